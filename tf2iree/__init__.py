@@ -1,0 +1,5 @@
+"""Compiles TensorFlow SavedModels with IREE."""
+
+from tf2iree.errors import Error
+
+__all__ = ["Error"]

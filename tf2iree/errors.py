@@ -1,0 +1,70 @@
+"""Every failure is an `Error`, and also the built-in exception that Python code expects."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+class Error(Exception):
+    """A failure whose message names the cause and the way out."""
+
+
+class InvalidValueError(Error, ValueError):
+    """An argument, option or file has the right type and the wrong contents."""
+
+
+class InvalidTypeError(Error, TypeError):
+    """An argument has the wrong type, or a call has the wrong arguments."""
+
+
+class MissingAttributeError(Error, AttributeError):
+    """A model has no function or module of that name."""
+
+
+class MissingKeyError(Error, KeyError):
+    """A model has no signature or variable of that name."""
+
+    __str__ = Error.__str__  # KeyError would quote the message.
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """What is wrong with one op. It holds text only, so that it outlives the IR."""
+
+    message: str
+    op: str
+    """The op's name, such as `tf.Conv2D`."""
+    node: str = ""
+    """The TensorFlow node that the op came from."""
+    file: str = ""
+    line: int = 0
+
+    @property
+    def place(self) -> str:
+        position = f"{self.file}:{self.line}" if self.file else ""
+        if self.node and position:
+            return f"{self.node} ({position})"
+        return self.node or position or "an unknown place"
+
+
+class CompileError(Error, ValueError):
+    """A pass cannot handle some ops. The message lists them all."""
+
+    def __init__(self, summary: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(summary, diagnostics)
+        self.summary = summary
+        self.diagnostics = tuple(diagnostics)
+
+    def __str__(self) -> str:
+        rows = [
+            (each.op.removeprefix("tf."), each.place, each.message) for each in self.diagnostics
+        ]
+        op_width = max((len(op) for op, _, _ in rows), default=0)
+        place_width = max((len(place) for _, place, _ in rows), default=0)
+        lines = [f"  {op:{op_width}}  at {place:{place_width}}  {why}" for op, place, why in rows]
+        return "\n".join([self.summary, *lines])
+
+
+class SkippedExportWarning(UserWarning):
+    """A function that nobody asked for by name was left out, because it cannot compile."""

@@ -1,0 +1,112 @@
+"""Creating, finding and describing operations."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from iree.compiler import ir
+
+from tf2iree.errors import Diagnostic
+from tf2iree.mlir.attributes import from_attribute, to_attribute
+
+
+def create(
+    name: str,
+    operands: Sequence[ir.Value] = (),
+    results: Sequence[ir.Type] = (),
+    /,
+    *,
+    regions: int = 0,
+    **attributes: Any,
+) -> ir.Operation:
+    """Creates an op at the current insertion point. Attributes may be Python values."""
+    converted = {key: to_attribute(value) for key, value in attributes.items()}
+    return ir.Operation.create(
+        name, list(results), list(operands), converted, regions=regions
+    ).operation
+
+
+def attribute(op: ir.Operation, name: str, default: Any = None) -> Any:
+    """The Python value of one of the op's attributes."""
+    return from_attribute(op.attributes[name]) if name in op.attributes else default
+
+
+def block_ops(block: ir.Block) -> list[ir.Operation]:
+    """The block's ops, as a list that stays valid while the block is edited."""
+    return [op.operation for op in block.operations]
+
+
+def walk(root: ir.Operation, *names: str) -> list[ir.Operation]:
+    """The ops under `root`, parents first; with `names`, only those."""
+    return [op for op in _descendants(root) if not names or op.name in names]
+
+
+def _descendants(root: ir.Operation) -> Iterator[ir.Operation]:
+    for region in root.regions:
+        for block in region.blocks:
+            for op in block_ops(block):
+                yield op
+                yield from _descendants(op)
+
+
+def functions(module: ir.Module) -> dict[str, ir.Operation]:
+    """The module's `func.func` ops, by name."""
+    return {symbol_name(op): op for op in block_ops(module.body) if op.name == "func.func"}
+
+
+def symbol_name(op: ir.Operation) -> str:
+    return op.attributes["sym_name"].value
+
+
+def body(op: ir.Operation, region: int = 0) -> ir.Block:
+    """The entry block of one of the op's regions."""
+    return op.regions[region].blocks[0]
+
+
+def terminator(block: ir.Block) -> ir.Operation:
+    return block.operations[-1].operation
+
+
+def producer(value: ir.Value) -> ir.Operation | None:
+    """The op that gives `value`; `None` for a block argument."""
+    return None if isinstance(value.owner, ir.Block) else value.owner.operation
+
+
+def users(value: ir.Value) -> list[ir.Operation]:
+    """The op of each use of `value`."""
+    return [use.owner.operation for use in value.uses]
+
+
+def is_used(value: ir.Value) -> bool:
+    return next(iter(value.uses), None) is not None
+
+
+def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
+    """Makes the op's users use `values`, and erases it."""
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    op.erase()
+
+
+def diagnose(op: ir.Operation, message: str) -> Diagnostic:
+    """Ties a message to the op's node name and source line, as far as its location has them."""
+    node, file, line = "", "", 0
+    for part in _location_parts(op.location):
+        # TensorFlow's importer adds the op type as a name that ends in a colon.
+        if isinstance(part, ir.NameLoc) and not node and not part.name_str.endswith(":"):
+            node = part.name_str
+        elif isinstance(part, ir.FileLineColLoc) and not file:
+            file, line = part.filename, part.start_line
+    return Diagnostic(message, op.name, node, file, line)
+
+
+def _location_parts(location: ir.Location) -> Iterator[ir.Location]:
+    yield location
+    if isinstance(location, ir.NameLoc):
+        yield from _location_parts(location.child_loc)
+    elif isinstance(location, ir.CallSiteLoc):
+        yield from _location_parts(location.callee)
+    elif isinstance(location, ir.FusedLoc):
+        for part in location.locations:
+            yield from _location_parts(part)

@@ -1,0 +1,85 @@
+"""MLIR types to and from NumPy dtypes and shapes. An unknown size or rank is `None`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import DTypeLike
+
+DType = np.dtype[Any]
+
+_SPELLINGS: dict[DType, str] = {
+    np.dtype(np.bool_): "i1",
+    **{np.dtype(f"int{bits}"): f"i{bits}" for bits in (8, 16, 32, 64)},
+    **{np.dtype(f"uint{bits}"): f"ui{bits}" for bits in (8, 16, 32, 64)},
+    **{np.dtype(f"float{bits}"): f"f{bits}" for bits in (16, 32, 64)},
+    np.dtype(ml_dtypes.bfloat16): "bf16",
+    np.dtype(np.complex64): "complex<f32>",
+    np.dtype(np.complex128): "complex<f64>",
+}
+_DTYPES = {spelling: dtype for dtype, spelling in _SPELLINGS.items()}
+
+
+def is_supported(dtype: DTypeLike) -> bool:
+    """Whether IREE can hold tensors of this dtype."""
+    return np.dtype(dtype) in _SPELLINGS
+
+
+def element_type(dtype: DTypeLike) -> ir.Type:
+    """The type as TensorFlow spells it: `ui8` is unsigned, and `i8` is signed."""
+    return ir.Type.parse(_SPELLINGS[np.dtype(dtype)])
+
+
+def signless_type(dtype: DTypeLike) -> ir.Type:
+    """The type that `arith`, `linalg` and globals take: their integers have no sign."""
+    return ir.Type.parse(_SPELLINGS[np.dtype(dtype)].removeprefix("u"))
+
+
+def dtype_of(type_: ir.Type) -> DType | None:
+    """The dtype of a tensor or element type; `None` for strings, resources and the like."""
+    return _DTYPES.get(str(type_.element_type if isinstance(type_, ir.ShapedType) else type_))
+
+
+def tensor_type(shape: Sequence[int | None] | None, element: ir.Type) -> ir.Type:
+    if shape is None:
+        return ir.UnrankedTensorType.get(element)
+    unknown = ir.ShapedType.get_dynamic_size()
+    return ir.RankedTensorType.get([unknown if size is None else size for size in shape], element)
+
+
+def shape_of(type_: ir.Type) -> tuple[int | None, ...] | None:
+    if not isinstance(type_, ir.RankedTensorType):
+        return None
+    return tuple(size if size >= 0 else None for size in type_.shape)
+
+
+def resource_type(content: ir.Type) -> ir.Type:
+    """The type of a handle to a variable that holds `content`."""
+    return ir.Type.parse(f"tensor<!tf_type.resource<{content}>>")
+
+
+def is_resource(type_: ir.Type) -> bool:
+    return _opaque_element(type_).startswith("resource")
+
+
+def resource_content(type_: ir.Type) -> ir.Type | None:
+    """What the variable behind a handle holds, if the handle's type says."""
+    data = _opaque_element(type_)
+    return ir.Type.parse(data[len("resource<") : -1]) if data.startswith("resource<") else None
+
+
+def is_variant(type_: ir.Type) -> bool:
+    return _opaque_element(type_).startswith("variant")
+
+
+def is_string(type_: ir.Type) -> bool:
+    return _opaque_element(type_) == "string"
+
+
+def _opaque_element(type_: ir.Type) -> str:
+    element = type_.element_type if isinstance(type_, ir.ShapedType) else type_
+    return element.data if isinstance(element, ir.OpaqueType) else ""
