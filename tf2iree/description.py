@@ -1,0 +1,48 @@
+"""What a SavedModel or an artifact offers: its functions, signatures and variables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tf2iree.reflection import Convention, IndexPath
+
+
+@dataclass(frozen=True)
+class TensorType:
+    dtype: str
+    """As TensorFlow names it: `float32`, `bool`, `string`."""
+    shape: tuple[int | None, ...] | None
+    """An unknown size or rank is `None`."""
+
+    def __str__(self) -> str:
+        if self.shape is None:
+            return f"{self.dtype}[...]"
+        sizes = ", ".join("?" if size is None else str(size) for size in self.shape)
+        return f"{self.dtype}[{sizes}]"
+
+
+@dataclass(frozen=True)
+class FunctionDescription:
+    """One trace. The traces of a function share its name."""
+
+    name: str
+    """What users call: `child.step`, `signatures/serving_default`."""
+    convention: Convention
+    inputs: Mapping[IndexPath, TensorType]
+    """By index path, in the order of the flat arguments."""
+    results: Mapping[IndexPath, TensorType]
+
+
+@dataclass(frozen=True)
+class VariableDescription:
+    name: str
+    type: TensorType
+    is_folded: bool = False
+    """An artifact holds it as a constant, which cannot be read or assigned."""
+
+
+@dataclass(frozen=True)
+class ModelDescription:
+    functions: tuple[FunctionDescription, ...]
+    variables: tuple[VariableDescription, ...]
