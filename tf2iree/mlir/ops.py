@@ -91,14 +91,18 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
 
 def diagnose(op: ir.Operation, message: str) -> Diagnostic:
     """Ties a message to the op's node name and source line, as far as its location has them."""
+    return diagnose_at(op.location, op.name, message)
+
+
+def diagnose_at(location: ir.Location, op_name: str, message: str) -> Diagnostic:
     node, file, line = "", "", 0
-    for part in _location_parts(op.location):
+    for part in _location_parts(location):
         # TensorFlow's importer adds the op type as a name that ends in a colon.
         if isinstance(part, ir.NameLoc) and not node and not part.name_str.endswith(":"):
             node = part.name_str
         elif isinstance(part, ir.FileLineColLoc) and not file:
             file, line = part.filename, part.start_line
-    return Diagnostic(message, op.name, node, file, line)
+    return Diagnostic(message, op_name, node, file, line)
 
 
 def _location_parts(location: ir.Location) -> Iterator[ir.Location]:

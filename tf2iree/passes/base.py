@@ -1,14 +1,18 @@
-"""What a pass is, and the registry that gives it a name in pipelines."""
+"""What a pass and a named pipeline are, and the decorator that gives them a name."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from iree.compiler import ir
 
-from tf2iree.errors import InvalidValueError
+from tf2iree.passes import options
+from tf2iree.passes.registry import register_pass
+
+__all__ = ["Pass", "Pipeline", "register_pass"]
 
 
 @dataclass(frozen=True)
@@ -24,15 +28,18 @@ class Pass(ABC):
         The module's context and an unknown location are current.
         """
 
+    def __str__(self) -> str:
+        """The pass as a pipeline string spells it."""
+        return self.name + options.spell(self)
 
-PassType = TypeVar("PassType", bound=type[Pass])
 
-_PASSES: dict[str, type[Pass]] = {}
+@dataclass(frozen=True)
+class Pipeline:
+    """A name for a list of passes. It is registered like a pass, and may have options too."""
 
+    name: ClassVar[str]
+    steps: ClassVar[Sequence[str]] = ()
 
-def register_pass(pass_type: PassType) -> PassType:
-    """Makes a pass available under its `name`."""
-    if pass_type.name in _PASSES:
-        raise InvalidValueError(f"a pass named '{pass_type.name}' is already registered")
-    _PASSES[pass_type.name] = pass_type
-    return pass_type
+    def expand(self) -> Sequence[str | Pass]:
+        """The passes and pipelines to run. A pipeline with options overrides this."""
+        return self.steps

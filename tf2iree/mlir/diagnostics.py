@@ -1,0 +1,22 @@
+"""MLIR's own errors as our diagnostics."""
+
+from __future__ import annotations
+
+import re
+
+from iree.compiler import ir
+
+from tf2iree.errors import Diagnostic
+from tf2iree.mlir import ops
+
+
+def native_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:
+    return [
+        ops.diagnose_at(each.location, _op_named_in(each.message), each.message)
+        for each in error.error_diagnostics
+    ]
+
+
+def _op_named_in(message: str) -> str:
+    match = re.search(r"'(\w+\.[\w.]+)'", message)
+    return match[1] if match else ""

@@ -1,0 +1,90 @@
+"""Reads MLIR text or bytecode into the form that our passes expect."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from iree.compiler import ir
+
+from tf2iree.errors import CompileError
+from tf2iree.mlir import ops, printing
+from tf2iree.mlir.diagnostics import native_diagnostics
+
+_PROPERTIES = re.compile(r'"([\w.]+)"\([^()]*\)(?:\[[^\]]*\])? <\{(.*)')
+_KEY = re.compile(r'(?:^|, )"?([^\s",=]+?)"?(?= = |, |\})')
+_TF_OP_LINE = re.compile(r'"tf(?:_saved_model)?\.\w+"\(.*complex<.*')
+_INLINE_COMPLEX = re.compile(r"dense<([^<>]*)> : (tensor<((?:\d+x)*)complex<f(32|64)>>)")
+
+
+def parse(source: str | bytes | Path, context: ir.Context) -> ir.Module:
+    """A module from text, bytecode or a file of either, with plain attributes on every `tf` op."""
+    try:
+        if isinstance(source, Path):
+            module = ir.Module.parseFile(str(source), context)
+        else:
+            module = ir.Module.parse(source, context)
+    except ir.MLIRError as error:
+        raise CompileError("the input is not valid MLIR", native_diagnostics(error)) from None
+    outline = printing.outline(module)
+    if _TF_OP_LINE.search(outline):
+        text = module.operation.get_asm(enable_debug_info=True)
+        module = ir.Module.parse(_with_complex_blobs(text), context)
+    _turn_properties_into_attributes(module, outline)
+    return module
+
+
+def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
+    """Native passes do not see symbols in an unregistered op's properties, and delete them.
+
+    The bindings find a property by name but cannot list them, so the names come from the text.
+    """
+    keys = defaultdict(set)
+    for name, properties in _PROPERTIES.findall(outline):
+        if not module.context.is_registered_operation(name):
+            keys[name].update(_KEY.findall(properties))
+    for op in ops.walk(module.operation, *keys) if keys else ():
+        names = {*op.attributes, *(key for key in keys[op.name] if key in op.attributes)}
+        plain = ir.Operation.create(
+            op.name,
+            [result.type for result in op.results],
+            list(op.operands),
+            {name: op.attributes[name] for name in names},
+            list(op.successors),
+            regions=len(op.regions),
+            loc=op.location,
+            ip=ir.InsertionPoint(op),
+        )
+        for old, new in zip(op.regions, plain.regions, strict=True):
+            for block in list(old.blocks):
+                block.append_to(new)
+        ops.replace(op, list(plain.results))
+
+
+def _with_complex_blobs(text: str) -> str:
+    """The bindings cannot look up an inline complex tensor, so `tf` ops get blobs in their place."""
+    blobs: list[str] = []
+
+    def to_blob(match: re.Match[str]) -> str:
+        literal, type_, sizes, bits = match.groups()
+        count = np.prod([int(size) for size in sizes.split("x") if size], dtype=int)
+        parts = np.resize(_complex_parts(literal, int(bits) // 8), 2 * count)
+        blobs.append(f'complex_{len(blobs)}: "0x40000000{parts.tobytes().hex()}"')
+        return f"dense_resource<complex_{len(blobs) - 1}> : {type_}"
+
+    text = _TF_OP_LINE.sub(lambda line: _INLINE_COMPLEX.sub(to_blob, line[0]), text)
+    return f"{text}\n{{-# dialect_resources: {{ builtin: {{ {', '.join(blobs)} }} }} #-}}"
+
+
+def _complex_parts(literal: str, width: int) -> np.ndarray:
+    """The real and imaginary parts in turn. MLIR prints long tensors, NaN and infinity in hex."""
+    floats, bits = np.dtype(f"f{width}"), np.dtype(f"u{width}")
+    if literal.startswith('"0x'):
+        return np.frombuffer(bytes.fromhex(literal[3:-1]), floats)
+    parts = [
+        bits.type(int(number, 16)).view(floats) if "x" in number else float(number)
+        for number in re.findall(r"[-+.\w]+", literal)
+    ]
+    return np.array(parts, floats)
