@@ -18,6 +18,10 @@ class InvalidTypeError(Error, TypeError):
     """An argument has the wrong type, or a call has the wrong arguments."""
 
 
+class FileError(Error, OSError):
+    """A file cannot be read or written."""
+
+
 class MissingAttributeError(Error, AttributeError):
     """A model has no function or module of that name."""
 

@@ -1,5 +1,5 @@
 // RUN: tf2iree opt %s --pass-pipeline='builtin.module(symbol-dce,func.func(cse))' | filecheck %s
-// RUN: cat %s | tf2iree opt - | filecheck %s
+// RUN: tf2iree opt - < %s | filecheck %s
 
 // Properties become attributes, so symbol-dce sees that @callee is in use.
 // CHECK: func.func private @callee

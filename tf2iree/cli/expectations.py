@@ -64,6 +64,7 @@ def _expectations(source: str) -> Iterator[_Report]:
     for number, comment in comments.items():
         if comment is None:
             continue
+        line: int | None
         match comment["where"]:
             case "above":
                 line = max((each for each in code if each < number), default=number)
@@ -73,6 +74,10 @@ def _expectations(source: str) -> Iterator[_Report]:
                 line = None
             case offset:
                 line = number + int(offset or 0)
-        parts = re.split(r"\{\{(.*?)\}\}", comment["text"]) if comment["regex"] else [comment["text"]]
-        pattern = "".join(f"({part})" if index % 2 else re.escape(part) for index, part in enumerate(parts))
+        parts = (
+            re.split(r"\{\{(.*?)\}\}", comment["text"]) if comment["regex"] else [comment["text"]]
+        )
+        pattern = "".join(
+            f"({part})" if index % 2 else re.escape(part) for index, part in enumerate(parts)
+        )
         yield _Report(comment["severity"], pattern, line)

@@ -23,13 +23,17 @@ _SPLIT_MARKER = b"// -----"
 
 
 def opt(
-    file: Annotated[Path, typer.Argument(help="MLIR text or bytecode; - is standard input.")] = Path("-"),
+    file: Annotated[
+        Path, typer.Argument(help="MLIR text or bytecode; - is standard input.")
+    ] = Path("-"),
     pass_pipeline: Annotated[str, typer.Option(help="The passes, in MLIR's syntax.")] = "",
     split_input_file: Annotated[
-        bool, typer.Option("--split-input-file", help="Treat each part between '// -----' lines alone.")
+        bool,
+        typer.Option("--split-input-file", help="Treat each part between '// -----' lines alone."),
     ] = False,
     verify_diagnostics: Annotated[
-        bool, typer.Option("--verify-diagnostics", help="Check errors against expected-error comments.")
+        bool,
+        typer.Option("--verify-diagnostics", help="Check errors against expected-error comments."),
     ] = False,
     print_locations: Annotated[
         bool, typer.Option("--mlir-print-debuginfo", help="Print each op's location.")
@@ -51,7 +55,11 @@ def opt(
             failed = True
         else:
             if module is not None:
-                print(module.operation.get_asm(enable_debug_info=print_locations, use_local_scope=print_locations))
+                print(
+                    module.operation.get_asm(
+                        enable_debug_info=print_locations, use_local_scope=print_locations
+                    )
+                )
     raise typer.Exit(failed)
 
 
@@ -80,5 +88,7 @@ def _run_expecting(manager: PassManager, source: bytes) -> ir.Module | None:
             module = _run(manager, source)
         except Error as error:
             failure = error
-    check_expectations(source.decode(errors="replace"), failure, [str(each.message) for each in caught])
+    check_expectations(
+        source.decode(errors="replace"), failure, [str(each.message) for each in caught]
+    )
     return module

@@ -12,9 +12,14 @@ from tf2iree.mlir import ops
 
 def native_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:
     return [
-        ops.diagnose_at(each.location, _op_named_in(each.message), each.message)
+        ops.diagnose_at(_downcast(each.location), _op_named_in(each.message), each.message)
         for each in error.error_diagnostics
     ]
+
+
+def _downcast(location: ir.Location) -> ir.Location:
+    """The bindings hand a diagnostic's location over without its subclass."""
+    return ir.Location.from_attr(location.attr, location.context)
 
 
 def _op_named_in(message: str) -> str:

@@ -64,7 +64,7 @@ def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
 
 
 def _with_complex_blobs(text: str) -> str:
-    """The bindings cannot look up an inline complex tensor, so `tf` ops get blobs in their place."""
+    """The bindings cannot look up an inline complex tensor, so `tf` ops get blobs instead."""
     blobs: list[str] = []
 
     def to_blob(match: re.Match[str]) -> str:

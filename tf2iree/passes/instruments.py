@@ -60,7 +60,9 @@ class Instruments:
             sys.stderr.write(text)
         else:
             Path(self.dump_to).mkdir(parents=True, exist_ok=True)
-            write_atomically(Path(self.dump_to, f"{index:02}-{when}-{step.name}.mlir"), text.encode())
+            write_atomically(
+                Path(self.dump_to, f"{index:02}-{when}-{step.name}.mlir"), text.encode()
+            )
 
 
 def reproduced_pipeline(reproducer: bytes) -> str:

@@ -64,7 +64,7 @@ def catalogue() -> dict[str, list[str]]:
 
 def _complaint(element: syntax.Element) -> str:
     try:
-        passmanager.PassManager.parse(f"any({element})".encode().decode(), _scratch_context())
+        passmanager.PassManager.parse(f"any({element})", _scratch_context())
     except ValueError as error:
         return str(error)
     return ""
