@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tf2iree.reflection import Convention, IndexPath
+from tf2iree.reflection import Convention
+from tf2iree.sip import IndexPath
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,26 @@ class VariableDescription:
     type: TensorType
     is_folded: bool = False
     """An artifact holds it as a constant, which cannot be read or assigned."""
+    aliases: tuple[str, ...] = ()
+    """Its other names."""
+
+
+@dataclass(frozen=True)
+class TargetDescription:
+    """What an artifact was compiled for."""
+
+    name: str
+    """`cpu`, `vulkan` or `cuda`."""
+    architecture: str
+    """Such as `x86_64`, `aarch64` or `sm_80`."""
+    features: tuple[str, ...]
+    """What the processor must have, by LLVM's names on a CPU and by Vulkan's on Vulkan."""
+    iree_release: str
 
 
 @dataclass(frozen=True)
 class ModelDescription:
     functions: tuple[FunctionDescription, ...]
     variables: tuple[VariableDescription, ...]
+    target: TargetDescription | None = None
+    """`None` for a SavedModel, and for what the stock `iree-compile` wrote."""

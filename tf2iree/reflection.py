@@ -26,16 +26,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, TypeAlias, TypeVar
 
 from tf2iree.errors import InvalidValueError
+from tf2iree.sip import MAX_DEPTH
+from tf2iree.sip import IndexPath as IndexPath
 
 CONVENTION_ATTRIBUTE = "tf2iree.convention"
 VERSION = 1
-
-IndexPath: TypeAlias = tuple[int | str, ...]
+"""Of all that tf2iree records in an artifact."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class Convention:
     """A signature has one `Tensor` parameter for each input, and returns a `Dict`. The names need
     not be identifiers. The parameters are keyword-only, unless TensorFlow takes them by position.
     """
+    casts_arrays: bool = True
+    """False for a `tf.function` with no `input_signature`: an array's dtype picks its trace."""
 
     @property
     def inputs(self) -> Structure:
@@ -117,38 +121,39 @@ class Convention:
         return Tuple(tuple(parameter.value for parameter in self.parameters))
 
     def to_json(self) -> str:
+        return write_json(**self.encode())
+
+    @classmethod
+    def from_json(cls, text: str) -> Convention:
+        with read_json(text) as data:
+            return cls.decode(data)
+
+    def encode(self) -> dict[str, Any]:
         parameters = [
             {"name": each.name, "kind": each.kind, "value": _encode(each.value)}
             | ({} if each.default is None else {"default": _encode(each.default)})
             for each in self.parameters
         ]
-        return json.dumps(
-            {
-                "version": VERSION,
-                "parameters": parameters,
-                "result": _encode(self.result),
-                "is_signature": self.is_signature,
-            }
-        )
+        return {
+            "parameters": parameters,
+            "result": _encode(self.result),
+            "is_signature": self.is_signature,
+            "casts_arrays": self.casts_arrays,
+        }
 
     @classmethod
-    def from_json(cls, text: str) -> Convention:
-        try:
-            data = json.loads(text)
-            if data["version"] != VERSION:
-                raise ValueError(f"its version is {data['version']!r}, not {VERSION}")
-            parameters = tuple(
-                Parameter(
-                    _expect(each["name"], str),
-                    _decode(each["value"]),
-                    Kind(each["kind"]),
-                    _decode(each["default"]) if "default" in each else None,
-                )
-                for each in data["parameters"]
+    def decode(cls, data: Any) -> Convention:
+        parameters = tuple(
+            Parameter(
+                expect(each["name"], str),
+                _decode(each["value"]),
+                Kind(each["kind"]),
+                _decode(each["default"]) if "default" in each else None,
             )
-            return cls(parameters, _decode(data["result"]), _expect(data["is_signature"], bool))
-        except (KeyError, TypeError, ValueError, RecursionError) as error:
-            raise InvalidValueError(f"the calling convention cannot be read: {error}") from error
+            for each in expect(data["parameters"], list)
+        )
+        flags = expect(data["is_signature"], bool), expect(data["casts_arrays"], bool)
+        return cls(parameters, _decode(data["result"]), *flags)
 
 
 def children(structure: Structure) -> list[tuple[int | str, Structure]]:
@@ -187,27 +192,49 @@ def _encode(structure: Structure) -> dict[str, Any]:
             return {"dict": {key: _encode(item) for key, item in items.items()}}
 
 
-def _decode(data: Any) -> Structure:
+def _decode(data: Any, depth: int = 0) -> Structure:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"a structure is nested more than {MAX_DEPTH} deep")
     match data:
         case {"tensor": str() | None as name}:
             return Tensor(name)
         case {"constant": bool() | int() | float() | str() | None as value}:
             return Constant(value)
         case {"list": list(items)}:
-            return List(tuple(_decode(item) for item in items))
+            return List(tuple(_decode(item, depth + 1) for item in items))
         case {"tuple": list(items)}:
-            return Tuple(tuple(_decode(item) for item in items))
+            return Tuple(tuple(_decode(item, depth + 1) for item in items))
         case {"namedtuple": str(name), "fields": dict(fields)}:
-            return NamedTuple(name, {key: _decode(item) for key, item in fields.items()})
+            return NamedTuple(name, {key: _decode(fields[key], depth + 1) for key in fields})
         case {"dict": dict(entries)}:
-            return Dict({key: _decode(item) for key, item in entries.items()})
-    raise ValueError(f"{str(data)[:40]} is not a structure")
+            return Dict({key: _decode(entries[key], depth + 1) for key in entries})
+    raise ValueError(f"{data!r:.40} is not a structure")
+
+
+def write_json(**fields: Any) -> str:
+    return json.dumps({"version": VERSION, **fields}, separators=(",", ":"))
+
+
+@contextmanager
+def read_json(text: str) -> Iterator[Any]:
+    """Gives what `write_json` wrote. A fault in it, or met by the block, is an `Error`."""
+    try:
+        data = json.loads(text)
+        if (version := expect(data["version"], int)) != VERSION:
+            raise ValueError(
+                f"it has format version {version}, and this release reads version {VERSION}; "
+                "upgrade tf2iree, or compile the model again"
+            )
+        yield data
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InvalidValueError(f"the reflection data cannot be read: {reason}") from error
 
 
 _T = TypeVar("_T")
 
 
-def _expect(value: object, type_: type[_T]) -> _T:
+def expect(value: object, type_: type[_T]) -> _T:
     if not isinstance(value, type_):
-        raise TypeError(f"{str(value)[:40]} is not a {type_.__name__}")
+        raise TypeError(f"{value!r:.40} is not a {type_.__name__}")
     return value
