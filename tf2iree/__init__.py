@@ -1,5 +1,39 @@
-"""Compiles TensorFlow SavedModels with IREE."""
+"""Compiles TensorFlow SavedModels with IREE.
+
+Each name loads on first use, so that running a model imports neither TensorFlow nor the compiler.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
 
 from tf2iree.errors import Error
 
+if TYPE_CHECKING:
+    from tf2iree.passes.base import Pass as Pass
+    from tf2iree.passes.base import Pipeline as Pipeline
+    from tf2iree.passes.instruments import Instruments as Instruments
+    from tf2iree.passes.manager import PassManager as PassManager
+    from tf2iree.passes.registry import register_pass as register_pass
+
+_HOMES = {
+    "Instruments": "passes.instruments",
+    "Pass": "passes.base",
+    "PassManager": "passes.manager",
+    "Pipeline": "passes.base",
+    "register_pass": "passes.registry",
+}
+
 __all__ = ["Error"]
+__all__ += _HOMES
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # Type checkers would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tf2iree' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"tf2iree.{_HOMES[name]}"), name)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
+from tf2iree.dtypes import dtype_named
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import types
 
@@ -87,8 +87,9 @@ def _printed_bfloat16(attribute: ir.Attribute) -> NDArray[np.uint16]:
     literal = str(attribute).rpartition(" : ")[0].removeprefix("dense<")
     if literal.startswith('"0x'):
         return np.frombuffer(bytes.fromhex(literal[3:-2]), np.uint16)
+    bfloat16 = dtype_named("bfloat16").type
     bits = [
-        int(number, 16) if "x" in number else ml_dtypes.bfloat16(float(number)).view(np.uint16)
+        int(number, 16) if "x" in number else bfloat16(float(number)).view(np.uint16)
         for number in re.findall(r"[-+.\w]+", literal)
     ]
     return np.array(bits, np.uint16)

@@ -2,46 +2,49 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from iree.compiler import ir
 from numpy.typing import DTypeLike
 
+from tf2iree.dtypes import dtype_named
+
 DType = np.dtype[Any]
 
-_SPELLINGS: dict[DType, str] = {
-    np.dtype(np.bool_): "i1",
-    **{np.dtype(f"int{bits}"): f"i{bits}" for bits in (8, 16, 32, 64)},
-    **{np.dtype(f"uint{bits}"): f"ui{bits}" for bits in (8, 16, 32, 64)},
-    **{np.dtype(f"float{bits}"): f"f{bits}" for bits in (16, 32, 64)},
-    np.dtype(ml_dtypes.bfloat16): "bf16",
-    np.dtype(np.complex64): "complex<f32>",
-    np.dtype(np.complex128): "complex<f64>",
+_SPELLINGS = {
+    "bool": "i1",
+    **{f"int{bits}": f"i{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"ui{bits}" for bits in (8, 16, 32, 64)},
+    **{f"float{bits}": f"f{bits}" for bits in (16, 32, 64)},
+    "bfloat16": "bf16",
+    "complex64": "complex<f32>",
+    "complex128": "complex<f64>",
 }
-_DTYPES = {spelling: dtype for dtype, spelling in _SPELLINGS.items()}
+_NAMES = {spelling: name for name, spelling in _SPELLINGS.items()}
 
 
 def is_supported(dtype: DTypeLike) -> bool:
     """Whether IREE can hold tensors of this dtype."""
-    return np.dtype(dtype) in _SPELLINGS
+    return _name(np.dtype(dtype)) in _SPELLINGS
 
 
 def element_type(dtype: DTypeLike) -> ir.Type:
     """The type as TensorFlow spells it: `ui8` is unsigned, and `i8` is signed."""
-    return ir.Type.parse(_SPELLINGS[np.dtype(dtype)])
+    return ir.Type.parse(_SPELLINGS[_name(np.dtype(dtype))])
 
 
 def signless_type(dtype: DTypeLike) -> ir.Type:
     """The type that `arith`, `linalg` and globals take: their integers have no sign."""
-    return ir.Type.parse(_SPELLINGS[np.dtype(dtype)].removeprefix("u"))
+    return ir.Type.parse(_SPELLINGS[_name(np.dtype(dtype))].removeprefix("u"))
 
 
 def dtype_of(type_: ir.Type) -> DType | None:
     """The dtype of a tensor or element type; `None` for strings, resources and the like."""
-    return _DTYPES.get(str(type_.element_type if isinstance(type_, ir.ShapedType) else type_))
+    name = _NAMES.get(str(type_.element_type if isinstance(type_, ir.ShapedType) else type_))
+    return dtype_named(name) if name else None
 
 
 def tensor_type(shape: Sequence[int | None] | None, element: ir.Type) -> ir.Type:
@@ -83,3 +86,8 @@ def is_string(type_: ir.Type) -> bool:
 def _opaque_element(type_: ir.Type) -> str:
     element = type_.element_type if isinstance(type_, ir.ShapedType) else type_
     return element.data if isinstance(element, ir.OpaqueType) else ""
+
+
+@functools.cache
+def _name(dtype: DType) -> str:
+    return dtype.name  # NumPy works it out anew each time.
