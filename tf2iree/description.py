@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tf2iree.reflection import Convention
@@ -15,6 +15,13 @@ class TensorType:
     """As TensorFlow names it: `float32`, `bool`, `string`."""
     shape: tuple[int | None, ...] | None
     """An unknown size or rank is `None`."""
+
+    def admits(self, shape: Sequence[int | None]) -> bool:
+        """Whether a tensor of that shape can have this type."""
+        return self.shape is None or (
+            len(shape) == len(self.shape)
+            and all(None in (a, b) or a == b for a, b in zip(shape, self.shape, strict=True))
+        )
 
     def __str__(self) -> str:
         if self.shape is None:

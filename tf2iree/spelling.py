@@ -1,10 +1,20 @@
 """Suggestions for misspelt names."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+_MOST_LISTED = 20
 
 
 def did_you_mean(name: str, real_names: Iterable[str]) -> str:
     """The end of an error message that names the nearest real name; empty if none is near."""
     nearest = difflib.get_close_matches(name, list(real_names), n=1)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def not_among(noun: str, name: str, real_names: Collection[str]) -> str:
+    """The message for a name that a model does not have. It lists those that it has."""
+    listed = ", ".join(map(repr, sorted(real_names)[:_MOST_LISTED])) or "none"
+    if len(real_names) > _MOST_LISTED:
+        listed += f" and {len(real_names) - _MOST_LISTED} more"
+    return f"there is no {noun} {name!r} (the model has {listed}){did_you_mean(name, real_names)}"

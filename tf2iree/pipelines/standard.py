@@ -13,7 +13,7 @@ class TfImport(Pipeline):
     """Simplifies `tf` IR: calls inlined, dead code gone, and variables threaded as values."""
 
     name = "tf-import"
-    steps = ()
+    steps = ("tf-export-variables",)
 
 
 @register_pass
@@ -22,7 +22,7 @@ class AdoptExports(Pipeline):
     """Turns `tf_saved_model` conventions into IREE's: globals, SIP signatures and exports."""
 
     name = "iree-tf-saved-model-adopt-exports"
-    steps = ()
+    steps = ("tf-global-tensors-to-flow-variables", "tf-sip-signatures", "tf-adopt-exports")
 
 
 @register_pass

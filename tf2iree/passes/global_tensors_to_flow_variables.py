@@ -1,0 +1,197 @@
+"""`tf-global-tensors-to-flow-variables`: variables become IREE's globals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.errors import CompileError, Diagnostic
+from tf2iree.mlir import exports, ops, tensors, types
+from tf2iree.mlir.variables import describe_type, variable_type
+from tf2iree.passes.base import Pass, register_pass
+
+_INVALID_ARGUMENT = 3
+
+
+@register_pass
+@dataclass(frozen=True)
+class GlobalTensorsToFlowVariables(Pass):
+    """Turns global tensors into `util.global`s, and reads and writes into loads and stores.
+
+        "tf_saved_model.global_tensor"() {is_mutable, sym_name = "v", value = dense<0.0> ...}
+        func.func @f(%v: tensor<!tf_type.resource> {tf_saved_model.bound_input = @v}) {
+          %0 = "tf.ReadVariableOp"(%v)
+
+    becomes
+
+        util.global private mutable @__iree_flow_v = dense<0.0> : tensor<f32>
+        func.func @f() {
+          %0 = util.global.load @__iree_flow_v : tensor<f32>
+
+    A global takes its variable's first exported name, if it has one. Any other user of a
+    variable's handle is an error. `util.global` is today's name for `flow.variable`.
+    """
+
+    name = "tf-global-tensors-to-flow-variables"
+
+    def run(self, module: ir.Module) -> None:
+        sources = exports.global_tensors(module)
+        functions = [op for op in ops.functions(module).values() if exports.bound_inputs(op)]
+        if faults := [fault for function in functions for fault in _faults(function, sources)]:
+            raise CompileError("some variables cannot become globals", faults)
+
+        taken = exports.symbols(module).keys() - sources.keys()
+        globals_ = {}
+        for symbol, source in sources.items():
+            if _can_be_global(source):
+                names = ops.attribute(source, exports.EXPORTED_NAMES) or [f"__iree_flow_{symbol}"]
+                name = names[0]
+                while name in taken:
+                    name += "$"
+                taken.add(name)
+                globals_[symbol] = _Global(name, variable_type(source))
+                with ir.InsertionPoint(source), source.location:
+                    globals_[symbol].define(source)
+            source.erase()
+        for function in functions:
+            _unbind(function, globals_)
+
+
+@dataclass(frozen=True)
+class _Global:
+    name: str
+    type: ir.Type
+    """As TensorFlow spells it. The global itself is signless."""
+
+    def define(self, source: ir.Operation) -> None:
+        value = source.attributes["value"]
+        if value.type != _signless(value.type):
+            value = tensors.tensor_attribute(tensors.tensor_value(value), signless=True)
+        attributes = {"type": _signless(self.type)}
+        if "is_mutable" in source.attributes:
+            attributes["is_mutable"] = ir.UnitAttr.get()
+        if self.type.has_static_shape:
+            attributes["initial_value"] = value
+        ops.create("util.global", sym_name=self.name, sym_visibility="private", **attributes)
+        if not self.type.has_static_shape:
+            no_arguments = ir.FunctionType.get([], [])
+            initializer = ops.create("util.initializer", regions=1, function_type=no_arguments)
+            with ir.InsertionPoint(initializer.regions[0].blocks.append()):
+                self.store(ops.create("arith.constant", [], [value.type], value=value).result)
+                ops.create("util.return")
+
+    def load(self, wanted: ir.Type) -> ir.Value:
+        load = ops.create("util.global.load", [], [_signless(self.type)], **self._reference)
+        return _convert(load.result, wanted)
+
+    def store(self, value: ir.Value) -> None:
+        ops.create("util.global.store", [_convert(value, _signless(self.type))], **self._reference)
+
+    def check_sizes(self, value: ir.Value) -> None:
+        """Fails at run time unless the value has the sizes that only the global's type knows."""
+        if not isinstance(value.type, ir.RankedTensorType):
+            value = _cast(value, (None,) * self.type.rank)
+        i1, i32 = (ir.IntegerType.get_signless(width) for width in (1, 32))
+        message = f"the value assigned to '{self.name}' must be {describe_type(self.type)}"
+        for axis, size in enumerate(self.type.shape):
+            if value.type.is_dynamic_dim(axis) and not self.type.is_dynamic_dim(axis):
+                actual = ops.create("tensor.dim", [value, _integer(axis)], [ir.IndexType.get()])
+                fits = ops.create("arith.cmpi", [actual.result, _integer(size)], [i1], predicate=0)
+                codes = [_integer(0, i32), _integer(_INVALID_ARGUMENT, i32)]
+                code = ops.create("arith.select", [fits.result, *codes], [i32])
+                ops.create("util.status.check_ok", [code.result], message=message)
+
+    @property
+    def _reference(self) -> dict[str, ir.Attribute]:
+        return {"global": ir.FlatSymbolRefAttr.get(self.name)}
+
+
+def _unbind(function: ir.Operation, globals_: Mapping[str, _Global]) -> None:
+    entry, bound = ops.body(function), exports.bound_inputs(function)
+    for position, symbol in bound.items():
+        argument = entry.arguments[position]
+        if not ops.is_used(argument):
+            continue
+        global_ = globals_[symbol]
+        if not types.is_resource(argument.type):
+            with ir.InsertionPoint.at_block_begin(entry), function.location:
+                argument.replace_all_uses_with(global_.load(argument.type))
+        for user in ops.users(argument):
+            with ir.InsertionPoint(user), user.location:
+                if user.name == "tf.ReadVariableOp":
+                    ops.replace(user, [global_.load(user.result.type)])
+                    continue
+                with _after(user.operands[1]):  # So no store comes before a check that fails.
+                    global_.check_sizes(user.operands[1])
+                global_.store(user.operands[1])
+            user.erase()
+    exports.erase_arguments(function, bound)
+
+
+def _faults(function: ir.Operation, sources: Mapping[str, ir.Operation]) -> Iterator[Diagnostic]:
+    for position, symbol in exports.bound_inputs(function).items():
+        argument, source = ops.body(function).arguments[position], sources.get(symbol)
+        if not ops.is_used(argument):
+            continue
+        if source is None:
+            yield ops.diagnose(function, f"argument {position} is bound to no global tensor")
+        elif not _can_be_global(source):
+            yield ops.diagnose(source, "a global needs a numeric dtype and an initial value")
+        elif types.is_resource(argument.type):
+            for user in ops.users(argument):
+                if why := _fault_of_use(user, function, source):
+                    yield ops.diagnose(user, why)
+
+
+def _fault_of_use(user: ir.Operation, function: ir.Operation, source: ir.Operation) -> str:
+    if user.name == "tf.ReadVariableOp":
+        value = user.result
+    elif user.name != "tf.AssignVariableOp":
+        return f"unknown op operating on resource for global tensor: {user.name}"
+    elif "is_mutable" not in source.attributes:
+        return "it writes a global tensor that is not mutable"
+    elif user.parent != function:
+        return "IREE miscompiles a store inside a region; run tf-thread-variables first"
+    else:
+        value = user.operands[1]
+    held, given = describe_type(variable_type(source)), describe_type(value.type)
+    if held.dtype != given.dtype or (given.shape is not None and not held.admits(given.shape)):
+        return f"the variable holds {held}, not {given}"
+    return ""
+
+
+def _can_be_global(source: ir.Operation) -> bool:
+    return "value" in source.attributes and types.dtype_of(variable_type(source)) is not None
+
+
+def _signless(type_: ir.Type) -> ir.Type:
+    dtype = types.dtype_of(type_)
+    assert dtype is not None
+    return types.tensor_type(types.shape_of(type_), types.signless_type(dtype))
+
+
+def _convert(value: ir.Value, wanted: ir.Type) -> ir.Value:
+    """The same data under a type that differs in sign, or in the sizes that it knows."""
+    value = _cast(value, types.shape_of(wanted))
+    if value.type == wanted:
+        return value
+    return ops.create("tensor.bitcast", [value], [wanted]).result
+
+
+def _cast(value: ir.Value, shape: tuple[int | None, ...] | None) -> ir.Value:
+    type_ = types.tensor_type(shape, value.type.element_type)
+    return value if value.type == type_ else ops.create("tensor.cast", [value], [type_]).result
+
+
+def _integer(value: int, type_: ir.Type | None = None) -> ir.Value:
+    type_ = type_ or ir.IndexType.get()
+    return ops.create("arith.constant", [], [type_], value=ir.IntegerAttr.get(type_, value)).result
+
+
+def _after(value: ir.Value) -> ir.InsertionPoint:
+    producer = ops.producer(value)
+    if producer is None:
+        return ir.InsertionPoint.at_block_begin(value.owner)
+    return ir.InsertionPoint.after(producer)
