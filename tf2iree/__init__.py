@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING
 from tf2iree.errors import Error
 
 if TYPE_CHECKING:
+    from tf2iree.compilation import compile as compile
     from tf2iree.passes.base import Pass as Pass
     from tf2iree.passes.base import Pipeline as Pipeline
     from tf2iree.passes.instruments import Instruments as Instruments
     from tf2iree.passes.manager import PassManager as PassManager
     from tf2iree.passes.registry import register_pass as register_pass
 
+__version__ = "0.1.0"
+
 _HOMES = {
     "Instruments": "passes.instruments",
     "Pass": "passes.base",
     "PassManager": "passes.manager",
     "Pipeline": "passes.base",
+    "compile": "compilation",
     "register_pass": "passes.registry",
 }
 

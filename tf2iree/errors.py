@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,3 +73,10 @@ class CompileError(Error, ValueError):
 
 class SkippedExportWarning(UserWarning):
     """A function that nobody asked for by name was left out, because it cannot compile."""
+
+
+def describe_exception(error: BaseException) -> str:
+    """One line in place of a traceback, for a fault in the code of a pass or a plug-in."""
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = "" if isinstance(error, SyntaxError) else f" (at {frame.filename}:{frame.lineno})"
+    return f"{type(error).__name__}: {error}{place}"

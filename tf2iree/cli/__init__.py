@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
-from tf2iree.cli import opt
-from tf2iree.cli.reporting import print_error
+from tf2iree import __version__
+from tf2iree.cli import compile, opt, passes
+from tf2iree.cli.reporting import print_error, print_warning
 from tf2iree.errors import Error
 
 app = typer.Typer(
@@ -18,18 +21,38 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command("compile")(compile.compile)
 app.command("opt")(opt.opt)
+app.command("passes")(passes.passes)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"tf2iree {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def _tf2iree() -> None:
-    """Compiles TensorFlow models with IREE, and runs them."""
+def _tf2iree(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Compiles TensorFlow models with IREE, and runs them.
+
+    \b
+    Examples:
+      tf2iree compile saved_model_dir -o model.vmfb
+      tf2iree run model.vmfb --input x.npy
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs the command and exits with its status."""
-    try:
-        app(arguments, prog_name="tf2iree")
-    except (Error, OSError) as error:
-        print_error(error)
-        sys.exit(1)
+    with warnings.catch_warnings():
+        warnings.showwarning = print_warning
+        try:
+            app(arguments, prog_name="tf2iree")
+        except (Error, OSError) as error:
+            print_error(error)
+            sys.exit(1)

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-import re
-import sys
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tf2iree.cli import options
 from tf2iree.cli.expectations import check_expectations
-from tf2iree.cli.reporting import print_error
-from tf2iree.errors import Error
+from tf2iree.cli.reporting import print_error, progress
+from tf2iree.cli.splitting import MARKER, split
+from tf2iree.errors import Error, InvalidValueError
 
 if TYPE_CHECKING:
     from iree.compiler import ir
 
     from tf2iree.passes.manager import PassManager
 
-_SPLIT_MARKER = b"// -----"
-
 
 def opt(
     file: Annotated[
-        Path, typer.Argument(help="MLIR text or bytecode; - is standard input.")
-    ] = Path("-"),
-    pass_pipeline: Annotated[str, typer.Option(help="The passes, in MLIR's syntax.")] = "",
+        Path, typer.Argument(help="MLIR text or bytecode, or a model; - is standard input.")
+    ] = options.STANDARD_STREAM,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", metavar="FILE", help="Where the IR goes.")
+    ] = options.STANDARD_STREAM,
+    pass_pipeline: options.PassPipeline = None,
+    plugins: options.Plugins = None,
     split_input_file: Annotated[
         bool,
         typer.Option("--split-input-file", help="Treat each part between '// -----' lines alone."),
@@ -38,57 +40,76 @@ def opt(
     print_locations: Annotated[
         bool, typer.Option("--mlir-print-debuginfo", help="Print each op's location.")
     ] = False,
+    elide_weights: Annotated[
+        bool, typer.Option("--elide-weights", help="Leave large tensors' values out.")
+    ] = False,
+    print_before: options.PrintBefore = None,
+    print_after: options.PrintAfter = None,
+    dump_to: options.DumpTo = None,
+    timing: options.Timing = False,
+    verify_each: Annotated[bool, typer.Option(help="Check the IR after each pass.")] = True,
+    reproducer: options.Reproducer = None,
+    run_reproducer: Annotated[
+        bool, typer.Option("--run-reproducer", help="FILE is a reproducer: run its pass on it.")
+    ] = False,
 ) -> None:
-    """Runs passes on MLIR and prints the result."""
-    from tf2iree.passes.manager import PassManager
+    """Runs passes on MLIR and prints the result.
 
-    manager = PassManager(pass_pipeline)
-    source = sys.stdin.buffer.read() if file == Path("-") else file.read_bytes()
-    failed = False
-    for index, part in enumerate(_split(source) if split_input_file else [source]):
-        if index:
-            print(_SPLIT_MARKER.decode())
-        try:
-            module = _run_expecting(manager, part) if verify_diagnostics else _run(manager, part)
-        except Error as error:
-            print_error(error)
-            failed = True
-        else:
-            if module is not None:
-                print(
-                    module.operation.get_asm(
-                        enable_debug_info=print_locations, use_local_scope=print_locations
-                    )
-                )
+    \b
+    Examples:
+      tf2iree opt input.mlir --pass-pipeline='builtin.module(tf-inline,func.func(cse))'
+      tf2iree opt saved_model_dir --pass-pipeline=tf-to-iree --elide-weights
+    """
+    from tf2iree.mlir import printing
+    from tf2iree.passes.instruments import reproduced_pipeline
+    from tf2iree.passes.manager import PassManager
+    from tf2iree.sources import is_tensorflow_path
+
+    options.check_output(output)
+    source = b"" if is_tensorflow_path(file) else options.read_input(file)
+    if run_reproducer and pass_pipeline is not None:
+        raise InvalidValueError("a reproducer names its own pass, so leave --pass-pipeline out")
+    manager = PassManager(reproduced_pipeline(source) if run_reproducer else pass_pipeline or "")
+    run = _run_expecting if verify_diagnostics else _run
+    texts, failed = [], False
+    with progress(timing=timing) as on_step:
+        manager.instruments = options.instruments(
+            print_before, print_after, dump_to, reproducer, on_step, verify=verify_each
+        )
+        for part in split(source) if split_input_file else [source]:
+            try:
+                module = run(manager, part, file if part == source else options.STANDARD_STREAM)
+            except Error as error:
+                print_error(error)
+                module, failed = None, True
+            text = module and printing.text(module, elide=elide_weights, locations=print_locations)
+            texts.append(f"{text}\n".encode() if text else b"")
+    if output == options.STANDARD_STREAM or not failed:
+        options.write_output(output, (MARKER + b"\n").join(texts))
     raise typer.Exit(failed)
 
 
-def _split(source: bytes) -> list[bytes]:
-    """Blank lines stand for the parts before, so that line numbers stay those of the file."""
-    parts, lines_before = [], 0
-    for part in re.split(rb"(?m)^%b\s*?$" % _SPLIT_MARKER, source):
-        parts.append(b"\n" * lines_before + part)
-        lines_before += part.count(b"\n")
-    return parts
-
-
-def _run(manager: PassManager, source: bytes) -> ir.Module:
+def _run(manager: PassManager, source: bytes, file: Path) -> ir.Module:
+    """Reads the file itself where it can, so that locations have its name."""
     from tf2iree.mlir.context import new_context
     from tf2iree.mlir.parsing import parse
+    from tf2iree.sources import is_tensorflow_path, read_source
 
-    module = parse(source, new_context())
+    if is_tensorflow_path(file):
+        module = read_source(file)
+    else:
+        module = parse(file if file.is_file() else source, new_context())
     manager.run(module)
     return module
 
 
-def _run_expecting(manager: PassManager, source: bytes) -> ir.Module | None:
+def _run_expecting(manager: PassManager, source: bytes, file: Path) -> ir.Module | None:
     module, failure = None, None
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
-            module = _run(manager, source)
+            module = _run(manager, source, file)
         except Error as error:
             failure = error
-    check_expectations(
-        source.decode(errors="replace"), failure, [str(each.message) for each in caught]
-    )
+    messages = [str(each.message) for each in caught]
+    check_expectations(source.decode(errors="replace"), failure, messages)
     return module

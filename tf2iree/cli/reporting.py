@@ -1,11 +1,75 @@
-"""How the command shows errors and warnings."""
+"""How the command shows errors, warnings and progress."""
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import sys
+import time
+from collections.abc import Callable, Iterator
 
 
-def print_error(error: Exception) -> None:
-    print(f"error: {error}", file=sys.stderr)
+def printable(text: str) -> str:
+    """Escapes control characters, so that a name in a model cannot drive the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def print_error(error: BaseException) -> None:
+    _report("error", str(error))
     for note in getattr(error, "__notes__", ()):
-        print(f"note: {note}", file=sys.stderr)
+        _report("note", note)
+
+
+def print_warning(message: Warning | str, *_: object, **__: object) -> None:
+    """Stands in for `warnings.showwarning`."""
+    _report("warning", str(message))
+
+
+@contextlib.contextmanager
+def progress(*, timing: bool = False) -> Iterator[Callable[[str], None]]:
+    """Gives the function to call as each step starts. A terminal shows the current one."""
+    starts: list[tuple[str, float]] = []
+    with _status_line() as show:
+
+        def start(step: str) -> None:
+            starts.append((step, time.perf_counter()))
+            show(step)
+
+        yield start
+    if timing and starts:
+        _print_times([*starts, ("", time.perf_counter())])
+
+
+def format_size(size: int) -> str:
+    unit, name = next((unit, name) for unit, name in _UNITS if size >= unit or name == "kB")
+    return f"{size / unit:.1f} {name}"
+
+
+_UNITS = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
+
+
+@contextlib.contextmanager
+def _status_line() -> Iterator[Callable[[str], None]]:
+    if not sys.stderr.isatty():
+        yield lambda step: None
+        return
+
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as line:
+        task = line.add_task("", total=None)
+        yield lambda step: line.update(task, description=printable(step))
+
+
+def _print_times(starts: list[tuple[str, float]]) -> None:
+    total = starts[-1][1] - starts[0][1]
+    rows = [(step, stop - start) for (step, start), (_, stop) in itertools.pairwise(starts)]
+    for step, seconds in [*rows, ("total", total)]:
+        print(f"{seconds:9.3f} s {seconds / total:7.1%}  {step}", file=sys.stderr)
+
+
+def _report(severity: str, text: str) -> None:
+    print(f"{severity}:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)

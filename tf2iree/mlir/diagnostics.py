@@ -12,7 +12,7 @@ from tf2iree.mlir import ops
 
 def native_diagnostics(error: ir.MLIRError) -> list[Diagnostic]:
     return [
-        ops.diagnose_at(_downcast(each.location), _op_named_in(each.message), each.message)
+        ops.diagnose_at(_downcast(each.location), op_named_in(each.message), each.message)
         for each in error.error_diagnostics
     ]
 
@@ -22,6 +22,6 @@ def _downcast(location: ir.Location) -> ir.Location:
     return ir.Location.from_attr(location.attr, location.context)
 
 
-def _op_named_in(message: str) -> str:
+def op_named_in(message: str) -> str:
     match = re.search(r"'(\w+\.[\w.]+)'", message)
     return match[1] if match else ""

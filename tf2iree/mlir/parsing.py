@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -22,10 +23,7 @@ _INLINE_COMPLEX = re.compile(r"dense<([^<>]*)> : (tensor<((?:\d+x)*)complex<f(32
 def parse(source: str | bytes | Path, context: ir.Context) -> ir.Module:
     """A module from text, bytecode or a file of either, with plain attributes on every `tf` op."""
     try:
-        if isinstance(source, Path):
-            module = ir.Module.parseFile(str(source), context)
-        else:
-            module = ir.Module.parse(source, context)
+        module = _parse_as_saved(source, context)
     except ir.MLIRError as error:
         raise CompileError("the input is not valid MLIR", native_diagnostics(error)) from None
     outline = printing.outline(module)
@@ -34,6 +32,17 @@ def parse(source: str | bytes | Path, context: ir.Context) -> ir.Module:
         module = ir.Module.parse(_with_complex_blobs(text), context)
     _turn_properties_into_attributes(module, outline)
     return module
+
+
+def _parse_as_saved(source: str | bytes | Path, context: ir.Context) -> ir.Module:
+    """MLIR refuses the byte-order mark that some editors write."""
+    if isinstance(source, Path):
+        with source.open("rb") as file:
+            if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+                return ir.Module.parseFile(str(source), context)
+        source = source.read_bytes()
+    data = source.encode() if isinstance(source, str) else source
+    return ir.Module.parse(data.removeprefix(codecs.BOM_UTF8), context)
 
 
 def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:

@@ -11,8 +11,16 @@ _MOST_ELEMENTS_SHOWN = 64
 
 def outline(module: ir.Module) -> str:
     """The IR for people to read: large weights are left out."""
+    return text(module, elide=True)
+
+
+def text(module: ir.Module, *, elide: bool = False, locations: bool = False) -> str:
+    limit = _MOST_ELEMENTS_SHOWN if elide else None
     return module.operation.get_asm(
-        large_elements_limit=_MOST_ELEMENTS_SHOWN, large_resource_limit=_MOST_ELEMENTS_SHOWN
+        large_elements_limit=limit,
+        large_resource_limit=limit,
+        enable_debug_info=locations,
+        use_local_scope=locations,
     )
 
 

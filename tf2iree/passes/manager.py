@@ -5,13 +5,12 @@ from __future__ import annotations
 import copy
 import dataclasses
 import time
-import traceback
 from collections.abc import Iterator
 from typing import Any, Self
 
 from iree.compiler import ir
 
-from tf2iree.errors import CompileError, Error, InvalidValueError
+from tf2iree.errors import CompileError, Error, InvalidValueError, describe_exception
 from tf2iree.mlir.diagnostics import native_diagnostics
 from tf2iree.passes import options
 from tf2iree.passes.base import Pass
@@ -125,11 +124,7 @@ def _run_pass(step: Pass, module: ir.Module, *, verify: bool) -> None:
     except ir.MLIRError as error:
         raise CompileError(f"pass '{step.name}' failed", native_diagnostics(error)) from None
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise CompileError(
-            f"pass '{step.name}' failed with {type(error).__name__}: {error} "
-            f"(at {frame.filename}:{frame.lineno})"
-        ) from error
+        raise CompileError(f"pass '{step.name}' failed with {describe_exception(error)}") from error
     try:
         if verify:
             module.operation.verify()

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypeVar, overload
 
+from tf2iree import plugins
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.passes import options
 from tf2iree.passes.syntax import NAME
@@ -54,6 +55,7 @@ def register_pass(
 def entries() -> Mapping[str, type[Pass | Pipeline]]:
     """Every registered pass and pipeline, by name."""
     _import_built_ins()
+    plugins.load_entry_points()
     return _ENTRIES
 
 

@@ -1,0 +1,102 @@
+"""`tf2iree.compile`: read a model, run a pipeline on it, and hand the result to IREE."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from iree.compiler import ir
+
+from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.passes.manager import PassManager
+from tf2iree.passes.resolution import Steps
+from tf2iree.pipelines.backend import IreeJob
+from tf2iree.pipelines.default import TfToIree, fit_to_target
+from tf2iree.pipelines.targets import TargetOptions
+from tf2iree.runtime.artifact import Artifact
+from tf2iree.sources import read_source
+
+_TARGET_FLAG = re.compile(r"--?iree-(hal-target-|llvmcpu-target-(cpu|triple))")
+
+
+def compile(
+    model: object,
+    target: str = "cpu",
+    *,
+    exported_names: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    shapes: Mapping[str, Sequence[int | None]] | None = None,
+    assignable: bool | Collection[str] = False,
+    cpu: str | None = None,
+    gpu_arch: str | None = None,
+    pipeline: PassManager | Steps | None = None,
+    iree_flags: Sequence[str] = (),
+) -> Artifact:
+    """Compiles a model into one IREE module.
+
+    Args:
+        model: The path of a SavedModel, Keras file or MLIR file; or a live `tf.Module`, Keras
+            model or `tf.function`.
+        target: `cpu`, `vulkan` or `cuda`.
+        exported_names: The functions to compile, such as `child.step` or
+            `signatures/serving_default`. By default, all.
+        tags: The graph to take from a SavedModel that has several.
+        shapes: Fixes unknown sizes of inputs, by name.
+        assignable: The variables to keep changeable although no function writes them, or `True`
+            for all. The others are folded as constants.
+        cpu: The processor, such as `x86-64-v3` or `cortex-a76`. By default, this machine's.
+        gpu_arch: The GPU's architecture, such as `sm_80` or `rdna3`.
+        pipeline: Runs in place of `tf-to-iree`. It is fitted to the target, and is not changed.
+        iree_flags: More flags for `iree-compile`.
+    """
+    options = TargetOptions(target, cpu, gpu_arch)
+    manager = _plan(options, pipeline)
+    _pass_on_options(manager, shapes, assignable)
+    _check_flags(iree_flags)
+    manager.instruments.announce("read")
+    module = read_source(model, exported_names=exported_names, tags=tags)
+    with prepare_job(module, manager, options, iree_flags) as job:
+        del module  # Frees our weights before IREE makes its own copies.
+        manager.instruments.announce("iree-compile")
+        return Artifact(job.run(show_log=bool(iree_flags)))
+
+
+def prepare_job(
+    module: ir.Module, manager: PassManager, options: TargetOptions, flags: Sequence[str] = ()
+) -> IreeJob:
+    """Runs the passes, and writes the result out for IREE."""
+    manager.run(module)
+    return IreeJob(module, [*options.find_target().iree_flags(module), *flags])
+
+
+def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:
+    if pipeline is None:
+        return PassManager(TfToIree(options.target, options.cpu, options.gpu_arch))
+    if isinstance(pipeline, PassManager):
+        manager = pipeline.copy()
+        manager.timings = pipeline.timings  # The caller reads them there.
+    else:
+        manager = PassManager(pipeline)
+    fit_to_target(manager, options)
+    return manager
+
+
+def _pass_on_options(
+    manager: PassManager,
+    shapes: Mapping[str, Sequence[int | None]] | None,
+    assignable: bool | Collection[str],
+) -> None:
+    if shapes:
+        manager.configure("tf-refine-input-shapes", shapes=shapes)
+    if assignable:
+        manager.configure("tf-export-variables", assignable=assignable)
+
+
+def _check_flags(flags: Sequence[str]) -> None:
+    if isinstance(flags, str) or not all(isinstance(flag, str) for flag in flags):
+        raise InvalidTypeError(f"iree_flags must be a list of strings, not {flags!r}")
+    for flag in filter(_TARGET_FLAG.match, flags):
+        raise InvalidValueError(
+            f"'{flag}' would make the artifact's record of its target wrong; choose the target "
+            "and the CPU with the options of compile, or use `tf2iree iree-compile`"
+        )

@@ -1,0 +1,111 @@
+"""Hands a module to `iree-compile`. It runs as a child process, so that we survive its crashes."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+from iree.compiler import ir
+from iree.compiler.tools.binaries import find_tool
+
+from tf2iree.errors import CompileError, Diagnostic, Error, FileError, InvalidValueError
+from tf2iree.mlir.diagnostics import op_named_in
+
+KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
+
+_COMMON_FLAGS = (KEEP_FLOAT64, "--mlir-print-op-on-diagnostic=false")
+_ERROR_LINE = re.compile(
+    r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
+    re.MULTILINE,
+)
+_MOST_ERRORS_SHOWN = 5
+_LONGEST_MESSAGE = 400
+
+
+def iree_command(*arguments: str) -> list[str]:
+    return [find_tool("iree-compile"), *arguments]
+
+
+def run_iree(module: ir.Module, flags: Sequence[str]) -> bytes:
+    """What `iree-compile` writes: a `.vmfb`, or IR if the flags have `--compile-to`."""
+    with IreeJob(module, flags) as job:
+        return job.run()
+
+
+class IreeJob:
+    """A module written out for IREE. The caller can free its own copy before `run`."""
+
+    def __init__(self, module: ir.Module, flags: Sequence[str]) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
+        self.input = Path(self._folder.name, "input.mlirbc")
+        self.flags = [*_COMMON_FLAGS, *flags]
+        try:
+            with self.input.open("wb") as file:
+                module.operation.write_bytecode(file)
+        except OSError as error:
+            self._folder.cleanup()
+            raise FileError(
+                f"cannot write '{self.input}': {error.strerror}; set TMPDIR to a folder with room"
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    def run(self, *, show_log: bool = False) -> bytes:
+        output = self.input.with_name("output")
+        command = iree_command(str(self.input), *self.flags, "-o", str(output))
+        process = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        )
+        if show_log:
+            sys.stderr.write(process.stdout + process.stderr)
+        if process.returncode or not output.exists():
+            raise self._failure(process.returncode, process.stderr)
+        return output.read_bytes()
+
+    def _failure(self, status: int, log: str) -> Error:
+        diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
+        if status >= 0 and not diagnostics:
+            return InvalidValueError(f"iree-compile stopped: {log.strip()[:_LONGEST_MESSAGE]}")
+        error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
+        error.add_note(keep_reproducer(self.input, self.flags, log))
+        return error
+
+
+def describe_exit(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "IREE's compiler was killed, most likely for lack of memory"
+    if status < 0:
+        return f"IREE's compiler crashed ({signal.strsignal(-status)})"
+    return "IREE cannot compile the module"
+
+
+def keep_reproducer(module_file: Path, flags: Sequence[str], log: str) -> str:
+    """Copies IREE's input to a folder that stays, and says how to fail again."""
+    folder = Path(tempfile.mkdtemp(prefix="tf2iree-reproducer-"))
+    kept = shutil.copyfile(module_file, folder / module_file.name)
+    command = shlex.join(["iree-compile", str(kept), *flags, "-o", str(folder / "output")])
+    (folder / "log.txt").write_text(f"$ {command}\n{log}", encoding="utf-8")
+    return f"its input and log are in {folder}; reproduce it with: {command}"
+
+
+def _diagnostic(line: re.Match[str]) -> Diagnostic:
+    node = re.search(r'"([^"]*[^":])"', line["location"] or "")
+    return Diagnostic(
+        line["message"][:_LONGEST_MESSAGE],
+        op_named_in(line["message"]),
+        node[1] if node else "",
+        "" if line["file"] == "<unknown>" else line["file"],
+        int(line["line"]),
+    )

@@ -1,0 +1,54 @@
+"""The pipeline that `tf2iree.compile` runs, and how a user's own is fitted to a target."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from tf2iree.passes import registry
+from tf2iree.passes.base import Pass, Pipeline, register_pass
+from tf2iree.passes.manager import PassManager
+from tf2iree.pipelines.record_target import RecordTarget
+from tf2iree.pipelines.targets import TargetOptions
+
+_KERNELS = "select-cpu-kernels"
+
+
+@register_pass
+@dataclass(frozen=True)
+class TfToIree(TargetOptions, Pipeline):
+    """The whole way from `tf` IR to IREE's input for one target. `tf2iree.compile` runs it.
+
+    `select-cpu-kernels` is in it only for a CPU with AVX-512, AVX2 or NEON.
+    """
+
+    name = "tf-to-iree"
+
+    def expand(self) -> Sequence[str | Pass]:
+        return [*lowering_steps(self.find_target().kernel_isa), *_last_steps(self)]
+
+
+def lowering_steps(kernel_isa: str | None) -> list[str]:
+    """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
+    known = registry.entries()
+    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa and _KERNELS in known else []
+    return ["tf-to-nn", *kernels, *({"nn-expand-to-linalg"} & {*known})]
+
+
+def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
+    """Ends the pipeline for this target. Kernels that were chosen for another are chosen anew."""
+    target = options.find_target()
+    planned = [each.find_target() for each in manager if isinstance(each, RecordTarget)]
+    if _KERNELS in manager and (target.name != "cpu" or planned not in ([], [target])):
+        if target.kernel_isa:
+            manager.configure(_KERNELS, isa=target.kernel_isa)
+        else:
+            manager.remove(_KERNELS)
+    for step in PassManager(_last_steps(options)):
+        if step.name in manager:
+            manager.remove(step.name)
+        manager.append(step)
+
+
+def _last_steps(options: TargetOptions) -> list[str | Pass]:
+    return ["check-iree-input", RecordTarget(**asdict(options))]

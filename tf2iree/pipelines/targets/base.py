@@ -1,0 +1,33 @@
+"""What the back end needs to know of a target."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from iree.compiler import ir
+from iree.compiler.version import VERSION
+
+from tf2iree.description import TargetDescription
+
+
+class Target(ABC):
+    name: ClassVar[str]
+    architecture: str
+
+    @property
+    def kernel_isa(self) -> str | None:
+        """The instruction set to generate kernels for; `None` leaves the heavy ops to IREE."""
+        return None
+
+    @abstractmethod
+    def iree_flags(self, module: ir.Module) -> list[str]:
+        """The flags that make `iree-compile` compile this module for this target."""
+
+    def required_features(self, module: ir.Module) -> tuple[str, ...]:
+        """What a processor must have to run the module. `load` checks them."""
+        return ()
+
+    def describe(self, module: ir.Module) -> TargetDescription:
+        features = self.required_features(module)
+        return TargetDescription(self.name, self.architecture, features, VERSION)
