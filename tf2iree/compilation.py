@@ -89,14 +89,21 @@ def _pass_on_options(
     if shapes:
         manager.configure("tf-refine-input-shapes", shapes=shapes)
     if assignable:
-        manager.configure("tf-export-variables", assignable=assignable)
+        names = ["*"] if assignable is True else assignable
+        manager.configure("tf-export-variables", assignable=_strings("assignable", names))
 
 
 def _check_flags(flags: Sequence[str]) -> None:
-    if isinstance(flags, str) or not all(isinstance(flag, str) for flag in flags):
-        raise InvalidTypeError(f"iree_flags must be a list of strings, not {flags!r}")
-    for flag in filter(_TARGET_FLAG.match, flags):
+    for flag in filter(_TARGET_FLAG.match, _strings("iree_flags", flags)):
         raise InvalidValueError(
             f"'{flag}' would make the artifact's record of its target wrong; choose the target "
             "and the CPU with the options of compile, or use `tf2iree iree-compile`"
         )
+
+
+def _strings(argument: str, value: object) -> tuple[str, ...]:
+    if isinstance(value, Collection) and not isinstance(value, str):
+        strings = tuple(each for each in value if isinstance(each, str))
+        if len(strings) == len(value):
+            return strings
+    raise InvalidTypeError(f"{argument} must be a list of strings, not {value!r}")

@@ -26,7 +26,7 @@ def _load_plugins(files: list[Path] | None) -> None:
         plugins.load_file(file)
 
 
-def _names(flag: str, help: str) -> typer.models.OptionInfo:
+def names_flag(flag: str, help: str) -> typer.models.OptionInfo:
     return typer.Option(flag, metavar="NAME,...", help=help)
 
 
@@ -42,9 +42,9 @@ Plugins = Annotated[
 ]
 Target = Annotated[str, typer.Option("--target", metavar="NAME", help="cpu, vulkan or cuda.")]
 ExportedNames = Annotated[
-    list[str] | None, _names("--exported-names", "The functions to compile. By default, all.")
+    list[str] | None, names_flag("--exported-names", "The functions to compile. By default, all.")
 ]
-Tags = Annotated[list[str] | None, _names("--tags", "Chooses among a SavedModel's graphs.")]
+Tags = Annotated[list[str] | None, names_flag("--tags", "Chooses among a SavedModel's graphs.")]
 Shapes = Annotated[
     list[str] | None,
     typer.Option("--shape", metavar="NAME=1x224x224x3", help="Fixes an input's unknown sizes."),
@@ -53,10 +53,11 @@ PassPipeline = Annotated[
     str | None, typer.Option(metavar="PASSES", help="The passes to run, in MLIR's syntax.")
 ]
 PrintBefore = Annotated[
-    list[str] | None, _names("--print-ir-before", "Print the IR ahead of these passes, or 'all'.")
+    list[str] | None,
+    names_flag("--print-ir-before", "Print the IR ahead of these passes, or 'all'."),
 ]
 PrintAfter = Annotated[
-    list[str] | None, _names("--print-ir-after", "Print the IR after these passes, or 'all'.")
+    list[str] | None, names_flag("--print-ir-after", "Print the IR after these passes, or 'all'.")
 ]
 DumpTo = Annotated[
     Path | None,

@@ -21,7 +21,8 @@ _INTRODUCTION = """\
 <!-- Generated from the docstrings: tf2iree passes --markdown > docs/passes.md -->
 
 Any of these names can stand in a pipeline string, beside MLIR's and IREE's own passes.
-Options go in braces: `name{option=1 list=a,b}`. [Pipelines](pipelines.md) shows how to run and edit them.
+Options go in braces: `name{option=1 list=a,b}`.
+[Pipelines](pipelines.md) shows how to run and edit them.
 """
 
 

@@ -40,21 +40,30 @@ def run_iree(module: ir.Module, flags: Sequence[str]) -> bytes:
         return job.run()
 
 
+def write_input(module: ir.Module, folder: Path) -> Path:
+    """Streams bytecode to a file in a temporary folder, with no copy of all the weights at once."""
+    path = folder / "input.mlirbc"
+    try:
+        with path.open("wb") as file:
+            module.operation.write_bytecode(file)
+    except OSError as error:
+        raise FileError(
+            f"cannot write '{path}': {error.strerror}; set TMPDIR to a folder with room"
+        ) from None
+    return path
+
+
 class IreeJob:
     """A module written out for IREE. The caller can free its own copy before `run`."""
 
     def __init__(self, module: ir.Module, flags: Sequence[str]) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
-        self.input = Path(self._folder.name, "input.mlirbc")
         self.flags = [*_COMMON_FLAGS, *flags]
         try:
-            with self.input.open("wb") as file:
-                module.operation.write_bytecode(file)
-        except OSError as error:
+            self.input = write_input(module, Path(self._folder.name))
+        except BaseException:
             self._folder.cleanup()
-            raise FileError(
-                f"cannot write '{self.input}': {error.strerror}; set TMPDIR to a folder with room"
-            ) from None
+            raise
 
     def __enter__(self) -> Self:
         return self

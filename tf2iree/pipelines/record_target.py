@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree import manifest
-from tf2iree.mlir import ops
-from tf2iree.mlir.attributes import to_attribute
+from tf2iree.mlir import exports, ops
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.pipelines.targets import TargetOptions
+from tf2iree.pipelines.targets.base import Target
 
 
 @register_pass
@@ -25,15 +25,16 @@ class RecordTarget(TargetOptions, Pass):
     name = "record-target"
 
     def run(self, module: ir.Module) -> None:
-        record = manifest.write_target(self.find_target().describe(module))
-        for function in [op for op in ops.block_ops(module.body) if _is_export(op)][-1:]:
-            entries = {manifest.TARGET_KEY: to_attribute(record)}
-            if "iree.reflection" in function.attributes:
-                old = {each.name: each.attr for each in function.attributes["iree.reflection"]}
-                entries = old | entries
-            function.attributes["iree.reflection"] = ir.DictAttr.get(entries)
+        record_target(module, self.find_target())
 
 
-def _is_export(op: ir.Operation) -> bool:
-    is_function = op.name in ("func.func", "util.func")
-    return is_function and ops.attribute(op, "sym_visibility", "public") == "public"
+def record_target(module: ir.Module, target: Target) -> None:
+    public = [
+        op
+        for op in ops.block_ops(module.body)
+        if op.name in ("func.func", "util.func")
+        and ops.attribute(op, "sym_visibility", "public") == "public"
+    ]
+    if public:
+        record = manifest.write_target(target.describe(module))
+        exports.reflect(public[-1], {manifest.TARGET_KEY: record})
