@@ -22,7 +22,9 @@ class IreeFlags:
     @classmethod
     def parse(cls, arguments: Iterable[str], own_flags: Iterable[str] = ()) -> IreeFlags:
         """`own_flags` names further flags that take a value."""
-        pairs, inputs, takes_value = [], [], {*own_flags, *_flags_with_values()}
+        pairs: list[tuple[str, str | None]] = []
+        inputs: list[str] = []
+        takes_value = {*own_flags, *_flags_with_values()}
         remaining = _with_response_files(arguments)
         for argument in remaining:
             name, has_value, value = argument.lstrip("-").partition("=")

@@ -1,0 +1,40 @@
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from tf2iree import plugins
+from tf2iree.cli import main
+from tf2iree.passes import registry
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capfdbinary):
+    """Runs the `tf2iree` command in this process."""
+
+    def run(*arguments):
+        capfdbinary.readouterr()
+        with pytest.raises(SystemExit) as exit_info:
+            main([str(each) for each in arguments])
+        out, err = (text.decode(errors="replace") for text in capfdbinary.readouterr())
+        return Outcome(int(exit_info.value.code or 0), out, err)
+
+    return run
+
+
+@pytest.fixture
+def scratch_registry(monkeypatch):
+    """Forgets the passes and plug-ins that the test registers."""
+    monkeypatch.setattr(registry, "_ENTRIES", dict(registry.entries()))
+    yield
+    plugins._import_file.cache_clear()
