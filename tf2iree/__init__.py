@@ -15,15 +15,21 @@ if TYPE_CHECKING:
     from tf2iree.passes.instruments import Instruments as Instruments
     from tf2iree.passes.manager import PassManager as PassManager
     from tf2iree.passes.registry import register_pass as register_pass
+    from tf2iree.runtime.artifact import Artifact as Artifact
+    from tf2iree.runtime.model import Model as Model
+    from tf2iree.runtime.model import load as load
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Artifact": "runtime.artifact",
     "Instruments": "passes.instruments",
+    "Model": "runtime.model",
     "Pass": "passes.base",
     "PassManager": "passes.manager",
     "Pipeline": "passes.base",
     "compile": "compilation",
+    "load": "runtime.model",
     "register_pass": "passes.registry",
 }
 

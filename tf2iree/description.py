@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tf2iree.reflection import Convention
+from tf2iree.reflection import (
+    Constant,
+    Convention,
+    Dict,
+    Kind,
+    List,
+    NamedTuple,
+    Structure,
+    Tensor,
+    Tuple,
+    children,
+)
 from tf2iree.sip import IndexPath
 
 
@@ -41,6 +52,39 @@ class FunctionDescription:
     """By index path, in the order of the flat arguments."""
     results: Mapping[IndexPath, TensorType]
 
+    def __str__(self) -> str:
+        """As Python would declare it: `f(x: float32[?, 3], training=False) -> float32[?]`."""
+        parts: list[str] = []
+        for position, parameter in enumerate(self.convention.parameters):
+            root = parameter.name if self.convention.is_signature else position
+            if parameter.kind == Kind.KEYWORD_ONLY and not any(p.startswith("*") for p in parts):
+                parts.append("*")
+            stars = {Kind.VAR_POSITIONAL: "*", Kind.VAR_KEYWORD: "**"}.get(parameter.kind, "")
+            link = "=" if isinstance(parameter.value, Constant) else ": "
+            parts.append(
+                stars + parameter.name + link + _spell(parameter.value, self.inputs, (root,))
+            )
+        return (
+            f"{self.name}({', '.join(parts)}) -> {_spell(self.convention.result, self.results, ())}"
+        )
+
+
+def _spell(structure: Structure, types: Mapping[IndexPath, TensorType], path: IndexPath) -> str:
+    items = {step: _spell(child, types, (*path, step)) for step, child in children(structure)}
+    match structure:
+        case Tensor():
+            return str(types[path])
+        case Constant(value):
+            return repr(value)
+        case List():
+            return f"[{', '.join(items.values())}]"
+        case Tuple():
+            return f"({', '.join(items.values())}{',' * (len(items) == 1)})"
+        case NamedTuple(name, fields):
+            return f"{name}({', '.join(map('{}={}'.format, fields, items.values()))})"
+        case Dict():
+            return f"{{{', '.join(f'{key!r}: {item}' for key, item in items.items())}}}"
+
 
 @dataclass(frozen=True)
 class VariableDescription:
@@ -50,6 +94,10 @@ class VariableDescription:
     """An artifact holds it as a constant, which cannot be read or assigned."""
     aliases: tuple[str, ...] = ()
     """Its other names."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,10 @@ class InvalidTypeError(Error, TypeError):
     """An argument has the wrong type, or a call has the wrong arguments."""
 
 
+class ArgumentError(InvalidTypeError, ValueError):
+    """A call's arguments have the wrong structure, dtype or shape."""
+
+
 class FileError(Error, OSError):
     """A file cannot be read or written."""
 
@@ -31,6 +35,10 @@ class MissingKeyError(Error, KeyError):
     """A model has no signature or variable of that name."""
 
     __str__ = Error.__str__  # KeyError would quote the message.
+
+
+class FoldedVariableError(MissingKeyError, AttributeError):
+    """A variable was compiled as a constant."""
 
 
 @dataclass(frozen=True)

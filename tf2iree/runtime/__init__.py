@@ -1,0 +1,1 @@
+"""Loads and calls artifacts. Nothing here imports TensorFlow or the compiler."""

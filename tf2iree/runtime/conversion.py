@@ -1,0 +1,50 @@
+"""One argument as an array, cast where TensorFlow casts and refused where it refuses."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf2iree.description import TensorType
+from tf2iree.dtypes import dtype_named
+from tf2iree.errors import ArgumentError
+
+_LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+"""Python's numbers convert to their own level and to those above."""
+
+
+def to_array(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -> NDArray[Any]:
+    dtype = dtype_named(type_.dtype)
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":
+            array = np.array(array.tolist())
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{where} must be {type_}, and is no array: {error}") from None
+
+    if array.dtype != dtype:
+        level = _level(array.dtype)
+        if level is None:
+            raise ArgumentError(f"{where} must be {type_}, not {value!r:.60}")
+        if not hasattr(value, "__array__"):
+            may_cast = not array.size or level <= (_level(dtype) or 0)
+        else:
+            is_tensor = type(value).__module__.startswith("tensorflow")
+            may_cast = (casts_arrays and not is_tensor) or array.dtype.name == dtype.name
+        if not may_cast:
+            raise ArgumentError(f"{where} must be {type_}, not {_type_of(array)}")
+        with np.errstate(all="ignore"):
+            array = (array if dtype.kind in "bc" else array.real).astype(dtype)
+    if not type_.admits(array.shape):
+        raise ArgumentError(f"{where} must be {type_}, not {_type_of(array)}")
+    return array
+
+
+def _level(dtype: np.dtype[Any]) -> int | None:
+    return _LEVELS.get(dtype.kind, _LEVELS["f"] if dtype.name == "bfloat16" else None)
+
+
+def _type_of(array: NDArray[Any]) -> TensorType:
+    return TensorType(array.dtype.name, array.shape)

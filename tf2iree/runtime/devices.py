@@ -1,0 +1,148 @@
+"""The devices of this machine, and how arrays get to them and back."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.runtime.bindings import FAILURES, iree, reason
+
+GPU_KINDS = ("vulkan", "cuda")
+
+_MOST_THREADS = 64  # IREE's limit for one pool of workers.
+_CACHING = ["caching:*=*;*;32"]
+"""Keeps up to 32 freed buffers, so that a call need not zero and page in its activations anew."""
+
+_DEVICE_LOCAL = int(iree.MemoryType.DEVICE_LOCAL)
+_READABLE = int(iree.MemoryType.HOST_LOCAL) | int(iree.MemoryType.DEVICE_VISIBLE)
+_USAGE = int(iree.BufferUsage.DEFAULT)
+_STAGING_USAGE = int(iree.BufferUsage.TRANSFER_TARGET) | int(iree.BufferUsage.MAPPING_SCOPED)
+
+
+class Device:
+    """A device whose memory the host can read. All the models of a process share it."""
+
+    def __init__(self, hal: Any, *, has_threads: bool = True) -> None:
+        self.hal = hal
+        self.allocator = hal.allocator
+        self.has_threads = has_threads
+        self.is_lost_in_fork = False
+        # A buffer that outlives its device's allocator crashes, and a traceback can hold one.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(hal))
+
+    def upload(self, array: NDArray[Any], element_type: int) -> Any:
+        contiguous = np.asarray(array, order="C")
+        return self.allocator.allocate_buffer_copy(
+            _DEVICE_LOCAL, _USAGE, self.hal, contiguous, element_type
+        )
+
+    def download(self, view: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """A copy, because the buffer may be an argument, a constant or another result too."""
+        shape = view.shape
+        if 0 in shape:
+            return np.empty(shape, dtype)
+        return np.ndarray(shape, dtype, self._map(view)).copy()
+
+    def _map(self, view: Any) -> Any:
+        return view.map()
+
+
+class Gpu(Device):
+    def _map(self, view: Any) -> Any:
+        source = view.get_buffer()
+        staging = self.allocator.allocate_buffer(_READABLE, _STAGING_USAGE, source.byte_length())
+        done = self.hal.create_semaphore(0)
+        self.hal.queue_copy(source, staging, [], [(done, 1)])
+        done.wait(1)
+        return staging.map()
+
+
+_open: dict[tuple[str, int], Device] = {}
+_opening = threading.Lock()
+
+
+def parse_device(name: str) -> tuple[str, int]:
+    """`cuda:1` gives `("cuda", 1)`."""
+    if not isinstance(name, str):
+        raise InvalidTypeError(f"a device is a string such as 'cpu' or 'cuda:1', not {name!r}")
+    if match := re.fullmatch(r"(cpu|vulkan|cuda)(?::([0-9]{1,4}))?", name):
+        return match[1], int(match[2] or 0)
+    raise InvalidValueError(f"unknown device {name!r}; give cpu, vulkan, cuda, or such as cuda:1")
+
+
+def open_device(kind: str, index: int, threads: int | None) -> Device:
+    if kind != "cpu" and threads is not None:
+        raise InvalidValueError(f"threads can be chosen for the CPU, and not for {kind}")
+    if kind == "cpu" and index:
+        raise InvalidValueError(f"there is no device cpu:{index}; give cpu")
+    key = (kind, _thread_count(threads) if kind == "cpu" else index)
+    with _opening:
+        if key not in _open:
+            _open[key] = _open_cpu(key[1]) if kind == "cpu" else _open_gpu(kind, index)
+        return _open[key]
+
+
+def core_count() -> int:
+    """The logical cores that this process may use."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+
+
+def gpu_names(kind: str) -> list[str]:
+    """The GPUs of one kind, by index. It is an error if the driver is missing."""
+    return [gpu["name"] for gpu in _find_gpus(kind)[1]]
+
+
+def _thread_count(threads: int | None) -> int:
+    if threads is None:
+        return min(core_count(), _MOST_THREADS)
+    if not isinstance(threads, int | np.integer) or not 1 <= threads <= _MOST_THREADS:
+        raise InvalidValueError(f"threads must be from 1 to {_MOST_THREADS}, not {threads!r}")
+    return int(threads)
+
+
+def _open_cpu(threads: int) -> Device:
+    # Given a count, IREE does not pin its workers, so two processes do not fight for one core.
+    iree.parse_flags(f"--task_topology_group_count={threads}")
+    try:
+        driver = iree.create_hal_driver("local-sync" if threads == 1 else "local-task")
+    finally:
+        iree.parse_flags("--task_topology_group_count=0")
+    return Device(driver.create_default_device(allocators=_CACHING), has_threads=threads > 1)
+
+
+def _open_gpu(kind: str, index: int) -> Device:
+    driver, gpus = _find_gpus(kind)
+    if index >= len(gpus):
+        present = ", ".join(f"{kind}:{at} ({gpu['name']})" for at, gpu in enumerate(gpus))
+        raise InvalidValueError(f"there is no device {kind}:{index}; found {present or 'none'}")
+    try:
+        return Gpu(driver.create_device(gpus[index]["device_id"]))
+    except FAILURES as error:
+        raise InvalidValueError(f"cannot open {kind}:{index}: {reason(error)}") from None
+
+
+def _find_gpus(kind: str) -> tuple[Any, list[dict[str, Any]]]:
+    try:
+        driver = iree.create_hal_driver(kind)
+        return driver, driver.query_available_devices()
+    except FAILURES as error:
+        raise InvalidValueError(f"this machine has no {kind} driver: {reason(error)}") from None
+
+
+def _forget_devices() -> None:
+    """A forked process has none of its parent's threads, so their work would never finish."""
+    for device in _open.values():
+        device.is_lost_in_fork = device.has_threads
+    _open.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_devices)

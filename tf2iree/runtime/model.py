@@ -1,0 +1,132 @@
+"""`tf2iree.load`, and the model that it gives."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tf2iree import manifest
+from tf2iree.description import TargetDescription
+from tf2iree.errors import (
+    InvalidTypeError,
+    InvalidValueError,
+    MissingAttributeError,
+    MissingKeyError,
+)
+from tf2iree.runtime.devices import Device, open_device, parse_device
+from tf2iree.runtime.function import Function
+from tf2iree.runtime.processor import check_processor
+from tf2iree.runtime.session import FlatFunction, Session
+from tf2iree.runtime.variables import Variables
+from tf2iree.runtime.vmfb import Source, Vmfb
+from tf2iree.spelling import not_among
+
+
+def load(artifact: Source, device: str | None = None, threads: int | None = None) -> Model:
+    """Loads a `.vmfb` from a path or from bytes. Each load has variables of its own.
+
+    Args:
+        artifact: The file, which must not change while the model lives, or its bytes.
+        device: `cpu`, `vulkan`, `cuda`, or one of several such as `cuda:1`. By default, the first
+            one of the kind that the artifact was compiled for.
+        threads: How many threads a call uses on the CPU. By default, one for each core.
+    """
+    vmfb = Vmfb(artifact)
+    return Model(vmfb, _device_for(vmfb.target, device, threads))
+
+
+def _device_for(target: TargetDescription | None, name: str | None, threads: int | None) -> Device:
+    compiled_for = target.name if target else "cpu"
+    kind, index = parse_device(compiled_for if name is None else name)
+    if target and kind != target.name:
+        raise InvalidValueError(
+            f"the artifact was compiled for {target.name}, and cannot run on {kind}; "
+            f"compile it again with target={kind!r}"
+        )
+    if target and kind == "cpu":
+        check_processor(target)
+    return open_device(kind, index, threads)
+
+
+class Namespace:
+    """A module of the saved model. Its members are attributes, and items of lists and dicts."""
+
+    def __init__(
+        self, functions: Mapping[str, Function], variables: Variables, names: set[str], prefix: str
+    ) -> None:
+        # Mangled names leave all plain ones to the model.
+        self.__functions, self.__variables = functions, variables
+        self.__names, self.__prefix = names, prefix
+        self.__call = functions.get(f"{prefix}__call__")
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self.__call is None:
+            message = not_among("function", f"{self.__prefix}__call__", self.__functions)
+            raise InvalidTypeError(f"the model cannot be called itself: {message}")
+        return self.__call(*args, **kwargs)
+
+    def __getitem__(self, key: str | int) -> Any:
+        path = f"{self.__prefix}{key}"
+        if path in self.__functions:
+            return self.__functions[path]
+        if path in self.__names:
+            return self.__variables[path]
+        if any(name.startswith(f"{path}.") for name in self.__names):
+            return Namespace(self.__functions, self.__variables, self.__names, f"{path}.")
+        raise MissingKeyError(not_among("function", path, self.__functions))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_Namespace__"):  # `copy` asks before it has filled the instance.
+            raise MissingAttributeError(name)
+        try:
+            member = self[name]
+        except MissingKeyError as error:
+            raise MissingAttributeError(str(error)) from None
+        setattr(self, name, member)  # The next look-up is Python's own.
+        return member
+
+    def __dir__(self) -> Iterable[str]:
+        inside = [name for name in self.__names if name.startswith(self.__prefix)]
+        steps = {name.removeprefix(self.__prefix).partition(".")[0] for name in inside}
+        return {name for name in {*steps, *vars(self)} if name.isidentifier() and name[0] != "_"}
+
+    def __repr__(self) -> str:
+        names = [name for name in self.__functions if name.startswith(self.__prefix)]
+        return f"<tf2iree model with the functions {names}>"
+
+    __iter__ = None  # Python would try to iterate through `__getitem__`.
+
+
+class Model(Namespace):
+    """A loaded model. Its functions have the attribute paths that `tf.saved_model.load` gives.
+
+    `model["child.step"]` is `model.child.step`, for any name that `tf2iree inspect` lists.
+    """
+
+    signatures: Mapping[str, Function]
+    variables: Variables
+
+    def __init__(self, vmfb: Vmfb, device: Device) -> None:
+        session = Session(vmfb, device)
+        traces = defaultdict(list)
+        in_order = sorted(vmfb.exports, key=lambda each: manifest.split_symbol(each[0].name)[1])
+        for function, description in in_order:
+            traces[description.name].append(FlatFunction(session, function, description))
+        accessors = {name: flat[0] for name, flat in traces.items()}
+        names = dict.fromkeys(each.name for each in vmfb.describe().functions)
+        functions = {name: Function(traces[name]) for name in names}
+
+        self.variables = Variables(session, vmfb.variables, accessors)
+        self.signatures = _Signatures(
+            (name.removeprefix(manifest.SIGNATURE_PREFIX), function)
+            for name, function in functions.items()
+            if name.startswith(manifest.SIGNATURE_PREFIX)
+        )
+        paths = {*functions, *(name for each in vmfb.variables for name in each.names)}
+        super().__init__(functions, self.variables, paths, "")
+
+
+class _Signatures(dict[str, Function]):
+    def __missing__(self, key: str) -> Function:
+        raise MissingKeyError(not_among("signature", str(key), self))

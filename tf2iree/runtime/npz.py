@@ -1,0 +1,113 @@
+"""NumPy's `.npz` files, with any names and with no trust in what a header says."""
+
+from __future__ import annotations
+
+import functools
+import io
+import lzma
+import math
+import os
+import re
+import struct
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from tf2iree.description import TensorType
+from tf2iree.errors import Error, FileError, InvalidValueError
+from tf2iree.files import write_atomically
+
+ZIP_FAILURES = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    struct.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
+"""What `zipfile` raises on damaged input."""
+
+_UNSAFE = re.compile(r"[%\\\x00-\x1f]|\A/|\.(?=\./|\.\Z)")
+
+
+def key_of(name: str) -> str:
+    """The name, with `%XX` for each character that could lead an `unzip` out of its folder."""
+    return _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
+
+
+def stored_dtype(dtype: str) -> str:
+    """NumPy's files have no `bfloat16`. A `float32` holds each of its values exactly."""
+    return "float32" if dtype == "bfloat16" else dtype
+
+
+def write_npz(path: str | os.PathLike[str], arrays: Mapping[str, NDArray[Any]]) -> None:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{key_of(name)}.npy", "w", force_zip64=True) as member:
+                npy.write_array(member, np.asarray(array, stored_dtype(array.dtype.name)))
+    write_atomically(path, buffer.getbuffer())
+
+
+class Member:
+    """One array of an open file. Its type is known before any memory is spent on it."""
+
+    def __init__(self, archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> None:
+        self._open = functools.partial(archive.open, entry)
+        with self._open() as file:
+            self.type = _read_header(file, entry.file_size)
+
+    def read(self) -> NDArray[Any]:
+        with self._open() as file:
+            return npy.read_array(file)
+
+
+@contextmanager
+def open_npz(path: str | os.PathLike[str]) -> Iterator[dict[str, Member]]:
+    with _reading(path, ".npz") as file, zipfile.ZipFile(file) as archive:
+        entries = archive.infolist()
+        yield {entry.filename.removesuffix(".npy"): Member(archive, entry) for entry in entries}
+
+
+def read_npy(path: str | os.PathLike[str]) -> NDArray[Any]:
+    with _reading(path, ".npy") as file:
+        _read_header(file, os.fstat(file.fileno()).st_size)
+        file.seek(0)
+        return npy.read_array(file)
+
+
+def _read_header(file: IO[bytes], size: int) -> TensorType:
+    is_first_version = npy.read_magic(file) == (1, 0)
+    read = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
+    shape, _, dtype = read(file)
+    if dtype.hasobject:
+        raise ValueError("it holds Python objects, not numbers")
+    if file.tell() + math.prod(shape) * dtype.itemsize != size:
+        raise ValueError("an array's size is not the one in its header")
+    return TensorType(dtype.name, shape)
+
+
+@contextmanager
+def _reading(path: str | os.PathLike[str], suffix: str) -> Iterator[IO[bytes]]:
+    try:
+        file = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise FileError(f"cannot read '{path}': {error.strerror}") from None
+    with file:
+        try:
+            yield file
+        except Error:
+            raise
+        except (*ZIP_FAILURES, MemoryError, SyntaxError, TypeError, tokenize.TokenError) as error:
+            raise InvalidValueError(f"'{path}' is damaged, or no {suffix} file: {error}") from None

@@ -1,0 +1,104 @@
+"""One instance of a module on a device: its variables, and calls on flat lists of arrays."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from tf2iree.description import FunctionDescription, TensorType
+from tf2iree.dtypes import dtype_named
+from tf2iree.errors import InvalidValueError
+from tf2iree.runtime.bindings import FAILURES, iree, reason
+from tf2iree.runtime.devices import Device
+from tf2iree.runtime.vmfb import Vmfb
+
+_ELEMENT_TYPES = {
+    "bool": "BOOL_8",
+    "bfloat16": "BFLOAT_16",
+    **{f"int{bits}": f"INT_{bits}" for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}": f"UINT_{bits}" for bits in (8, 16, 32, 64)},
+    **{f"float{bits}": f"FLOAT_{bits}" for bits in (16, 32, 64)},
+    **{f"complex{bits}": f"COMPLEX_{bits}" for bits in (64, 128)},
+}
+
+
+class Session:
+    def __init__(self, vmfb: Vmfb, device: Device) -> None:
+        self.device = device
+        self.lock = threading.RLock()
+        """A context runs one call at a time. Holding it makes several calls one step."""
+        self._vmfb = vmfb
+        self.reset()
+
+    def reset(self) -> None:
+        """Starts again, with every global at its initial value."""
+        vmfb = self._vmfb
+        self.check_alive()
+        with self.lock:
+            try:
+                hal = iree.create_hal_module(vmfb.instance, self.device.hal)
+                self.context = iree.VmContext(vmfb.instance, [hal, vmfb.module])
+            except FAILURES as error:
+                built = vmfb.target
+                hint = f"IREE {built.iree_release} compiled it" if built else "try another device="
+                raise InvalidValueError(
+                    f"{vmfb.label} cannot start on this device ({hint}): {reason(error)}"
+                ) from None
+
+    def check_alive(self) -> None:
+        if self.device.is_lost_in_fork:
+            raise InvalidValueError(
+                "the model was loaded before this process forked, and its threads did not follow; "
+                "load it after the fork, or with threads=1"
+            )
+
+
+class FlatFunction:
+    """One function of the module. It takes arrays that already have the right types."""
+
+    def __init__(self, session: Session, function: Any, description: FunctionDescription) -> None:
+        self.description = description
+        self._session = session
+        self._function = function
+        self._element_types = [_element_type(each) for each in description.inputs.values()]
+        self._result_dtypes = [dtype_named(_numeric(each)) for each in description.results.values()]
+        self._shapes: list[tuple[int, ...]] | None = None
+
+    def prepare(self, arrays: Sequence[NDArray[Any]]) -> None:
+        """Frees the device's spare buffers when sizes change, since they would no longer fit."""
+        shapes, earlier = [array.shape for array in arrays], self._shapes
+        self._shapes = shapes
+        if earlier not in (None, shapes):
+            self._session.device.allocator.trim()
+
+    def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        session = self._session
+        device = session.device
+        if device.is_lost_in_fork:
+            session.check_alive()
+        inputs, outputs = iree.VmVariantList(len(arrays)), iree.VmVariantList(0)
+        results: list[NDArray[Any]] = []
+        try:
+            for index, element_type in enumerate(self._element_types):
+                inputs.push_ref(device.upload(arrays[index], element_type))
+            with session.lock:  # Until the results are read: one may be a variable's own buffer.
+                session.context.invoke(self._function, inputs, outputs)
+                for index, dtype in enumerate(self._result_dtypes):
+                    view = outputs.get_as_object(index, iree.HalBufferView)
+                    results.append(device.download(view, dtype))
+        except FAILURES as error:
+            raise InvalidValueError(f"{self.description.name!r} failed: {reason(error)}") from None
+        return results
+
+
+def _numeric(type_: TensorType) -> str:
+    if type_.dtype not in _ELEMENT_TYPES:
+        raise InvalidValueError(f"the artifact names an unknown dtype, {type_.dtype!r}")
+    return type_.dtype
+
+
+def _element_type(type_: TensorType) -> int:
+    return int(getattr(iree.HalElementType, _ELEMENT_TYPES[_numeric(type_)]))

@@ -1,0 +1,121 @@
+"""A loaded model's variables, one by one and as a whole."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tf2iree import manifest
+from tf2iree.description import TensorType, VariableDescription
+from tf2iree.errors import FoldedVariableError, InvalidValueError, MissingKeyError
+from tf2iree.runtime import npz
+from tf2iree.runtime.conversion import to_array
+from tf2iree.runtime.session import FlatFunction, Session
+from tf2iree.spelling import not_among
+
+_VERSION_KEY = "__tf2iree_state_version__"
+_VERSION = 1
+
+
+class Variable:
+    """A variable of a loaded model. Its value stays on the device between calls."""
+
+    def __init__(self, description: VariableDescription, get: FlatFunction, set_: FlatFunction):
+        self._description, self._get, self._set = description, get, set_
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy of the current value."""
+        return self._get([])[0]
+
+    def assign(self, value: Any) -> None:
+        """Replaces the value. It converts as an argument does."""
+        where = f"the value of {self._description.name!r}"
+        self._set([to_array(value, self._description.type, where, casts_arrays=True)])
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.numpy(), dtype)
+
+    def __repr__(self) -> str:
+        return f"<Variable {self._description.name!r}: {self._description.type}>"
+
+
+class Variables(Mapping[str, Variable]):
+    """The variables that can change, by name. One with several names is there under each."""
+
+    def __init__(
+        self,
+        session: Session,
+        descriptions: Sequence[VariableDescription],
+        accessors: Mapping[str, FlatFunction],
+    ) -> None:
+        self._session = session
+        self._stored = [each for each in descriptions if not each.is_folded]
+        self._folded = {name for each in descriptions if each.is_folded for name in each.names}
+        self._by_name: dict[str, Variable] = {}
+        for each in self._stored:
+            getter, setter = manifest.accessor_names(each.name)
+            if getter not in accessors or setter not in accessors:
+                raise InvalidValueError(f"the artifact lacks the accessors of {each.name!r}")
+            variable = Variable(each, accessors[getter], accessors[setter])
+            self._by_name |= dict.fromkeys(each.names, variable)
+
+    def __getitem__(self, name: str) -> Variable:
+        if name in self._by_name:
+            return self._by_name[name]
+        if name in self._folded:
+            raise FoldedVariableError(
+                f"no export writes the variable {name!r}, so it was folded into a constant; "
+                f"to keep it, compile with assignable=[{name!r}]"
+            )
+        raise MissingKeyError(not_among("variable", str(name), self._by_name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_name)
+
+    def __len__(self) -> int:
+        return len(self._by_name)
+
+    def __repr__(self) -> str:
+        return repr(self._by_name)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes all values, as they are between two calls, to an `.npz` file."""
+        with self._session.lock:
+            arrays = {each.name: self[each.name].numpy() for each in self._stored}
+        npz.write_npz(path, {_VERSION_KEY: np.array(_VERSION), **arrays})
+
+    def restore(self, path: str | os.PathLike[str]) -> None:
+        """Takes all values from a file of `save`. If any does not fit, none changes."""
+        with npz.open_npz(path) as members:
+            version = members.pop(_VERSION_KEY).read().tolist() if _VERSION_KEY in members else 1
+            if version != _VERSION:
+                raise InvalidValueError(
+                    f"'{path}' has format version {version!r:.20}, and this release reads version "
+                    f"{_VERSION}; upgrade tf2iree"
+                )
+            if misfit := self._misfit({key: member.type for key, member in members.items()}):
+                raise InvalidValueError(f"'{path}' is not a state of this model: {misfit}")
+            arrays = {each.name: members[npz.key_of(each.name)].read() for each in self._stored}
+        with self._session.lock:
+            for name, array in arrays.items():
+                self[name].assign(array)
+
+    def reset(self) -> None:
+        """Gives every variable the value that it was compiled with."""
+        self._session.reset()
+
+    def _misfit(self, found: Mapping[str, TensorType]) -> str:
+        wanted = {npz.key_of(each.name): each.type for each in self._stored}
+        for key in sorted(found.keys() - wanted.keys()):
+            return not_among("variable", key, wanted)
+        for key, type_ in wanted.items():
+            if key not in found:
+                return f"{key!r} is missing"
+            has_dtype = found[key].dtype == npz.stored_dtype(type_.dtype)
+            if not has_dtype or not type_.admits(found[key].shape or ()):
+                return f"{key!r} is {found[key]}, not {type_}"
+        return ""
