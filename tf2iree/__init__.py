@@ -10,6 +10,7 @@ from tf2iree.errors import Error
 
 if TYPE_CHECKING:
     from tf2iree.compilation import compile as compile
+    from tf2iree.lowering.registry import rule as rule
     from tf2iree.passes.base import Pass as Pass
     from tf2iree.passes.base import Pipeline as Pipeline
     from tf2iree.passes.instruments import Instruments as Instruments
@@ -31,6 +32,7 @@ _HOMES = {
     "compile": "compilation",
     "load": "runtime.model",
     "register_pass": "passes.registry",
+    "rule": "lowering.registry",
 }
 
 __all__ = ["Error"]

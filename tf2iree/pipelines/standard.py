@@ -42,6 +42,7 @@ class TfToNn(Pipeline):
     name = "tf-to-nn"
     steps = (
         "tf-import",
+        "tf-lower-to-linalg",
         "iree-tf-saved-model-adopt-exports",
         "optimise",
     )
@@ -53,4 +54,4 @@ class TfToLinalg(Pipeline):
     """Gives plain `linalg`, which the stock `iree-compile` takes for any target."""
 
     name = "tf-to-linalg"
-    steps = ("tf-to-nn",)
+    steps = ("tf-to-nn", "nn-expand-to-linalg")

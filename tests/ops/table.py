@@ -1,0 +1,119 @@
+"""The vocabulary of the table of op cases. Each file in `families/` has a list named `CASES`.
+
+A case states no expected values: TensorFlow gives them. It runs with known sizes, with unknown
+sizes, and with its inputs as constants, which tests the folding.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.framework import op_def_registry
+
+VARIANTS = ("known", "unknown", "constant")
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    function: Callable
+    inputs: tuple
+    variants: tuple = VARIANTS
+    unknown_axes: tuple | None = None
+    """For each input, the axes that the `unknown` variant hides. By default all."""
+    more_inputs: tuple = ()
+    """Further calls. A variant makes those that fit its signature."""
+    failing_inputs: tuple = ()
+    """Calls that TensorFlow fails at run time, and so must we."""
+    rtol: float | None = None
+    atol: float | None = None
+
+    def only(self, *variants):
+        return replace(self, variants=variants)
+
+    def hiding(self, *axes_of_each_input):
+        return replace(self, unknown_axes=axes_of_each_input)
+
+    def also(self, *inputs):
+        return replace(self, more_inputs=(*self.more_inputs, _arrays(inputs)))
+
+    def fails_on(self, *inputs):
+        return replace(self, failing_inputs=(*self.failing_inputs, _arrays(inputs)))
+
+    def within(self, *, rtol=None, atol=None, because):
+        """Other tolerances than the dtype's own. They need a reason."""
+        assert because
+        return replace(self, rtol=rtol, atol=atol)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    value: object
+
+
+def fixed(value):
+    """Marks an operand of `op` that is a constant of the graph, such as an axis."""
+    return Fixed(value)
+
+
+def graph(name, function, *inputs):
+    """A case that runs any TensorFlow code."""
+    return Case(name, function, _arrays(inputs))
+
+
+def op(op_type, *operands, **attributes):
+    """A case that runs one op. Operands are in the op's order; a tuple is a list of tensors."""
+    names = [argument.name for argument in op_def_registry.get(op_type).input_arg]
+    leaves = [x for each in operands for x in (each if isinstance(each, tuple) else (each,))]
+
+    def function(*inputs):
+        given = iter(inputs)
+
+        def fill(operand):
+            if isinstance(operand, tuple):
+                return [fill(item) for item in operand]
+            return operand.value if isinstance(operand, Fixed) else next(given)
+
+        arguments = dict(zip(names, map(fill, operands), strict=True))
+        result = getattr(tf.raw_ops, op_type)(**arguments, **attributes)
+        return list(result) if isinstance(result, tuple) else result
+
+    return graph(op_type, function, *(x for x in leaves if not isinstance(x, Fixed)))
+
+
+def _arrays(values):
+    """Python numbers and lists become `float32` and `int32`, as in TensorFlow."""
+    return tuple(np.asarray(x if hasattr(x, "dtype") else tf.constant(x)) for x in values)
+
+
+class Random:
+    """Seeded inputs. Each family has its own, so that a new case changes no other family."""
+
+    def __init__(self):
+        self.generator = np.random.default_rng(0)
+
+    def normal(self, *shape, dtype=np.float32):
+        parts = self.generator.standard_normal((2, *shape))
+        return (parts[0] + 1j * parts[1] if np.dtype(dtype).kind == "c" else parts[0]).astype(dtype)
+
+    def uniform(self, low, high, *shape, dtype=np.float32):
+        return np.asarray(self.generator.uniform(low, high, shape)).astype(dtype)
+
+    def integers(self, low, high, *shape, dtype=np.int32):
+        return np.asarray(self.generator.integers(low, high, shape, dtype=dtype))
+
+    def bools(self, *shape):
+        return np.asarray(self.generator.random(shape) < 0.5)
+
+
+def families():
+    """The cases of each family, by its name."""
+    modules = pkgutil.iter_modules([str(Path(__file__).parent / "families")])
+    return {
+        each.name: importlib.import_module(f"{__package__}.families.{each.name}").CASES
+        for each in modules
+    }

@@ -1,0 +1,102 @@
+"""Arithmetic, with TensorFlow's rounding. Integers wrap around, and nothing traps."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from tf2iree.arrays import complex_numbers, sizes
+from tf2iree.arrays.array import Array, Operand
+from tf2iree.arrays.formulas import Primitive, scalar_op
+from tf2iree.arrays.logic import where
+
+add = Primitive(
+    np.add, {"iu": "arith.addi", "f": "arith.addf", "c": complex_numbers.add}, operator.add
+)
+subtract = Primitive(
+    np.subtract,
+    {"iu": "arith.subi", "f": "arith.subf", "c": lambda x, y: x + -y},
+    operator.sub,
+)
+multiply = Primitive(
+    np.multiply,
+    {"iu": "arith.muli", "f": "arith.mulf", "c": complex_numbers.multiply},
+    operator.mul,
+)
+divide = Primitive(np.divide, {"f": "arith.divf", "c": complex_numbers.divide})
+negative = Primitive(
+    np.negative,
+    {"iu": lambda x: 0 - x, "f": "arith.negf", "c": complex_numbers.negative},
+    operator.neg,
+)
+maximum = Primitive(
+    np.maximum, {"i": "arith.maxsi", "ub": "arith.maxui", "f": "arith.maximumf"}, sizes.maximum
+)
+minimum = Primitive(
+    np.minimum, {"i": "arith.minsi", "ub": "arith.minui", "f": "arith.minimumf"}, sizes.minimum
+)
+_absolute = Primitive(
+    np.absolute,
+    {"i": lambda x: maximum(x, -x), "u": lambda x: x, "f": "math.absf"},
+    lambda size: sizes.maximum(size, -size),
+)
+floor = Primitive(np.floor, {"f": "math.floor"})
+ceil = Primitive(np.ceil, {"f": "math.ceil"})
+rint = Primitive(np.rint, {"f": "math.roundeven"})
+sqrt = Primitive(np.sqrt, {"f": "math.sqrt"})
+
+
+def absolute(x: Array) -> Array:
+    return complex_numbers.magnitude(x) if x.kind == "c" else _absolute(x)
+
+
+def clip(x: Operand, low: Operand, high: Operand) -> Array:
+    return maximum(minimum(x, high), low)
+
+
+def _signed_quotient(x: Array, y: Array) -> Array:
+    """The processor traps on a division by 0, and on one of the lowest integer by -1."""
+    quotient = scalar_op("arith.divsi", x, where((y == 0) | (y == -1), 1, y))
+    return where(y == -1, -x, quotient)
+
+
+def _fold_quotient(x: Any, y: Any) -> Any:
+    return (x - np.fmod(x, y)) // y
+
+
+def _unsigned_quotient(x: Array, y: Array) -> Array:
+    return scalar_op("arith.divui", x, maximum(y, 1))
+
+
+def _integer_fmod(x: Array, y: Array) -> Array:
+    return x - truncate_divide(x, y) * y
+
+
+def _rounds_up(rest: Array, y: Array) -> Array:
+    return (rest != 0) & ((rest < 0) != (y < 0))
+
+
+def _floor_quotient(x: Array, y: Array) -> Array:
+    quotient = truncate_divide(x, y)
+    return where(_rounds_up(x - quotient * y, y), quotient - 1, quotient)
+
+
+def _fold_floor_quotient(x: Any, y: Any) -> Any:
+    return x // y if x.dtype.kind in "iu" else np.floor(x / y)
+
+
+def _floor_remainder(x: Array, y: Array) -> Array:
+    rest = fmod(x, y)
+    return where(_rounds_up(rest, y), rest + y, rest)
+
+
+truncate_divide = Primitive(_fold_quotient, {"i": _signed_quotient, "u": _unsigned_quotient})
+fmod = Primitive(np.fmod, {"iu": _integer_fmod, "f": "arith.remf"})
+floor_divide = Primitive(
+    _fold_floor_quotient,
+    {"i": _floor_quotient, "u": _unsigned_quotient, "f": lambda x, y: floor(x / y)},
+    operator.floordiv,
+)
+remainder = Primitive(np.remainder, {"if": _floor_remainder, "u": _integer_fmod}, operator.mod)

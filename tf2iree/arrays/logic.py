@@ -1,0 +1,95 @@
+"""Comparisons, selection and bits."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+
+import numpy as np
+
+from tf2iree import arrays
+from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays.array import Array, Operand, asarray
+from tf2iree.arrays.broadcasting import broadcast_shapes, broadcast_to
+from tf2iree.arrays.formulas import Primitive, evaluate, map_elements, scalar_op, unify
+
+_INTEGER_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sle": 3, "ult": 6, "ule": 7}
+_FLOAT_PREDICATES = {"oeq": 1, "olt": 4, "ole": 5, "une": 13}
+
+
+def _compare(predicate: str) -> Callable[[Array, Array], Array]:
+    name = "arith.cmpf" if predicate in _FLOAT_PREDICATES else "arith.cmpi"
+    number = (_INTEGER_PREDICATES | _FLOAT_PREDICATES)[predicate]
+    return lambda x, y: scalar_op(name, x, y, dtype=dtypes.BOOL, predicate=number)
+
+
+def _complex_equal(x: Array, y: Array) -> Array:
+    return (arrays.real(x) == arrays.real(y)) & (arrays.imag(x) == arrays.imag(y))
+
+
+equal = Primitive(
+    np.equal,
+    {"iub": _compare("eq"), "f": _compare("oeq"), "c": _complex_equal},
+    sizes.equal,
+    gives_bool=True,
+)
+not_equal = Primitive(
+    np.not_equal,
+    {"iub": _compare("ne"), "f": _compare("une"), "c": lambda x, y: ~_complex_equal(x, y)},
+    lambda a, b: 1 - sizes.equal(a, b),
+    gives_bool=True,
+)
+less = Primitive(
+    np.less,
+    {"i": _compare("slt"), "ub": _compare("ult"), "f": _compare("olt")},
+    operator.lt,
+    gives_bool=True,
+)
+less_equal = Primitive(
+    np.less_equal,
+    {"i": _compare("sle"), "ub": _compare("ule"), "f": _compare("ole")},
+    operator.le,
+    gives_bool=True,
+)
+
+_and = Primitive(np.bitwise_and, {"iu": "arith.andi"})
+_or = Primitive(np.bitwise_or, {"iu": "arith.ori"})
+_logical_and = Primitive(np.logical_and, {"b": "arith.andi"}, operator.and_)
+_logical_or = Primitive(np.logical_or, {"b": "arith.ori"}, operator.or_)
+bitwise_xor = Primitive(np.bitwise_xor, {"iub": "arith.xori"})
+left_shift = Primitive(np.left_shift, {"iu": "arith.shli"})
+right_shift = Primitive(np.right_shift, {"i": "arith.shrsi", "u": "arith.shrui"})
+
+
+def bitwise_and(x: Operand, y: Operand) -> Array:
+    x, y = unify(x, y)
+    return _logical_and(x, y) if x.kind == "b" else _and(x, y)
+
+
+def bitwise_or(x: Operand, y: Operand) -> Array:
+    x, y = unify(x, y)
+    return _logical_or(x, y) if x.kind == "b" else _or(x, y)
+
+
+def invert(x: Array) -> Array:
+    return equal(x, False) if x.kind == "b" else x ^ ~x.dtype.type(0)
+
+
+def where(condition: Operand, x: Operand, y: Operand) -> Array:
+    """`x` where the condition holds, and `y` elsewhere. Both are computed."""
+    operands = [asarray(condition, dtypes.BOOL), *unify(x, y)]
+    condition, x, y = operands
+    if condition.is_constant and condition.size == 1:
+        return broadcast_to(x if condition else y, broadcast_shapes(*(z.shape for z in operands)))
+    if (known := evaluate(np.where, sizes.where, operands, x.dtype)) is not None:
+        return known
+    if not scopes.in_kernel():
+        return map_elements(where, operands)
+    if x.kind == "c":
+        parts = (where(condition, part(x), part(y)) for part in (arrays.real, arrays.imag))
+        return arrays.make_complex(*parts)
+    return scalar_op("arith.select", *operands)
+
+
+def isnan(x: Array) -> Array:
+    return not_equal(x, x)

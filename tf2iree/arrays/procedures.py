@@ -1,0 +1,141 @@
+"""Sequential algorithms, such as sorting and scattering: device code that writes to buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from iree.compiler import ir
+
+from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays.array import Array, Operand, asarray, refuse
+from tf2iree.arrays.complex_numbers import imag, make_complex, real
+from tf2iree.arrays.control import for_loop
+from tf2iree.arrays.size_values import dynamic_values, index_value
+from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.values import index_array, scalar_index, scalar_value, to_value
+from tf2iree.mlir import ops, types
+from tf2iree.mlir.executables import Executable
+from tf2iree.mlir.types import DType
+
+_MOST_WORKGROUPS = 1024
+
+
+def procedure(
+    name: str, body: Callable[..., object], *initial: Array, workers: Size = 1
+) -> tuple[Array, ...]:
+    """Runs `body(worker, *buffers)` on the device, and gives what the buffers hold afterwards.
+
+    Each buffer starts as a copy of one of `initial`, which may be `empty`. `body` works on scalars
+    as in `tabulate`, and also assigns: `buffer[i, j] = value`. Nothing checks the indices. Workers
+    run in any order or at once, so each must keep to elements of its own.
+    """
+    if workers == 0 or all(0 in x.shape for x in initial):
+        return initial
+    code = _Procedure()
+    with code.scope.entered():
+        buffers = [code.bind(x) for x in initial]
+        tied = {n: position for n, (position, _) in enumerate(buffers) if position is not None}
+        first, stride = (index_array(Executable.workgroup(what)) for what in ("id", "count"))
+
+        def work(worker: Array) -> None:
+            body(worker, *(buffer for _, buffer in buffers))
+
+        code.start_body()
+        for_loop(first, workers, work, step=stride)
+    outputs = [initial[n] for n in tied]
+    values = iter(
+        code.executable.dispatch(
+            name,
+            index_value(sizes.clamp(workers, 1, _MOST_WORKGROUPS)),
+            code.arguments,
+            [(to_value(x).type, dynamic_values(x.shape)) for x in outputs],
+            dict(enumerate(tied.values())),
+        )
+    )
+    return tuple(
+        Array(x.dtype, x.shape, value=next(values)) if n in tied else x
+        for n, x in enumerate(initial)
+    )
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """An array that a procedure reads and writes, element by element."""
+
+    dtype: DType
+    shape: Shape
+    memory: ir.Value | None
+    """Flat; `None` if it has no elements. A bool is a byte, and a complex number two floats."""
+
+    def __getitem__(self, key: Any) -> Array:
+        if self.memory is None:
+            return asarray(0, self.dtype)
+        stored = _stored_dtype(self.dtype)
+        parts = [
+            ops.create("memref.load", [self.memory, address], [types.signless_type(stored)]).result
+            for address in self._addresses(key)
+        ]
+        scalars = [Array(stored, (), value=part) for part in parts]
+        return make_complex(*scalars) if len(scalars) == 2 else scalars[0].astype(self.dtype)
+
+    def __setitem__(self, key: Any, value: Operand) -> None:
+        if self.memory is None:
+            return
+        x = asarray(value, self.dtype)
+        if x.dtype != self.dtype and not (x.kind in "iu" and self.dtype.kind in "iu"):
+            refuse(f"a buffer of {self.dtype} cannot take {x.dtype}")
+        parts = [real(x), imag(x)] if x.kind == "c" else [x.astype(_stored_dtype(self.dtype))]
+        for part, address in zip(parts, self._addresses(key), strict=True):
+            ops.create("memref.store", [scalar_value(part), self.memory, address])
+
+    def _addresses(self, key: Any) -> list[ir.Value]:
+        flat = index_array(index_value(0))
+        for index, size in zip(key if isinstance(key, tuple) else (key,), self.shape, strict=True):
+            flat = flat * size + index_array(scalar_index(asarray(index)))
+        parts = [flat * 2, flat * 2 + 1] if self.dtype.kind == "c" else [flat]
+        return [scalar_index(part) for part in parts]
+
+
+class _Procedure:
+    """An executable whose arguments are whatever its body turns out to use of the host's values."""
+
+    def __init__(self) -> None:
+        self.executable = Executable()
+        self.arguments: list[tuple[ir.Value, list[ir.Value]]] = []
+        self.scope = scopes.Scope(ir.InsertionPoint(self.executable.block), kernel=self)
+        self._host, self._host_point = scopes.current(), ir.InsertionPoint.current
+        self._prologue = self.scope.point
+
+    def start_body(self) -> None:
+        self._prologue = ir.InsertionPoint(ops.producer(Executable.workgroup("id")))
+
+    def size(self, size: Symbolic) -> ir.Value:
+        def capture() -> ir.Value:
+            with self._host.entered(self._host_point):
+                self.arguments.append((index_value(size), []))
+            return self.executable.add_index()
+
+        return self.scope.once(size, capture)
+
+    def element(self, array: Array, indices: Sequence[Array]) -> Array:
+        _, buffer = self.scope.once(("input", array), lambda: self.bind(array))
+        return buffer[tuple(indices)]
+
+    def bind(self, x: Array) -> tuple[int | None, Buffer]:
+        """Passes an array in, and gives its position among the arguments."""
+        if 0 in x.shape:
+            return None, Buffer(x.dtype, x.shape, None)
+        count = x.size * (2 if x.kind == "c" else 1)
+        length = count if isinstance(count, int) else self.size(count)
+        with self._host.entered(self._host_point):
+            self.arguments.append((to_value(x), dynamic_values(x.shape)))
+        with self._prologue:
+            memory = self.executable.add_buffer(types.signless_type(_stored_dtype(x.dtype)), length)
+        return len(self.arguments) - 1, Buffer(x.dtype, x.shape, memory)
+
+
+def _stored_dtype(dtype: DType) -> DType:
+    return np.dtype(np.int8) if dtype == dtypes.BOOL else dtypes.real_dtype(dtype)

@@ -1,0 +1,91 @@
+"""Emits the `index` arithmetic that computes a size, once for each scope."""
+
+from __future__ import annotations
+
+import functools
+
+from iree.compiler import ir
+
+from tf2iree.arrays import scopes, sizes
+from tf2iree.arrays.sizes import Atom, Size, Symbolic
+from tf2iree.mlir import ops
+
+_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sgt": 4}
+
+
+def index_value(size: Size) -> ir.Value:
+    scope = scopes.current()
+    if not isinstance(size, Symbolic):
+        number = int(size)
+        return scope.once(number, lambda: _constant(number))
+    if scope.kernel is not None:
+        return scope.kernel.size(size)
+    return scope.once(size, lambda: _polynomial(size))
+
+
+def condition_value(condition: Size) -> ir.Value:
+    return _compare("ne", index_value(condition), 0)
+
+
+def dynamic_values(shape: sizes.Shape) -> list[ir.Value]:
+    """The values of the unknown sizes, which is what MLIR's ops take beside a type."""
+    return [index_value(size) for size in shape if isinstance(size, Symbolic)]
+
+
+def _constant(number: int) -> ir.Value:
+    index = ir.IndexType.get()
+    return ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, number)).result
+
+
+def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
+    return ops.create(f"arith.{name}", [a, b], [a.type]).result
+
+
+def _compare(predicate: str, a: ir.Value, b: int) -> ir.Value:
+    operands, bit = [a, index_value(b)], ir.IntegerType.get_signless(1)
+    return ops.create("arith.cmpi", operands, [bit], predicate=_PREDICATES[predicate]).result
+
+
+def _select(condition: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
+    return ops.create("arith.select", [condition, a, b], [a.type]).result
+
+
+def _polynomial(size: Symbolic) -> ir.Value:
+    summands = []
+    for monomial, coefficient in size.terms.items():
+        factors = [scopes.current().once(a, functools.partial(_atom, a)) for a in monomial]
+        if coefficient != 1 or not factors:
+            factors.append(index_value(coefficient))
+        summands.append(functools.reduce(functools.partial(_binary, "muli"), factors))
+    return functools.reduce(functools.partial(_binary, "addi"), summands)
+
+
+def _atom(atom: Atom) -> ir.Value:
+    values = [index_value(operand) for operand in atom.operands]
+    match atom.operation:
+        case "value":
+            return atom.value
+        case "same":
+            return values[0]
+        case "min" | "max":
+            return _binary(f"{atom.operation}si", *values)
+        case "zero" | "positive":
+            holds = _compare("eq" if atom.operation == "zero" else "sgt", values[0], 0)
+            return _select(holds, index_value(1), index_value(0))
+        case "where":
+            return _select(_compare("ne", values[0], 0), *values[1:])
+        case "broadcast":
+            return functools.reduce(lambda a, b: _select(_compare("eq", a, 1), b, a), values)
+    return _floor_divide(*atom.operands)
+
+
+def _floor_divide(dividend: Size, divisor: Size) -> ir.Value:
+    a, b = index_value(dividend), index_value(divisor)
+    if isinstance(divisor, Symbolic):  # A check reports a zero; the process must survive it.
+        b = _select(_compare("eq", b, 0), index_value(1), b)
+    quotient = _binary("divsi", a, b)
+    if sizes.bounds(dividend)[0] >= 0 and sizes.bounds(divisor)[0] >= 0:
+        return quotient
+    sign = _select(_compare("slt", b, 0), index_value(-1), index_value(1))
+    was_rounded_up = _compare("slt", _binary("muli", _binary("remsi", a, b), sign), 0)
+    return _select(was_rounded_up, _binary("subi", quotient, index_value(1)), quotient)

@@ -1,0 +1,194 @@
+"""Arrays to and from SSA values."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import DTypeLike
+
+from tf2iree import arrays
+from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays.array import Array, constant, refuse
+from tf2iree.arrays.size_values import condition_value, dynamic_values, index_value
+from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.mlir import ops, tensors, types
+from tf2iree.mlir.types import DType
+
+
+def tensor_type(shape: Shape, dtype: DType) -> ir.Type:
+    static = [None if isinstance(size, Symbolic) else size for size in shape]
+    return types.tensor_type(static, types.signless_type(dtype))
+
+
+def from_value(value: ir.Value, dtype: DType | None = None) -> Array:
+    """Wraps a ranked tensor. `dtype` says that a signless one is unsigned."""
+    own_dtype, static = types.dtype_of(value.type), types.shape_of(value.type)
+    if own_dtype is None or static is None:
+        refuse(f"IREE cannot hold a {value.type}")
+    dtype = own_dtype if dtype is None else dtype
+    source = ops.producer(value)
+    if source is not None and source.name == "arith.constant":
+        return constant(tensors.tensor_value(source.attributes["value"]).view(dtype))
+    if 0 in static and None not in static:
+        return constant(np.zeros(static, dtype))
+    shape = tuple(_dimension(value, axis) if n is None else n for axis, n in enumerate(static))
+    if own_dtype.kind == "u":
+        value = ops.create("tensor.bitcast", [value], [tensor_type(shape, dtype)]).result
+    return Array(dtype, shape, value=value)
+
+
+def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:
+    """The array as a signless tensor, or as one of `type_`, which may be unsigned or less exact."""
+    value: ir.Value
+    if x.known is None:
+        value = x.value
+    elif x.is_constant:
+        value = _constant_tensor(x)
+    else:
+        value = scopes.current().once(("tensor", x), lambda: _tensor_of_sizes(x))
+    if type_ is None:
+        return value
+    shaped = types.tensor_type(types.shape_of(type_), value.type.element_type)
+    if value.type != shaped:
+        value = ops.create("tensor.cast", [value], [shaped]).result
+    return value if shaped == type_ else ops.create("tensor.bitcast", [value], [type_]).result
+
+
+def emit_return(function: ir.Operation, values: Sequence[ir.Value]) -> None:
+    """Ends a function, and gives it the types of these results."""
+    arguments = ops.body(function).arguments
+    if ops.walk(function, "tensor.insert_slice", "flow.dispatch", "func.call"):
+        # IREE overwrites the caller's own buffer, unless the argument seems to be needed later.
+        for argument in filter(ops.is_used, arguments):
+            if types.dtype_of(argument.type) is not None:
+                ops.create("util.optimization_barrier", [argument], [argument.type])
+    ops.create("func.return", values)
+    signature = ir.FunctionType.get(list(arguments.types), [value.type for value in values])
+    function.attributes["function_type"] = ir.TypeAttr.get(signature)
+
+
+def emit(
+    name: str, operands: Sequence[ir.Value], shape: Shape, dtype: DType, /, **attributes: Any
+) -> Array:
+    """Creates an op that gives one tensor."""
+    op = ops.create(name, operands, [tensor_type(shape, dtype)], **attributes)
+    return Array(dtype, shape, value=op.result)
+
+
+def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
+    """An array whose elements must be written before they are read."""
+    return emit("tensor.empty", dynamic_values(tuple(shape)), tuple(shape), np.dtype(dtype))
+
+
+def assume_shape(x: Array, shape: Sequence[Size]) -> Array:
+    """The same array under other names for its sizes. The caller has checked that they agree."""
+    if x.known is not None:
+        return x
+    return Array(x.dtype, tuple(shape), value=to_value(x, tensor_type(tuple(shape), x.dtype)))
+
+
+def is_static(shape: Sequence[Size]) -> bool:
+    return not any(isinstance(size, Symbolic) for size in shape)
+
+
+def is_static_and_empty(shape: Sequence[Size]) -> bool:
+    return is_static(shape) and 0 in shape
+
+
+def read_sizes(x: Array) -> Shape:
+    if x.kind not in "iub":
+        refuse(f"sizes must be integers, not {x.dtype}")
+    if x.known is not None:
+        return tuple(item if isinstance(item, Symbolic) else int(item) for item in x.known.flat)
+    return scopes.current().once(("sizes", x.value), lambda: _read_back(x))
+
+
+def is_index(x: Array) -> bool:
+    return x.value is not None and isinstance(x.value.type, ir.IndexType)
+
+
+def scalar_value(x: Array) -> ir.Value:
+    """Inside a kernel, the scalar of the array's dtype."""
+    if x.shape:
+        refuse(f"a kernel works on single elements, not on {x}")
+    type_ = types.signless_type(x.dtype)
+    if x.is_constant:
+        return _scalar_constant(x.as_numpy(), type_)
+    if x.known is not None and x.dtype == dtypes.BOOL:
+        return condition_value(x.as_size())
+    if x.known is not None or is_index(x):
+        return ops.create("arith.index_cast", [scalar_index(x)], [type_]).result
+    assert x.value is not None
+    return scalar_value(x[()]) if isinstance(x.value.type, ir.RankedTensorType) else x.value
+
+
+def scalar_index(x: Array) -> ir.Value:
+    """Inside a kernel, an integer scalar as an `index`."""
+    if x.known is not None:
+        return index_value(x.as_size())
+    if is_index(x):
+        return x.value
+    name = "arith.index_cast" if x.kind == "i" else "arith.index_castui"
+    return ops.create(name, [scalar_value(x)], [ir.IndexType.get()]).result
+
+
+def index_array(value: ir.Value) -> Array:
+    return Array(dtypes.INT64, (), value=value)
+
+
+def _dimension(value: ir.Value, axis: int) -> Symbolic:
+    size = ops.create("tensor.dim", [value, index_value(axis)], [ir.IndexType.get()]).result
+    return sizes.of_value(size, low=0)
+
+
+def _constant_tensor(x: Array) -> ir.Value:
+    """Constants go to the top of the outermost block, so that loops and branches share them."""
+    root = scopes.root()
+
+    def create() -> ir.Value:
+        value = tensors.tensor_attribute(x.as_numpy(), signless=True)
+        with ir.InsertionPoint.at_block_begin(root.point.block):
+            return ops.create("arith.constant", [], [value.type], value=value).result
+
+    return root.once(("tensor", x), create)
+
+
+def _scalar_constant(number: Any, type_: ir.Type) -> ir.Value:
+    if number.dtype.kind == "c":
+        parts = [scalar_value(constant(part)) for part in (number.real, number.imag)]
+        return ops.create("complex.create", parts, [type_]).result
+    if dtypes.kind(number.dtype) == "f":
+        value = ir.FloatAttr.get(type_, float(number))
+    else:
+        value = ir.IntegerAttr.get(type_, int(number.view(f"i{number.itemsize}")))
+    return ops.create("arith.constant", [], [type_], value=value).result
+
+
+def _tensor_of_sizes(x: Array) -> ir.Value:
+    """One dispatch takes all the sizes; `tensor.from_elements` would upload them one by one."""
+    items = [arrays.from_sizes(size, x.dtype) for size in x.as_sizes()]
+
+    def pick(position: Array) -> Array:
+        choices = enumerate(items[1:], 1)
+        return functools.reduce(
+            lambda rest, item: arrays.where(position == item[0], item[1], rest), choices, items[0]
+        )
+
+    return arrays.tabulate([len(items)], pick).reshape(*x.shape).value
+
+
+def _read_back(x: Array) -> Shape:
+    # The host's machine has no narrower integers.
+    wide = x.astype(np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
+    low, high = (0, 1) if x.dtype == dtypes.BOOL else (-np.inf, np.inf)
+    found = []
+    for position in np.ndindex(*map(int, x.shape)):
+        operands = [to_value(wide), *map(index_value, position)]
+        item = ops.create("tensor.extract", operands, [types.signless_type(wide.dtype)]).result
+        item = ops.create("arith.index_cast", [item], [ir.IndexType.get()]).result
+        found.append(sizes.of_value(item, low, high))
+    return tuple(found)

@@ -1,0 +1,1 @@
+"""The built-in rules, one family of ops to a file. Importing a file registers its rules."""

@@ -1,0 +1,64 @@
+"""Matrix products and einsum."""
+
+from __future__ import annotations
+
+import string
+
+from tf2iree import arrays as xp
+from tf2iree import nn
+from tf2iree.arrays import Array
+from tf2iree.lowering.registry import rule
+from tf2iree.mlir.types import DType
+
+
+@rule("MatMul")
+def matmul(a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool = False) -> Array:
+    if a.ndim != 2 or b.ndim != 2:
+        xp.refuse(f"{a} and {b} are not both matrices")
+    return nn.matmul(a, b, transpose_a, transpose_b)
+
+
+@rule("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
+def batch_matmul(
+    a: Array, b: Array, *, result_dtype: DType, adj_x: bool = False, adj_y: bool = False
+) -> Array:
+    a, b = a.astype(result_dtype), b.astype(result_dtype)
+    return nn.matmul(xp.conj(a) if adj_x else a, xp.conj(b) if adj_y else b, adj_x, adj_y)
+
+
+@rule("Einsum")
+def einsum(*operands: Array, equation: str) -> Array:
+    *terms, output = _spelled_out(equation, operands)
+    operands, terms = zip(*map(_diagonal, operands, terms), strict=True)  # type: ignore[assignment]
+    if len(set(output)) < len(output):
+        xp.refuse("a letter repeats in the result")
+    if len(operands) == 2:
+        return nn.einsum(f"{terms[0]},{terms[1]}->{output}", *operands)
+    kept = [letter for letter in terms[0] if letter in output]
+    summed = xp.sum(operands[0], [n for n, letter in enumerate(terms[0]) if letter not in output])
+    return xp.transpose(summed, [kept.index(letter) for letter in output])
+
+
+def _spelled_out(equation: str, operands: tuple[Array, ...]) -> list[str]:
+    """The terms, with small letters for the named axes and capitals for those of `...`."""
+    named = dict.fromkeys(letter for letter in equation if letter.isalpha())
+    small = str.maketrans(dict(zip(named, string.ascii_lowercase, strict=False)))
+    *terms, output = equation.replace(" ", "").translate(small).replace("->", ",").split(",")
+    spans = [x.ndim - len(term.replace("...", "")) for x, term in zip(operands, terms, strict=True)]
+    if any(span < 0 or (span and "..." not in t) for span, t in zip(spans, terms, strict=True)):
+        xp.refuse(f"'{equation}' does not fit {' and '.join(map(str, operands))}")
+    dots = string.ascii_uppercase[: max(spans)]
+    inputs = [
+        t.replace("...", dots[len(dots) - span :]) for t, span in zip(terms, spans, strict=True)
+    ]
+    return [*inputs, output.replace("...", dots)]
+
+
+def _diagonal(x: Array, term: str) -> tuple[Array, str]:
+    letters = "".join(dict.fromkeys(term))
+    if letters == term:
+        return x, term
+    shape = [
+        xp.same_size(*(n for c, n in zip(term, x.shape, strict=True) if c == d)) for d in letters
+    ]
+    return xp.tabulate(shape, lambda *i: x[tuple(i[letters.index(c)] for c in term)]), letters

@@ -1,0 +1,114 @@
+"""Hand-written device code. All that we assume about IREE's executables is in this file."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping, Sequence
+
+from iree.compiler import ir
+
+from tf2iree.mlir import ops
+
+_ENTRY = "run"
+
+
+class Executable:
+    """A `stream.executable` under construction, whose workgroups are numbered along one axis.
+
+    Fill `block`, adding arguments as they are needed, and then call `dispatch`.
+    """
+
+    def __init__(self, *, skips_codegen: bool = False) -> None:
+        index = ir.IndexType.get()
+        self._op = ir.Operation.create("stream.executable", regions=1, ip=False)
+        self._op.attributes["sym_visibility"] = ir.StringAttr.get("private")
+        with ir.InsertionPoint(self._op.regions[0].blocks.append()):
+            entry = ir.FlatSymbolRefAttr.get(_ENTRY)
+            export = ops.create(
+                "stream.executable.export", regions=1, sym_name=_ENTRY, function_ref=entry
+            )
+            module = ops.create("builtin.module", regions=1)
+            ops.create("stream.executable.end")
+        with ir.InsertionPoint(counts := export.regions[0].blocks.append(index)):
+            one = ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, 1))
+            ops.create("stream.return", [counts.arguments[0], one.result, one.result])
+        with ir.InsertionPoint(module.regions[0].blocks.append()):
+            self._function = ops.create("func.func", regions=1, sym_name=_ENTRY)
+        if skips_codegen:
+            self._function.attributes["translation_info"] = ir.Attribute.parse(
+                "#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline>"
+            )
+        self._export = export
+        self.block = self._function.regions[0].blocks.append()
+
+    def add_index(self) -> ir.Value:
+        return self.block.add_argument(ir.IndexType.get(), ir.Location.current)
+
+    def add_buffer(self, element: ir.Type, length: int | ir.Value) -> ir.Value:
+        """Adds a tensor argument, and views it as a flat memref at the current insertion point."""
+        binding = self.block.add_argument(ir.Type.parse("!stream.binding"), ir.Location.current)
+        index = ir.IndexType.get()
+        zero = ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, 0)).result
+        dynamic = [] if isinstance(length, int) else [length]
+        type_ = ir.MemRefType.get(
+            [ir.ShapedType.get_dynamic_size() if dynamic else length], element
+        )
+        return ops.create("stream.binding.subspan", [binding, zero, *dynamic], [type_]).result
+
+    @staticmethod
+    def workgroup(what: str) -> ir.Value:
+        """Inside the block, the `id` of this workgroup or the `count` of all."""
+        index = ir.IndexType.get()
+        axis = ir.IntegerAttr.get(index, 0)
+        return ops.create(f"stream.dispatch.workgroup.{what}", [], [index], dimension=axis).result
+
+    def dispatch(
+        self,
+        name: str,
+        workgroups: ir.Value,
+        arguments: Sequence[tuple[ir.Value, Sequence[ir.Value]]],
+        results: Sequence[tuple[ir.Type, Sequence[ir.Value]]],
+        tied: Mapping[int, int] | None = None,
+    ) -> list[ir.Value]:
+        """Calls the code from the current insertion point.
+
+        Arguments and result types come with their unknown sizes. `tied` maps a result to the
+        argument that it overwrites; each other result has a buffer of its own, after the arguments.
+        """
+        symbol = self._publish(name)
+        argument_sizes = [size for _, unknown in arguments for size in unknown]
+        result_sizes = [size for _, unknown in results for size in unknown]
+        index = ir.IndexType.get()
+        op = ops.create(
+            "flow.dispatch",
+            [workgroups, *(value for value, _ in arguments), *argument_sizes, *result_sizes],
+            [type_ for type_, _ in results],
+            entry_points=[ir.SymbolRefAttr.get([symbol, symbol])],
+            tied_operands=[
+                ir.IntegerAttr.get(index, (tied or {}).get(n, -1)) for n in range(len(results))
+            ],
+            operandSegmentSizes=ir.DenseI32ArrayAttr.get(
+                [1, len(arguments), len(argument_sizes), len(result_sizes)]
+            ),
+        )
+        return list(op.results)
+
+    def _publish(self, name: str) -> str:
+        """The symbol ends in a digest of the code, so that equal kernels are stored once."""
+        with ir.InsertionPoint(self.block):
+            ops.create("func.return")
+        signature = ir.FunctionType.get([argument.type for argument in self.block.arguments], [])
+        self._function.attributes["function_type"] = ir.TypeAttr.get(signature)
+        code = self._function.get_asm(print_generic_op_form=True, use_local_scope=True)
+        symbol = f"{name}_{hashlib.sha256(code.encode()).hexdigest()[:12]}"
+        module = ir.InsertionPoint.current.block.owner.operation
+        while module.name != "builtin.module":
+            module = module.parent
+        if symbol in ir.SymbolTable(module):
+            self._op.erase()
+            return symbol
+        for op in (self._op, self._export, self._function):
+            op.attributes["sym_name"] = ir.StringAttr.get(symbol)
+        self._export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(symbol)
+        ir.InsertionPoint.at_block_begin(ops.body(module)).insert(self._op)
+        return symbol

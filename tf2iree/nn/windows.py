@@ -1,0 +1,78 @@
+"""The geometry of a window that slides over the axes between batch and channels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from iree.compiler import ir
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array, Operand, Shape, Size, sizes
+from tf2iree.arrays.loop_nests import loop
+from tf2iree.arrays.values import is_static
+
+
+@dataclass(frozen=True)
+class Window:
+    """Each field has an entry for each spatial axis."""
+
+    extents: Shape
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    padding: tuple[tuple[Size, Size], ...]
+
+    @classmethod
+    def over(
+        cls,
+        space: Sequence[Size],
+        extents: Sequence[Size],
+        strides: Sequence[int],
+        padding: str | Sequence[tuple[Size, Size]],
+        dilations: Sequence[int] | None = None,
+    ) -> Window:
+        """`padding` is `"SAME"`, `"VALID"`, or the widths before and after each axis."""
+        dilations = (1,) * len(space) if dilations is None else tuple(dilations)
+        if min((*strides, *dilations), default=1) < 1:
+            xp.refuse("strides and dilations must be positive")
+        if padding == "SAME":
+            axes = zip(space, extents, strides, dilations, strict=True)
+            totals = [_same_padding(n, (k - 1) * d + 1, s) for n, k, s, d in axes]
+            padding = [(total // 2, total - total // 2) for total in totals]
+        elif isinstance(padding, str):
+            padding = [(0, 0)] * len(space)
+        return cls(tuple(extents), tuple(strides), dilations, tuple(padding))
+
+    def positions(self, space: Sequence[Size]) -> Shape:
+        """How often the window fits along each axis."""
+        axes = zip(space, self.extents, self.strides, self.dilations, self.padding, strict=True)
+        counts = []
+        for size, extent, stride, dilation, (before, after) in axes:
+            room = size + before + after - (extent - 1) * dilation - 1 + stride
+            xp.require(room >= 0, "the window is larger than its input")
+            counts.append(room // stride)
+        return tuple(counts)
+
+    def settle(self, x: Array, fill: Operand) -> tuple[Array, dict[str, Any]]:
+        """The input and the attributes of an `nn` op, which can pad by known widths only."""
+        widths = self.padding
+        if not is_static([width for pair in widths for width in pair]):
+            x, widths = padded(x, widths, fill), ((0, 0),) * len(widths)
+        return x, {"strides": self.strides, "dilations": self.dilations, "padding": widths}
+
+
+def padded(x: Array, padding: Sequence[tuple[Size, Size]], fill: Operand) -> Array:
+    return xp.pad(x, [(0, 0), *padding, (0, 0)], fill)
+
+
+def sliding(strides: Sequence[int], dilations: Sequence[int], taps: int) -> list[ir.AffineExpr]:
+    """Where the window reads, if loops from 1 are its positions, and loops from `taps` its own."""
+    axes = enumerate(zip(strides, dilations, strict=True))
+    return [
+        loop(1 + axis) * stride + loop(taps + axis) * dilation for axis, (stride, dilation) in axes
+    ]
+
+
+def _same_padding(size: Size, reach: Size, stride: int) -> Size:
+    return sizes.maximum(reach - 1 - (size - 1) % stride, 0)
