@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from tf2iree import __version__
-from tf2iree.cli import compile, import_, iree_compile, opt, passes
+from tf2iree.cli import compile, devices, import_, inspect, iree_compile, opt, passes, run
 from tf2iree.cli.reporting import print_error, print_warning
 from tf2iree.errors import Error
 
@@ -22,6 +22,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("compile")(compile.compile)
+app.command("run")(run.run)
+app.command("inspect")(inspect.inspect)
+app.command("devices")(devices.devices)
 app.command("import")(import_.import_)
 app.command("iree-compile", context_settings=iree_compile.SETTINGS)(iree_compile.iree_compile)
 app.command("opt")(opt.opt)

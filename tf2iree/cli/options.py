@@ -49,6 +49,27 @@ Shapes = Annotated[
     list[str] | None,
     typer.Option("--shape", metavar="NAME=1x224x224x3", help="Fixes an input's unknown sizes."),
 ]
+Function = Annotated[
+    str | None,
+    typer.Option(
+        "--function", metavar="NAME", help="By default, signatures/serving_default or the only one."
+    ),
+]
+Inputs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input",
+        metavar="[NAME=]VALUE",
+        help="An .npy, .npz or .json file, or JSON text. Repeat it for each argument.",
+    ),
+]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="NAME", help="Such as cuda:1. By default, as compiled."),
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
+]
 PassPipeline = Annotated[
     str | None, typer.Option(metavar="PASSES", help="The passes to run, in MLIR's syntax.")
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Diagnostic
@@ -72,14 +73,15 @@ class _Global:
         attributes = {"type": _signless(self.type)}
         if "is_mutable" in source.attributes:
             attributes["is_mutable"] = ir.UnitAttr.get()
-        if self.type.has_static_shape:
+        is_inline = self.type.has_static_shape and types.dtype_of(self.type) != np.complex128
+        if is_inline:
             attributes["initial_value"] = value
         ops.create("util.global", sym_name=self.name, sym_visibility="private", **attributes)
-        if not self.type.has_static_shape:
+        if not is_inline:
             no_arguments = ir.FunctionType.get([], [])
             initializer = ops.create("util.initializer", regions=1, function_type=no_arguments)
             with ir.InsertionPoint(initializer.regions[0].blocks.append()):
-                self.store(ops.create("arith.constant", [], [value.type], value=value).result)
+                self.store(_constant(value))
                 ops.create("util.return")
 
     def load(self, wanted: ir.Type) -> ir.Value:
@@ -183,6 +185,17 @@ def _convert(value: ir.Value, wanted: ir.Type) -> ir.Value:
 def _cast(value: ir.Value, shape: tuple[int | None, ...] | None) -> ir.Value:
     type_ = types.tensor_type(shape, value.type.element_type)
     return value if value.type == type_ else ops.create("tensor.cast", [value], [type_]).result
+
+
+def _constant(value: ir.Attribute) -> ir.Value:
+    if types.dtype_of(value.type) != np.complex128:
+        return ops.create("arith.constant", [], [value.type], value=value).result
+    array = tensors.tensor_value(value)  # IREE crashes on a constant whose elements are this wide.
+    parts = _constant(tensors.tensor_attribute(np.stack([array.real, array.imag], -1)))
+    segments = ir.DenseI32ArrayAttr.get([1, 0, 0])
+    return ops.create(
+        "flow.tensor.bitcast", [parts], [value.type], operandSegmentSizes=segments
+    ).result
 
 
 def _integer(value: int, type_: ir.Type | None = None) -> ir.Value:

@@ -32,8 +32,7 @@ def load(artifact: Source, device: str | None = None, threads: int | None = None
             one of the kind that the artifact was compiled for.
         threads: How many threads a call uses on the CPU. By default, one for each core.
     """
-    vmfb = Vmfb(artifact)
-    return Model(vmfb, _device_for(vmfb.target, device, threads))
+    return Model(Vmfb(artifact), device, threads)
 
 
 def _device_for(target: TargetDescription | None, name: str | None, threads: int | None) -> Device:
@@ -107,11 +106,10 @@ class Model(Namespace):
     signatures: Mapping[str, Function]
     variables: Variables
 
-    def __init__(self, vmfb: Vmfb, device: Device) -> None:
-        session = Session(vmfb, device)
+    def __init__(self, vmfb: Vmfb, device: str | None, threads: int | None) -> None:
+        session = Session(vmfb, _device_for(vmfb.target, device, threads))
         traces = defaultdict(list)
-        in_order = sorted(vmfb.exports, key=lambda each: manifest.split_symbol(each[0].name)[1])
-        for function, description in in_order:
+        for function, description in vmfb.exports:
             traces[description.name].append(FlatFunction(session, function, description))
         accessors = {name: flat[0] for name, flat in traces.items()}
         names = dict.fromkeys(each.name for each in vmfb.describe().functions)

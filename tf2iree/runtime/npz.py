@@ -56,8 +56,18 @@ def write_npz(path: str | os.PathLike[str], arrays: Mapping[str, NDArray[Any]]) 
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, array in arrays.items():
             with archive.open(f"{key_of(name)}.npy", "w", force_zip64=True) as member:
-                npy.write_array(member, np.asarray(array, stored_dtype(array.dtype.name)))
+                _write_array(member, array)
     write_atomically(path, buffer.getbuffer())
+
+
+def write_npy(path: str | os.PathLike[str], array: NDArray[Any]) -> None:
+    buffer = io.BytesIO()
+    _write_array(buffer, array)
+    write_atomically(path, buffer.getbuffer())
+
+
+def _write_array(file: IO[bytes], array: NDArray[Any]) -> None:
+    npy.write_array(file, array.astype(np.float32) if array.dtype.name == "bfloat16" else array)
 
 
 class Member:

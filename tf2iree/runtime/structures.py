@@ -40,7 +40,7 @@ def builder(structure: Structure, paths: Iterable[IndexPath]) -> Builder:
             case Tuple():
                 return lambda arrays: tuple([part(arrays) for part in parts.values()])
             case NamedTuple(name, fields):
-                type_ = _named_tuple(name, tuple(fields))
+                type_ = named_tuple(name, tuple(fields))
                 return lambda arrays: type_._make([part(arrays) for part in parts.values()])
             case Dict():
                 return lambda arrays: {key: part(arrays) for key, part in parts.items()}
@@ -50,7 +50,7 @@ def builder(structure: Structure, paths: Iterable[IndexPath]) -> Builder:
 
 
 @functools.cache
-def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
+def named_tuple(name: str, fields: tuple[str, ...]) -> Any:
     type_: Any = collections.namedtuple("Result", fields, rename=True)  # type: ignore[misc]
     type_.__name__ = type_.__qualname__ = name.replace("\0", "")
     return type_

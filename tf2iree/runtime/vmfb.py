@@ -39,6 +39,7 @@ class Vmfb:
                 "make one with `tf2iree compile`"
             ) from None
 
+        reflected.sort(key=lambda each: manifest.split_symbol(each[0].name))
         self.exports = [
             (function, manifest.read_function(function.name, entries))
             for function, entries in reflected

@@ -1,0 +1,22 @@
+"""`tf2iree devices`: what models can run on here."""
+
+from __future__ import annotations
+
+from tf2iree.cli.reporting import printable
+from tf2iree.errors import Error
+
+
+def devices() -> None:
+    """Lists the devices that --device can name, and why a kind is missing."""
+    from tf2iree.runtime.devices import GPU_KINDS, core_count, gpu_names
+    from tf2iree.runtime.processor import architecture
+
+    rows = [("cpu", f"{architecture()}, {core_count()} cores")]
+    for kind in GPU_KINDS:
+        try:
+            found = [(f"{kind}:{index}", name) for index, name in enumerate(gpu_names(kind))]
+            rows += found or [(f"no {kind}", "its driver finds no device")]
+        except Error as error:
+            rows.append((f"no {kind}", str(error)))
+    for device, text in rows:
+        print(f"{device:10} {printable(text)}")

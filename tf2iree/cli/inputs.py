@@ -1,0 +1,185 @@
+"""The `--input` flag: `.npy`, `.npz` and JSON as the arguments of a call."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tf2iree.cli.options import STANDARD_STREAM, read_input
+from tf2iree.description import FunctionDescription
+from tf2iree.errors import ArgumentError, InvalidTypeError, InvalidValueError
+from tf2iree.manifest import SIGNATURE_PREFIX
+from tf2iree.reflection import Dict, Kind, List, NamedTuple, Parameter, Structure, Tuple, children
+from tf2iree.runtime import npz
+from tf2iree.runtime.arguments import flatten
+from tf2iree.runtime.structures import named_tuple
+from tf2iree.sip import MAX_DEPTH
+from tf2iree.spelling import not_among
+
+Call = tuple[list[Any], dict[str, Any]]
+
+_SERVING = f"{SIGNATURE_PREFIX}serving_default"
+_SUFFIXES = (".npy", ".npz", ".json")
+_PYTHON_WORDS = {"True": True, "False": False, "None": None}
+_ABSENT = object()
+
+
+def select_function(
+    functions: Sequence[FunctionDescription], name: str | None
+) -> list[FunctionDescription]:
+    """The traces of `--function`: by default the serving signature, or else the only export."""
+    names = {each.name for each in functions}
+    if name is None and len(names) > 1 and _SERVING not in names:
+        raise InvalidValueError(f"choose with --function among {', '.join(sorted(names))}")
+    if name is None:
+        name = _SERVING if _SERVING in names else min(names, default=_SERVING)
+    for candidate in (name, SIGNATURE_PREFIX + name):
+        if candidate in names:
+            return [each for each in functions if each.name == candidate]
+    raise InvalidValueError(not_among("function", name, names))
+
+
+def read_call(texts: Sequence[str], traces: Sequence[FunctionDescription]) -> Call:
+    """The arguments, in the containers of the first trace that takes them."""
+    names = {parameter.name for trace in traces for parameter in trace.convention.parameters}
+    unnamed: list[Any] = []
+    named: dict[str, Any] = {}
+    for text in texts:
+        name, value = _read_flag(text)
+        if name is not None:
+            entries = {name: value}
+        elif isinstance(value, dict) and any({key, key.split(".")[0]} & names for key in value):
+            entries = value
+        else:
+            is_list = isinstance(value, dict) and all(re.fullmatch(r"arr_\d+", k) for k in value)
+            unnamed += value.values() if is_list else [value]
+            continue
+        for key in entries.keys() & named.keys():
+            raise InvalidValueError(f"the input {key!r} is given twice")
+        named |= entries
+
+    calls = [_arrange(trace, list(unnamed), dict(named)) for trace in traces]
+    fitting = (call for trace, call in zip(traces, calls, strict=True) if _fits(trace, call))
+    return next(fitting, calls[0])
+
+
+def _read_flag(text: str) -> tuple[str | None, Any]:
+    name, has_name, value = text.partition("=")
+    if not has_name or text.lstrip().startswith(("[", "{")) or _is_file(text):
+        return None, _read_value(text, may_be_word=False)
+    return name, _read_value(value, may_be_word=True)
+
+
+def _read_value(text: str, *, may_be_word: bool) -> Any:
+    path = Path(text).expanduser() if text.startswith("~/") else Path(text)
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        return npz.read_npy(path)
+    if suffix == ".npz":
+        with npz.open_npz(path) as members:
+            return {key: member.read() for key, member in members.items()}
+    if suffix == ".json" or path == STANDARD_STREAM:
+        return _parse_json(read_input(path), f"'{path}'")
+    if text.lstrip().startswith(("[", "{")):
+        return _parse_json(text, repr(text[:60]))
+    try:
+        return _PYTHON_WORDS[text] if text in _PYTHON_WORDS else json.loads(text)
+    except ValueError:
+        if may_be_word and not _is_file(text):
+            return text
+        raise InvalidValueError(
+            f"the input {text!r} is neither a file of {', '.join(_SUFFIXES)} nor a JSON value"
+        ) from None
+
+
+def _parse_json(source: str | bytes, label: str) -> Any:
+    try:
+        return json.loads(source)
+    except RecursionError:
+        raise InvalidValueError(f"{label} is nested more than {MAX_DEPTH} deep") from None
+    except ValueError as error:
+        raise InvalidValueError(f"{label} is not valid JSON: {error}") from None
+
+
+def _is_file(text: str) -> bool:
+    return os.path.isfile(text)  # noqa: PTH113  `Path` raises on a text that is too long.
+
+
+def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, Any]) -> Call:
+    """What fits no parameter stays in the call, whose error then names it."""
+    parameters = trace.convention.parameters
+    values = {each.name: _gather(each.value, each.name, named) for each in parameters}
+    open_ = [each for each in parameters if values[each.name] is _ABSENT]
+    _check_order_is_known(trace.name, open_, len(unnamed))
+    for parameter in open_:
+        if parameter.kind == Kind.VAR_POSITIONAL:
+            values[parameter.name], unnamed = _shape(parameter.value, unnamed), []
+        elif unnamed:
+            values[parameter.name] = _shape(parameter.value, unnamed.pop(0))
+
+    args: list[Any] = []
+    for position, parameter in enumerate(parameters):
+        value = values[parameter.name]
+        if value is _ABSENT:
+            continue
+        if parameter.kind == Kind.VAR_POSITIONAL and isinstance(value, list | tuple):
+            args += value
+        elif parameter.kind == Kind.VAR_KEYWORD and isinstance(value, dict):
+            named |= value
+        elif len(args) == position and parameter.kind != Kind.KEYWORD_ONLY:
+            args.append(value)
+        else:
+            named[parameter.name] = value
+    if unnamed:
+        raise ArgumentError(f"there are too many inputs for {trace}")
+    return args, named
+
+
+def _check_order_is_known(function: str, open_: Sequence[Parameter], count: int) -> None:
+    """A signature's inputs have no order, and a guess could swap two of one shape."""
+    if count and len(open_) > 1 and open_[0].kind == Kind.KEYWORD_ONLY:
+        flags = " ".join(f"--input {each.name}=FILE" for each in open_)
+        raise ArgumentError(f"{function!r} takes its inputs by name; give {flags}")
+
+
+def _gather(structure: Structure, name: str, named: dict[str, Any]) -> Any:
+    """Takes the value out of `named`, where it is whole or in parts such as `batch.inputs.0`."""
+    if name in named:
+        return _shape(structure, named.pop(name))
+    steps = list(structure.fields) if isinstance(structure, NamedTuple) else None
+    parts = {
+        step: _gather(child, f"{name}.{steps[index] if steps else step}", named)
+        for index, (step, child) in enumerate(children(structure))
+    }
+    given = {step: part for step, part in parts.items() if part is not _ABSENT}
+    if not given:
+        return _ABSENT
+    return _shape(structure, given if isinstance(structure, Dict) else list(given.values()))
+
+
+def _shape(structure: Structure, value: Any) -> Any:
+    """JSON has no tuples, so its lists and objects become what the function expects."""
+    match structure, value:
+        case Dict(items), dict():
+            return {
+                key: _shape(items[key], value[key]) if key in items else value[key] for key in value
+            }
+        case NamedTuple(_, fields), dict() if value.keys() == fields.keys():
+            return _shape(structure, [value[field] for field in fields])
+        case NamedTuple(name, fields), list() if len(value) == len(fields):
+            return named_tuple(name, tuple(fields))(*map(_shape, fields.values(), value))
+        case List(elements) | Tuple(elements), list() if len(value) == len(elements):
+            return (list if isinstance(structure, List) else tuple)(map(_shape, elements, value))
+    return value
+
+
+def _fits(trace: FunctionDescription, call: Call) -> bool:
+    try:
+        flatten(trace, *call)
+    except InvalidTypeError:
+        return False
+    return True

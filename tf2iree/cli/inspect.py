@@ -1,0 +1,131 @@
+"""`tf2iree inspect`: what a TensorFlow model or an artifact offers."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tf2iree.cli import options
+from tf2iree.cli.reporting import printable
+from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
+
+if TYPE_CHECKING:
+    from tf2iree.description import FunctionDescription, ModelDescription
+
+_ARTIFACT_MAGIC = b"PK\x03\x04"
+
+
+def inspect(
+    model: Annotated[Path, typer.Argument(help="A .vmfb, or anything that compile takes.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    tags: options.Tags = None,
+    plugins: options.Plugins = None,
+) -> None:
+    """Lists a model's functions, signatures and variables, and the ops that cannot be compiled.
+
+    \b
+    Examples:
+      tf2iree inspect saved_model_dir
+      tf2iree inspect model.vmfb --json
+    """
+    unsupported: Sequence[Diagnostic] | None = None
+    if _is_artifact(model):
+        from tf2iree.runtime.vmfb import Vmfb
+
+        description = Vmfb(model).describe()
+    else:
+        from tf2iree import frontend
+
+        description = frontend.describe_model(model, tags=options.split_names(tags))
+        unsupported = _unsupported_ops(model, options.split_names(tags))
+    if as_json:
+        print(json.dumps(_as_json(description, unsupported), indent=2))
+    else:
+        print("\n".join(map(printable, _lines(description, unsupported))))
+
+
+def _is_artifact(path: Path) -> bool:
+    if path.suffix.lower() == ".vmfb":
+        return True
+    if path.suffix.lower() == ".keras" or not path.is_file():  # Keras's files are ZIP files too.
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_ARTIFACT_MAGIC)) == _ARTIFACT_MAGIC
+
+
+def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic]:
+    """Only the lowering knows, since a rule can refuse an op for its attributes or shapes."""
+    from tf2iree.mlir import ops
+    from tf2iree.passes.manager import PassManager
+    from tf2iree.sources import read_source
+
+    try:
+        module = read_source(model, tags=tags)
+        for function in ops.functions(module).values():
+            if "tf2iree.optional" in function.attributes:
+                del function.attributes["tf2iree.optional"]
+        with warnings.catch_warnings(action="default", category=SkippedExportWarning):
+            PassManager("tf-import,tf-lower-to-linalg").run(module)
+    except CompileError as error:
+        if not error.diagnostics:
+            raise
+        return error.diagnostics
+    return ()
+
+
+def _lines(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) -> Iterator[str]:
+    if target := model.target:
+        yield f"Target: {target.name} ({target.architecture}), IREE {target.iree_release}"
+    sections = {
+        "Signatures": [str(each) for each in model.functions if each.convention.is_signature],
+        "Functions": [str(each) for each in model.functions if not each.convention.is_signature],
+        "Variables": [
+            f"{' = '.join(each.names)}: {each.type}{' (folded)' * each.is_folded}"
+            for each in model.variables
+        ],
+        "Unsupported ops": [
+            f"{each.op.removeprefix('tf.')} at {each.place}: {each.message}"
+            for each in unsupported or ()
+        ],
+    }
+    for title, rows in sections.items():
+        if rows:
+            yield f"{title}:"
+            yield from (f"  {row}" for row in rows)
+    if unsupported == ():
+        yield "All ops are supported."
+
+
+def _as_json(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) -> dict[str, Any]:
+    return {
+        "target": asdict(model.target) if model.target else None,
+        "functions": [_function_as_json(each) for each in model.functions],
+        "variables": [
+            {"name": each.name, "aliases": each.aliases, "folded": each.is_folded}
+            | asdict(each.type)
+            for each in model.variables
+        ],
+        "unsupported_ops": [
+            {"op": each.op.removeprefix("tf."), "node": each.node, "reason": each.message}
+            for each in unsupported or ()
+        ],
+    }
+
+
+def _function_as_json(function: FunctionDescription) -> dict[str, Any]:
+    names = [parameter.name for parameter in function.convention.parameters]
+    return {
+        "name": function.name,
+        "declaration": str(function),
+        "inputs": [
+            {"path": [root if isinstance(root, str) else names[root], *rest], **asdict(type_)}
+            for (root, *rest), type_ in function.inputs.items()
+        ],
+        "results": [{"path": path, **asdict(type_)} for path, type_ in function.results.items()],
+    }

@@ -1,0 +1,75 @@
+"""A call's results as text, JSON or NumPy's files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf2iree.cli.options import STANDARD_STREAM, check_output, write_output
+from tf2iree.cli.reporting import printable
+from tf2iree.description import TensorType
+from tf2iree.errors import InvalidValueError
+from tf2iree.runtime import npz
+
+
+def check_results_path(path: Path) -> None:
+    if path != STANDARD_STREAM and path.suffix.lower() not in (".npz", ".npy", ".json"):
+        raise InvalidValueError(f"the name '{path}' must end in .npz, .npy or .json")
+    check_output(path)
+
+
+def print_results(results: Any) -> None:
+    for name, value in _leaves(results, ""):
+        if isinstance(value, np.ndarray):
+            print(f"{printable(name)}: {TensorType(value.dtype.name, value.shape)}\n{value}")
+        elif results is not None:
+            print(f"{printable(name)}: {value!r}")
+
+
+def write_results(path: Path, results: Any) -> None:
+    suffix = path.suffix.lower()
+    if suffix not in (".npz", ".npy"):
+        write_output(path, f"{json.dumps(_plain(results))}\n".encode())
+        return
+    leaves = [(name, np.asarray(leaf)) for name, leaf in _leaves(results, "") if leaf is not None]
+    arrays: dict[str, NDArray[Any]] = dict(leaves)
+    if len(arrays) < len(leaves):
+        raise InvalidValueError("two results would have one name in an .npz file; write JSON")
+    if suffix == ".npz":
+        npz.write_npz(path, arrays)
+    elif len(arrays) == 1:
+        npz.write_npy(path, leaves[0][1])
+    else:
+        raise InvalidValueError(f"an .npy file cannot hold {len(arrays)} results; write an .npz")
+
+
+def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
+    """Each leaf, under a name such as `scores`, `stats.mean` or, as in TensorFlow, `output_0`."""
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, f"{name}.{key}" if name else key)
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{name}.{index}" if name else f"output_{index}")
+    else:
+        yield name or "output_0", value
+
+
+def _plain(value: Any) -> Any:
+    """What `json` can write. A complex number becomes `[real, imaginary]`."""
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return (
+            np.stack([value.real, value.imag], -1) if value.dtype.kind == "c" else value
+        ).tolist()
+    return value
