@@ -30,6 +30,8 @@ rule("Erf")(xp.erf)
 
 @rule("AddN")
 def add_n(*terms: Array) -> Array:
+    if not isinstance(terms[0], Array):  # The gradients of tensor lists.
+        return sum(terms[1:], terms[0])
     shape = xp.same_shape(*(term.shape for term in terms))
     return functools.reduce(xp.add, (xp.with_shape(term, shape) for term in terms))
 

@@ -87,8 +87,8 @@ def fill(shape: Array, value: Array) -> Array:
 
 
 @rule("ZerosLike")
-def zeros_like(x: Array) -> Array:
-    return xp.zeros(x.shape, x.dtype)
+def zeros_like(x: Any) -> Any:
+    return xp.zeros(x.shape, x.dtype) if isinstance(x, Array) else x.zeros_like()
 
 
 @rule("Range")

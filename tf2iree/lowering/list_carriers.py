@@ -1,0 +1,88 @@
+"""How a tensor list travels through loops and branches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Size, dtypes, sizes
+from tf2iree.arrays.carriers import Carrier, TensorCarrier, carrier_of
+from tf2iree.arrays.size_values import index_value
+from tf2iree.lowering.lists import Common, Hint, TensorList, is_natural, shared
+from tf2iree.mlir.types import DType
+
+
+@dataclass(frozen=True)
+class ListCarrier(Carrier):
+    """A list of fixed length and even items is one tensor, allocated ahead of the loop."""
+
+    item_dtype: DType
+    length: Size | None
+    """`None` if it changes."""
+    hint: Hint
+    longest: Size
+    common: Common | None
+    """`None` if nothing is written on any path."""
+
+    def widened(self, value: TensorList) -> ListCarrier:
+        other = _list_carrier(value)
+        common = self.common if other.common is None else other.common
+        if self.common is not None and other.common is not None:
+            common = shared(self.common, other.common)
+        hint = None
+        if self.hint is not None and other.hint is not None:
+            hint = tuple(-1 if size is None else size for size in shared(self.hint, other.hint))
+        return replace(
+            self,
+            length=self.length if self.length == other.length else None,
+            hint=hint,
+            longest=self.longest if self.longest == other.longest else -1,
+            common=common,
+        )
+
+    def types(self) -> list[ir.Type]:
+        counter = [ir.IndexType.get()] if self.length is None else []
+        return [*counter, *(type_ for part in self._parts() for type_ in part.types())]
+
+    def pack(self, value: TensorList) -> list[ir.Value]:
+        counter = [index_value(value.length)] if self.length is None else []
+        if self.common is None:
+            return counter
+        value = value if self.length is None else value.resized(self.length)
+        storage = value.storage(self.common, sizes.maximum(value.length, int(self.length is None)))
+        pairs = zip(self._parts(), storage, strict=True)
+        return [*counter, *(packed for part, x in pairs for packed in part.pack(x))]
+
+    def unpack(self, values: Iterator[ir.Value]) -> TensorList:
+        length = sizes.of_value(next(values), low=0) if self.length is None else self.length
+        blank = TensorList(self.item_dtype, length, self.hint, self.longest)
+        if self.common is None:
+            return blank
+        storage = [part.unpack(values) for part in self._parts()]
+        return replace(blank, common=self.common).with_storage(*storage)
+
+    def _parts(self) -> list[TensorCarrier]:
+        if self.common is None:
+            return []
+        items = TensorCarrier(self.item_dtype, (self.length, *self.common))
+        extents = TensorCarrier(dtypes.INT32, (self.length, len(self.common)))
+        return [items, extents] if None in self.common else [items]
+
+
+@carrier_of.register(TensorList)
+def _list_carrier(value: TensorList) -> ListCarrier:
+    hint = value.hint and tuple(size if sizes.is_visible(size) else -1 for size in value.hint)
+    return ListCarrier(
+        value.item_dtype,
+        value.length if sizes.is_visible(value.length) else None,
+        hint,
+        value.longest if sizes.is_visible(value.longest) else -1,
+        None if value.items is None else tuple(map(allocatable, value.common)),
+    )
+
+
+def allocatable(size: Size | None) -> Size | None:
+    """The size, if it is valid outside the block that has checked it."""
+    return size if size is not None and sizes.is_visible(size) and is_natural(size) else None

@@ -1,0 +1,228 @@
+"""Tensor lists: a length, and one array in which the items are stacked."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.size_values import index_value
+from tf2iree.arrays.values import assume_shape
+from tf2iree.lowering.scatters import Combine
+from tf2iree.mlir.types import DType
+
+Hint: TypeAlias = Shape | None
+"""TensorFlow's `element_shape`: -1 for a size that it leaves open, and `None` for any rank."""
+
+Common: TypeAlias = tuple[Size | None, ...]
+"""The sizes that all items are known to share, and `None` for each axis where they may differ."""
+
+_MISMATCH = "an item does not have the shape that its list asks for"
+
+
+@dataclass(frozen=True, eq=False)
+class TensorList:
+    """Items that were never written read as zeros."""
+
+    item_dtype: DType
+    length: Size
+    hint: Hint = None
+    longest: Size = -1
+    """The length at which the list is full, or -1."""
+    items: Array | None = None
+    """`None` until the first write. It may have spare rows, and pads uneven items with zeros."""
+    common: Common = ()
+    extents: Array | None = None
+    """If the items are uneven, a row with the shape of each; -1 for one that was never written."""
+
+    @classmethod
+    def of(cls, items: Array, hint: Hint = None) -> TensorList:
+        items = assume_shape(items, (items.shape[0], *_fitted(items.shape[1:], hint)))
+        return cls(items.dtype, items.shape[0], hint, items=items, common=items.shape[1:])
+
+    def __repr__(self) -> str:
+        return f"a list of {self.item_dtype}"
+
+    def __add__(self, other: TensorList) -> TensorList:
+        length = xp.same_size(self.length, other.length, message="lists differ in length")
+        if self.items is None or other.items is None:
+            return (other if self.items is None else self).renamed(length)
+        return self.renamed(length).combined(other.renamed(length), xp.add, xp.maximum)
+
+    def combined(
+        self, other: TensorList, combine: Combine, combine_extents: Combine | None = None
+    ) -> TensorList:
+        """Applies a function to the stacked items of both lists, once they are padded alike."""
+        common = other.common if self.items is None else shared(self.common, other.common)
+        (ours, *extents), (theirs, *more) = self.storage(common), other.storage(common)
+        shape = tuple(map(sizes.maximum, ours.shape[1:], theirs.shape[1:]))
+        items = combine(*(_padded(x, (x.shape[0], *shape)) for x in (ours, theirs)))
+        extents = list(map(combine_extents or combine, extents, more))
+        return replace(self, common=common).with_storage(items, *extents)
+
+    def zeros_like(self) -> TensorList:
+        if self.items is None:
+            return self
+        return replace(self, items=xp.zeros(self.items.shape, self.item_dtype))
+
+    def storage(self, common: Common, rows: Size | None = None) -> list[Array]:
+        """The items, and if `common` is uneven their extents. It must cover the list's own."""
+        if self.items is None:
+            rows = self.length if rows is None else rows
+            items = xp.zeros([rows, *(1 if n is None else n for n in common)], self.item_dtype)
+            return [items, xp.full([rows, len(common)], -1, np.int32)][: 1 + (None in common)]
+        if self.extents is not None or None not in common:
+            return [x for x in (self.items, self.extents) if x is not None]
+        rows, *shape = self.items.shape
+        return [self.items, xp.broadcast_to(xp.from_sizes(shape, np.int32), [rows, len(shape)])]
+
+    def with_storage(self, items: Array, extents: Array | None = None) -> TensorList:
+        if extents is not None:
+            extents = assume_shape(extents, (items.shape[0], items.ndim - 1))
+        return replace(self, items=items, extents=extents)
+
+    def get(self, index: Size, hint: Hint = None) -> Array:
+        check((index >= 0) & (index < self.length), "an index is past the end of a list")
+        if self.items is None or self.length == 0:
+            return xp.zeros(self._blank_shape(hint), self.item_dtype)
+        item = xp.slice_axis(self.items, 0, index, 1).reshape(*self.items.shape[1:])
+        if self.extents is None:
+            return item
+        found = xp.slice_axis(self.extents, 0, index, 1).as_sizes()
+        return _cut(item, self._resolved(found, self.hint, hint, item.shape))
+
+    def set(self, index: Size, item: Array) -> TensorList:
+        check((index >= 0) & (index < self.length), "an index is past the end of a list")
+        shape = _fitted(item.shape, self.hint)
+        item = assume_shape(item, shape)
+        common = shape if self.items is None else shared(self.common, shape)
+        items, *extents = self.storage(common)
+        if items.shape[0] == 0:
+            return replace(self, common=common).with_storage(items, *extents)
+        if extents:
+            items = _with_room(items, shape)
+            item = _padded(item, items.shape[1:])
+            row = xp.from_sizes([*shape], np.int32).reshape(1, -1)
+            extents = [xp.update_slice(extents[0], row, [index, 0])]
+        items = xp.update_slice(items, xp.expand_dims(item, 0), [index, *[0] * item.ndim])
+        return replace(self, common=common).with_storage(items, *extents)
+
+    def set_or_append(self, index: Size, item: Array) -> TensorList:
+        """Grows the list to hold the index. Doubling the rows keeps a run of appends linear."""
+        grown = replace(self, length=sizes.maximum(self.length, index + 1))
+        if self.items is not None:
+            rows = self.items.shape[0]
+            new_rows = sizes.where(index < rows, rows, sizes.maximum(index + 1, 2 * rows))
+            storage = xp.cond(
+                (index >= rows) | (index > self.length),  # Spare rows hold stale items.
+                lambda: self.resized(new_rows).storage(self.common),
+                lambda: self.storage(self.common),
+            )
+            grown = grown.with_storage(*storage)
+        return grown.set(index, item)
+
+    def resized(self, length: Size) -> TensorList:
+        """With no spare rows."""
+        if self.items is None:
+            return replace(self, length=length)
+        kept = sizes.minimum(self.length, length)
+        storage = [
+            _padded(xp.slice_axis(x, 0, 0, kept), (length, *x.shape[1:]), blank)
+            for x, blank in zip(self.storage(self.common), (0, -1), strict=False)
+        ]
+        return replace(self, length=length).with_storage(*storage)
+
+    def renamed(self, length: Size) -> TensorList:
+        """With no spare rows, and under another name for its length."""
+        exact = replace(self.resized(self.length), length=length)
+        if exact.items is None:
+            return exact
+        items = assume_shape(exact.items, (length, *exact.items.shape[1:]))
+        return exact.with_storage(items, exact.extents)
+
+    def stack(self, hint: Hint = None) -> Array:
+        exact = self.resized(self.length)
+        if exact.items is None:
+            return xp.zeros([self.length, *self._blank_shape(hint)], self.item_dtype)
+        if exact.extents is None:
+            return exact.items
+        extents = exact.extents
+        largest = xp.maximum(xp.max(extents, 0), -1)
+        xp.require((extents < 0) | (extents == largest), "the items of a list differ in shape")
+        return _cut(
+            exact.items, (self.length, *self._resolved(largest.as_sizes(), self.hint, hint))
+        )
+
+    def _blank_shape(self, hint: Hint) -> Shape:
+        if self.items is None and self.hint is None and hint is None:
+            xp.refuse("a list is read before it is written; give it an `element_shape`")
+        return self._resolved(self.hint, hint)
+
+    def _resolved(self, *hints: Hint) -> Shape:
+        """For each axis, the common size, or else the first that a hint gives."""
+        known = [hint for hint in hints if hint is not None]
+        if self.items is not None:
+            known.insert(0, tuple(-1 if size is None else size for size in self.common))
+        if len(set(map(len, known))) > 1:
+            xp.refuse(_MISMATCH)
+        axes = zip(*known, strict=True)
+        return tuple(_settled(functools.reduce(_first_given, axis)) for axis in axes)
+
+
+def check(condition: Size, message: str) -> None:
+    """Like `require`, but one that is known to fail may stand in a branch that is never taken."""
+    xp.require(xp.from_sizes(condition, bool), message)
+
+
+def is_natural(size: Size) -> bool:
+    return sizes.bounds(size)[0] >= 0
+
+
+def shared(first: Common, second: Common) -> Common:
+    if len(first) != len(second):
+        xp.refuse("the items of a list must have one rank")
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
+
+
+def _fitted(shape: Shape, hint: Hint) -> Shape:
+    """Requires that the shape agrees with the hint, and gives the sizes that are best known."""
+    if hint is None:
+        return shape
+    if len(hint) != len(shape):
+        xp.refuse(_MISMATCH)
+    for size, wanted in zip(shape, hint, strict=True):
+        check((wanted < 0) | sizes.equal(size, wanted), _MISMATCH)
+    pairs = zip(shape, hint, strict=True)
+    return tuple(h if is_natural(h) and not isinstance(n, int) else n for n, h in pairs)
+
+
+def _first_given(size: Size, fallback: Size) -> Size:
+    return sizes.where(size < 0, fallback, size)
+
+
+def _settled(size: Size) -> Size:
+    """A size that is still open fails the call. What follows sees it as unknown, not as 0."""
+    check(size >= 0, "the shape of a list's items is unknown, since none was written")
+    return sizes.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
+
+
+def _cut(x: Array, shape: Shape) -> Array:
+    """The corner of this shape. An item that was never written may be larger than its row."""
+    return _padded(xp.take_slice(x, [0] * x.ndim, [*map(sizes.minimum, x.shape, shape)]), shape)
+
+
+def _padded(x: Array, shape: Shape, value: int = 0) -> Array:
+    if x.shape == shape:
+        return x
+    return xp.update_slice(xp.full(shape, value, x.dtype), x, [0] * x.ndim)
+
+
+def _with_room(items: Array, shape: Shape) -> Array:
+    larger = (items.shape[0], *map(sizes.maximum, items.shape[1:], shape))
+    excess = sizes.total(new > old for new, old in zip(shape, items.shape[1:], strict=True))
+    (items,) = xp.cond(excess > 0, lambda: [_padded(items, larger)], lambda: [items])
+    return assume_shape(items, larger)
