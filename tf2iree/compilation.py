@@ -9,6 +9,7 @@ from iree.compiler import ir
 
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.passes.manager import PassManager
+from tf2iree.passes.refine_input_shapes import spell_shapes
 from tf2iree.passes.resolution import Steps
 from tf2iree.pipelines.backend import IreeJob
 from tf2iree.pipelines.default import TfToIree, fit_to_target
@@ -87,7 +88,7 @@ def _pass_on_options(
     assignable: bool | Collection[str],
 ) -> None:
     if shapes:
-        manager.configure("tf-refine-input-shapes", shapes=shapes)
+        manager.configure("tf-refine-input-shapes", shapes=spell_shapes(shapes))
     if assignable:
         names = ["*"] if assignable is True else assignable
         manager.configure("tf-export-variables", assignable=_strings("assignable", names))

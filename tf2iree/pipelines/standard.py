@@ -13,7 +13,55 @@ class TfImport(Pipeline):
     """Simplifies `tf` IR: calls inlined, dead code gone, and variables threaded as values."""
 
     name = "tf-import"
-    steps = ("tf-export-variables",)
+    steps = (
+        "tf-refine-input-shapes",
+        "tf-specialize-unknown-ranks",
+        "tf-functional-control-flow-to-cfg",
+        "tf-export-variables",
+        "tf-saved-model-optimize-global-tensors",
+        "tf-freeze-variables",
+        "tf-canonicalize",
+        "tf-convert-calls",
+        "tf-merge-identical-exports",
+    )
+
+
+@register_pass
+@dataclass(frozen=True)
+class ControlFlowToCfg(Pipeline):
+    """Turns `If` and `While` into regions, with every kind of state threaded through as values.
+
+    The name is from 2019, when this made `cf` blocks.
+    """
+
+    name = "tf-functional-control-flow-to-cfg"
+    steps = (
+        "tf-functional-control-flow-to-regions",
+        "tf-inline",
+        "tf-saved-model-delete-unused-funcs",
+        "tf-canonicalize",
+        "tf-unwrap-optionals",
+        "tf-tensor-arrays-to-lists",
+        "tf-inline-static-tables",
+        "tf-thread-random-state",
+        "tf-decompose-variable-ops",
+        "tf-thread-variables",
+    )
+
+
+@register_pass
+@dataclass(frozen=True)
+class TfStandardPipeline(Pipeline):
+    """Refines shapes, inlines calls and simplifies, as TensorFlow's pipeline of this name does."""
+
+    name = "tf-standard-pipeline"
+    steps = (
+        "tf-refine-input-shapes",
+        "tf-specialize-unknown-ranks",
+        "tf-inline",
+        "tf-saved-model-delete-unused-funcs",
+        "tf-canonicalize",
+    )
 
 
 @register_pass

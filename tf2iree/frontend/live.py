@@ -1,0 +1,77 @@
+"""Saves live objects and Keras files as SavedModels, so that there is one reader."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+
+from tf2iree.errors import Error, InvalidTypeError, InvalidValueError
+from tf2iree.frontend.quiet import silenced
+
+_FUNCTIONS = (tf.types.experimental.PolymorphicFunction, tf.types.experimental.ConcreteFunction)
+
+
+def load_keras_file(path: Path) -> Any:
+    """Loads with Keras's safe mode on, which refuses code that is stored in the file."""
+    try:
+        with silenced():
+            return tf.keras.models.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # Keras lets through whatever its layers and parsers raise.
+        raise InvalidValueError(
+            f"Keras cannot load '{path}' in safe mode: {_first_line(error)}\n"
+            "If the model has custom layers or lambdas and you trust it, load it yourself and "
+            "pass the object to tf2iree.compile"
+        ) from error
+
+
+def save(model: Any, folder: str) -> None:
+    if not isinstance(model, (tf.__internal__.tracking.Trackable, *_FUNCTIONS)):
+        raise InvalidTypeError(
+            "a model is a path, a tf.Module, a Keras model or a tf.function, "
+            f"not a {type(model).__name__}"
+        )
+    try:
+        with silenced():
+            if isinstance(model, _FUNCTIONS):
+                tf.saved_model.save(_module_of(model), folder)
+            elif hasattr(model, "write_out"):  # Keras's ExportArchive.
+                model.write_out(folder, verbose=False)
+            elif _is_keras_3(model):
+                _export_keras(model, folder)
+            else:
+                tf.saved_model.save(model, folder)
+    except Error:
+        raise
+    except Exception as error:  # Tracing runs the user's code.
+        raise InvalidValueError(
+            f"TensorFlow cannot save the model: {_first_line(error)}"
+        ) from error
+
+
+def _module_of(function: Any) -> Any:
+    """A module that is called as the function is, and tracks the variables that it captures."""
+    is_concrete = isinstance(function, tf.types.experimental.ConcreteFunction)
+    traces = [function] if is_concrete else function._list_all_concrete_functions()
+    if not traces:
+        raise InvalidValueError(
+            "the tf.function has no trace: give it an input_signature, or call it once"
+        )
+    module = tf.Module()
+    module.__call__ = function
+    variables = {id(each): each for trace in traces for each in trace.variables}
+    module.captured = list(variables.values())
+    return module
+
+
+def _is_keras_3(model: Any) -> bool:
+    return any(base.__module__.startswith("keras.src.models") for base in type(model).__mro__)
+
+
+def _export_keras(model: Any, folder: str) -> None:
+    model.export(folder, verbose=False)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:400]

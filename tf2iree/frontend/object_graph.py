@@ -1,0 +1,219 @@
+"""A SavedModel of TensorFlow 2: a graph of objects that hold functions and variables."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import deque
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from tf2iree.description import TensorType
+from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import protos, structures
+from tf2iree.frontend.checkpoint import CheckpointError
+from tf2iree.frontend.module_writer import ExportWriter
+from tf2iree.frontend.object_paths import is_keras_2, object_paths
+from tf2iree.frontend.program import Program, Trace, Variable
+from tf2iree.mlir import ops
+from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.sip import IndexPath
+from tf2iree.tf_ir.expressions import string_constant
+
+
+class ObjectGraph(Program):
+    def __init__(self, meta_graph: Any, folder: Path) -> None:
+        super().__init__(meta_graph, folder)
+        self._meta_graph = meta_graph
+        self._nodes = list(meta_graph.object_graph_def.nodes)
+        self._concrete = meta_graph.object_graph_def.concrete_functions
+        self._paths = object_paths(self._nodes)
+        self._functions = {
+            path.name: path
+            for id_, node in enumerate(self._nodes)
+            if _trace_names(node)
+            for path in self._paths[id_]
+        }
+
+    def functions(self, *, by_default: bool) -> Mapping[str, int]:
+        return {
+            name: path.objects[-1]
+            for name, path in self._functions.items()
+            if path.is_default or not by_default
+        }
+
+    def traces(self, name: str, *, by_default: bool) -> list[Trace]:
+        *_, owner, id_ = self._functions[name].objects
+        node = self._nodes[id_]
+        if self._nodes[owner].user_object.identifier == "signature_map":
+            return [self._flat_trace(node.bare_concrete_function, name.partition("/")[2])]
+        saved = getattr(node, node.WhichOneof("kind"))
+        if not saved.HasField("function_spec"):
+            return [self._flat_trace(saved, "")]
+        traces: dict[str, Trace] = {}
+        for concrete in _trace_names(node):
+            trace = self._trace(concrete, saved.function_spec, node.HasField("function"))
+            traces.setdefault(_call_key(trace), trace)  # TensorFlow too takes the first match.
+        found = list(traces.values())
+        if by_default and is_keras_2(self._nodes[owner]) and name == "__call__":
+            # The others write batch-norm statistics, which would stop them being folded.
+            return [trace for trace in found if not _is_training(trace)] or found
+        return found
+
+    def variables(self) -> list[Variable]:
+        return list(self._variables.values())
+
+    @cached_property
+    def _variables(self) -> dict[int, Variable]:
+        return {
+            id_: Variable(
+                tuple(path.name for path in self._paths[id_]) or (f"{node.variable.name}_{id_}",),
+                protos.spec_type(node.variable),
+                partial(self._load, id_),
+            )
+            for id_, node in enumerate(self._nodes)
+            if node.HasField("variable")
+        }
+
+    def _trace(self, name: str, function_spec: Any, is_polymorphic: bool) -> Trace:
+        call = self._concrete[name].canonicalized_input_signature
+        parameters, inputs = structures.Signature(function_spec).bind(call)
+        has_signature = not function_spec.input_signature.HasField("none_value")
+        casts_arrays = has_signature or not is_polymorphic
+        return self._with_results(name, parameters, inputs, casts_arrays=casts_arrays)
+
+    def _flat_trace(self, saved: Any, key: str) -> Trace:
+        """A signature takes one tensor for each of its keywords, in their order."""
+        name, signature = saved.concrete_function_name, structures.Signature(saved.function_spec)
+        call = self._concrete[name].canonicalized_input_signature
+        flat = [type_ for _, type_ in structures.tensor_types(call)]
+        signatures = self._meta_graph.signature_def
+        declared = signatures[key].inputs if key in signatures else {}
+        parameters, inputs = [], dict[IndexPath, TensorType]()
+        for position, keyword in enumerate(saved.argument_keywords):
+            by_position = position < saved.allowed_positional_arguments
+            kind = Kind.POSITIONAL_OR_KEYWORD if by_position else Kind.KEYWORD_ONLY
+            parameters.append(Parameter(keyword, Tensor(keyword), kind, signature.default(keyword)))
+            inputs[keyword,] = (
+                protos.info_type(declared[keyword]) if keyword in declared else flat[position]
+            )
+        return self._with_results(name, tuple(parameters), inputs, is_signature=True)
+
+    def _with_results(
+        self,
+        name: str,
+        parameters: tuple[Parameter, ...],
+        inputs: Mapping[IndexPath, TensorType],
+        **flags: bool,
+    ) -> Trace:
+        output = self._concrete[name].output_signature
+        convention = Convention(parameters, structures.structure(output), **flags)
+        results = dict(structures.tensor_types(output))
+
+        def write(writer: ExportWriter, arguments: Sequence[ir.Value]) -> list[ir.Value]:
+            values = self._call(name, arguments, writer, {})
+            if len(values) < len(results):
+                raise InvalidValueError(f"the graph is corrupt: '{name}' has too few results")
+            return values[: len(results)]
+
+        return Trace(convention, inputs, results, write)
+
+    def _call(
+        self,
+        name: str,
+        arguments: Sequence[ir.Value],
+        writer: ExportWriter,
+        resources: dict[int, ir.Value],
+    ) -> list[ir.Value]:
+        bound = [self._capture(id_, writer, resources) for id_ in self._concrete[name].bound_inputs]
+        return writer.call(name, [*arguments, *bound])
+
+    def _capture(self, id_: int, writer: ExportWriter, resources: dict[int, ir.Value]) -> ir.Value:
+        node = self._nodes[id_]
+        match node.WhichOneof("kind"):
+            case "variable":
+                return writer.handle(self._variables[id_])
+            case "constant":
+                value = self._graph_nodes[node.constant.operation].attr["value"]
+                type_ = protos.tensor_type(protos.info_type(value.tensor))
+                return ops.create(
+                    "tf.Const", [], [type_], value=writer.nodes.attribute(value)
+                ).result
+            case "asset":
+                file = self._meta_graph.asset_file_def[node.asset.asset_file_def_index].filename
+                return string_constant(file).value
+            case "resource" if id_ not in resources:
+                # A static table is the same whenever it is built, so each export builds its own.
+                own = {child.local_name: self._nodes[child.node_id] for child in node.children}
+                create = _trace_names(own["_create_resource"])[0]
+                resources[id_] = self._call(create, [], writer, resources)[0]
+                for initialize in _trace_names(own["_initialize"]):
+                    self._call(initialize, [], writer, resources)
+        if id_ not in resources:
+            raise InvalidValueError(f"it captures a {node.WhichOneof('kind')}, which is no tensor")
+        return resources[id_]
+
+    @cached_property
+    def _graph_nodes(self) -> dict[str, Any]:
+        return {node.name: node for node in self._meta_graph.graph_def.node}
+
+    def _load(self, id_: int) -> NDArray[Any]:
+        if id_ not in self._checkpoint_keys:
+            name = self._variables[id_].names[0]
+            raise CheckpointError(f"the weights lack variable '{name}'; are they another model's?")
+        return self.checkpoint.read(self._checkpoint_keys[id_])
+
+    @cached_property
+    def _checkpoint_keys(self) -> dict[int, str]:
+        """Matches our objects with the checkpoint's by their paths, as restoring does."""
+        saved = self.checkpoint.object_graph().nodes
+        twins, unvisited = {0: 0}, deque([0])
+        while unvisited:
+            id_ = unvisited.popleft()
+            children = {each.local_name: each.node_id for each in saved[twins[id_]].children}
+            for child in self._nodes[id_].children:
+                if child.node_id not in twins and child.local_name in children:
+                    twins[child.node_id] = children[child.local_name]
+                    unvisited.append(child.node_id)
+        for id_, twin in list(twins.items()):
+            slots = {
+                (slot.original_variable_node_id, slot.slot_name): slot.slot_variable_node_id
+                for slot in saved[twin].slot_variables
+            }
+            for slot in self._nodes[id_].slot_variables:
+                if (key := (twins.get(slot.original_variable_node_id), slot.slot_name)) in slots:
+                    twins[slot.slot_variable_node_id] = slots[key]
+        return {
+            id_: tensor.checkpoint_key
+            for id_, twin in twins.items()
+            for tensor in saved[twin].attributes
+            if tensor.name == "VARIABLE_VALUE"
+        }
+
+
+def _trace_names(node: Any) -> Sequence[str]:
+    if node.HasField("bare_concrete_function"):
+        return [node.bare_concrete_function.concrete_function_name]
+    return node.function.concrete_functions
+
+
+def _call_key(trace: Trace) -> str:
+    """Equal for two traces that take the same calls: they may differ in their specs' names."""
+
+    def unnamed(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {} if [key for key, _ in pairs] == ["name"] else dict(pairs)
+
+    values = dataclasses.asdict(trace.convention.inputs, dict_factory=unnamed)
+    return repr((values, trace.inputs))
+
+
+def _is_training(trace: Trace) -> bool:
+    values = {each.name: each.value for each in trace.convention.parameters}
+    for each in trace.convention.parameters:
+        if each.kind is Kind.VAR_KEYWORD and isinstance(each.value, Dict):
+            values |= each.value.items
+    return values.get("training") == Constant(True)

@@ -1,0 +1,66 @@
+"""The attribute paths to the objects of a TF2 SavedModel, and which functions are the user's."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_MAX_PATHS = 16
+"""For each object. Shared modules can make the number of paths exponential."""
+_BOOKKEEPING = ("keras_api", "_self_saveable_object_factories")
+_KERAS_FUNCTIONS = (
+    "_default_save_signature",
+    "_update_step_xla",
+    "call_and_return_all_conditional_losses",
+    "call_and_return_conditional_losses",
+)
+
+
+@dataclass(frozen=True)
+class ObjectPath:
+    name: str
+    objects: tuple[int, ...]
+    """The ids from the root to the object."""
+    is_default: bool
+    """Whether a function here was attached by the user, and not by Keras or TensorFlow."""
+
+
+def object_paths(nodes: Sequence[Any]) -> dict[int, list[ObjectPath]]:
+    """The paths to each object, shortest first."""
+    paths: dict[int, list[ObjectPath]] = defaultdict(list)
+    taken = set()
+    unvisited = deque([ObjectPath("", (0,), is_default=True)])
+    while unvisited:
+        for path in _child_paths(nodes, unvisited.popleft()):
+            if len(own := paths[path.objects[-1]]) < _MAX_PATHS and path.name not in taken:
+                own.append(path)
+                taken.add(path.name)
+                unvisited.append(path)
+    for optimizer, node in enumerate(nodes):
+        for slot in node.slot_variables:
+            owners = paths[optimizer][:1] + paths[slot.original_variable_node_id][:1]
+            name = ".".join([*(owner.name for owner in owners), slot.slot_name])
+            paths[slot.slot_variable_node_id].append(ObjectPath(name, (), is_default=False))
+    return paths
+
+
+def is_keras_2(node: Any) -> bool:
+    return node.user_object.identifier.startswith("_tf_keras")
+
+
+def _child_paths(nodes: Sequence[Any], parent: ObjectPath) -> Iterator[ObjectPath]:
+    node = nodes[parent.objects[-1]]
+    if not node.HasField("user_object"):  # The children of functions and resources are internal.
+        return
+    is_root = len(parent.objects) == 1
+    separator = "" if is_root else "/" if parent.name == "signatures" else "."
+    is_default = parent.is_default and (is_root or not is_keras_2(node))
+    for child in node.children:
+        if child.local_name not in _BOOKKEEPING and child.node_id not in parent.objects:
+            yield ObjectPath(
+                f"{parent.name}{separator}{child.local_name}",
+                (*parent.objects, child.node_id),
+                is_default and child.local_name not in _KERAS_FUNCTIONS,
+            )

@@ -1,0 +1,106 @@
+"""TensorFlow's dtypes, shapes, tensors and attributes, in the spelling of its MLIR dialect."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from tf2iree.description import TensorType
+from tf2iree.dtypes import dtype_named
+from tf2iree.errors import InvalidValueError
+from tf2iree.mlir import tensors, types
+from tf2iree.mlir.attributes import shape_attribute, to_attribute
+from tf2iree.tf_ir.expressions import string_attribute
+
+Shape = tuple[int | None, ...] | None
+
+_MAX_CONSTANT_BYTES = 2**31
+_NUMERIC = frozenset(
+    {"bool", "bfloat16", "float16", "float32", "float64", "complex64", "complex128"}
+    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
+)
+
+
+def dtype_name(enum: int) -> str:
+    """A reference to a TF1 variable has the dtype of its contents."""
+    return tf.as_dtype(enum).base_dtype.name
+
+
+def is_numeric(dtype: str) -> bool:
+    return dtype in _NUMERIC
+
+
+def shape(proto: Any) -> Shape:
+    if proto.unknown_rank:
+        return None
+    return tuple(axis.size if axis.size >= 0 else None for axis in proto.dim)
+
+
+def spec_type(spec: Any) -> TensorType:
+    """The type of any message with a `dtype` and a `shape`."""
+    return TensorType(dtype_name(spec.dtype), shape(spec.shape))
+
+
+def info_type(info: Any) -> TensorType:
+    """The type of any message with a `dtype` and a `tensor_shape`."""
+    return TensorType(dtype_name(info.dtype), shape(info.tensor_shape))
+
+
+def element_type(dtype: str) -> ir.Type:
+    if is_numeric(dtype):
+        return types.element_type(dtype_named(dtype))
+    return ir.Type.parse(f"!tf_type.{dtype}")
+
+
+def tensor_type(type_: TensorType) -> ir.Type:
+    return types.tensor_type(type_.shape, element_type(type_.dtype))
+
+
+def array(tensor: Any) -> NDArray[Any]:
+    """The values of a `TensorProto`. A few bytes of one can claim any size."""
+    sizes = [axis.size for axis in tensor.tensor_shape.dim]
+    if math.prod(sizes) * max(tf.as_dtype(tensor.dtype).size, 1) > _MAX_CONSTANT_BYTES:
+        raise InvalidValueError(f"a constant of shape {sizes} is larger than the limit of 2 GiB")
+    return np.asarray(tf.make_ndarray(tensor))
+
+
+def attribute(value: Any) -> ir.Attribute:
+    """An `AttrValue`. A function becomes a reference to its symbol."""
+    kind = value.WhichOneof("value")
+    if kind not in (None, "list"):
+        return _scalar_attribute(kind, getattr(value, kind))
+    items = [(field.name, item) for field, items in value.list.ListFields() for item in items]
+    return ir.ArrayAttr.get([_scalar_attribute(kind, item) for kind, item in items])
+
+
+def function_names(value: Any) -> list[str]:
+    """The functions that an `AttrValue` refers to."""
+    return [function.name for function in (value.func, *value.list.func) if function.name]
+
+
+def _scalar_attribute(kind: str, value: Any) -> ir.Attribute:
+    match kind:
+        case "type":
+            return ir.TypeAttr.get(element_type(dtype_name(value)))
+        case "shape":
+            return shape_attribute(shape(value))
+        case "func":
+            return ir.FlatSymbolRefAttr.get(value.name)
+        case "tensor":
+            return _tensor_attribute(value)
+    return to_attribute(value)
+
+
+def _tensor_attribute(tensor: Any) -> ir.Attribute:
+    dtype = dtype_name(tensor.dtype)
+    if is_numeric(dtype):
+        return tensors.tensor_attribute(array(tensor))
+    if dtype == "string" and len(tensor.string_val) == 1 and not tensor.tensor_shape.dim:
+        return string_attribute(tensor.string_val[0])
+    # Nothing can be computed from other strings, or from variants.
+    return ir.Attribute.parse('#tf_type<tensor_proto : "">')

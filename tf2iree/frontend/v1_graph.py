@@ -1,0 +1,127 @@
+"""A SavedModel of TensorFlow 1, or a frozen graph: one graph that signatures feed and fetch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from iree.compiler import ir
+from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
+
+from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import protos
+from tf2iree.frontend.body import write_body
+from tf2iree.frontend.graph import Graph
+from tf2iree.frontend.module_writer import ExportWriter
+from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable
+from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
+from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.spelling import did_you_mean
+
+_OP_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
+
+
+class V1Graph(Program):
+    def __init__(self, meta_graph: Any, folder: Path, outputs: Sequence[str] | None) -> None:
+        super().__init__(meta_graph, folder)
+        self._meta_graph = meta_graph
+        self._protos = meta_graph.graph_def.node
+        order_table_initializers(meta_graph)
+        saved = meta_graph.signature_def
+        self._signatures = {
+            f"signatures/{key}": saved[key] for key in sorted(saved) if key not in _OP_SIGNATURES
+        }
+        if outputs or not self._signatures:
+            signature = self._signature_of(outputs or self._sinks())
+            self._signatures = {"signatures/serving_default": signature}
+
+    def functions(self, *, by_default: bool) -> Mapping[str, str]:
+        return {name: name for name in self._signatures}
+
+    def traces(self, name: str, *, by_default: bool) -> list[Trace]:
+        signature = self._signatures[name]
+        feeds = {key: signature.inputs[key] for key in sorted(signature.inputs)}
+        fetches = {key: signature.outputs[key] for key in sorted(signature.outputs)}
+        for key, info in (*feeds.items(), *fetches.items()):
+            if info.WhichOneof("encoding") != "name":
+                raise InvalidValueError(f"'{key}' is a sparse or composite tensor")
+        tensors = {key: info for key, info in fetches.items() if info.dtype}  # The rest are ops.
+
+        def write(writer: ExportWriter, arguments: Sequence[ir.Value]) -> list[ir.Value]:
+            graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
+            results = [graph.output(info.name) for info in tensors.values()]
+            targets = [graph.node(info.name) for info in fetches.values() if not info.dtype]
+            variables = self._state.variables
+            handles = {
+                node: writer.handle(variables[node.name])
+                for node in graph.nodes()
+                if node.name in variables
+            }
+            return write_body(graph, arguments, results, targets, writer.nodes, handles)
+
+        kind = Kind.POSITIONAL_OR_KEYWORD if len(feeds) == 1 else Kind.KEYWORD_ONLY
+        convention = Convention(
+            tuple(
+                Parameter(key, Tensor(node_name(each.name)), kind) for key, each in feeds.items()
+            ),
+            Dict({key: Tensor() if key in tensors else Constant(None) for key in fetches}),
+            is_signature=True,
+        )
+        return [
+            Trace(
+                convention,
+                {(key,): protos.info_type(info) for key, info in feeds.items()},
+                {(key,): protos.info_type(info) for key, info in tensors.items()},
+                write,
+            )
+        ]
+
+    def variables(self) -> list[Variable]:
+        return list(dict.fromkeys(self._state.variables.values()))
+
+    @cached_property
+    def _state(self) -> State:
+        return State(self._meta_graph, self.definitions, self.checkpoint)
+
+    def _sinks(self) -> list[str]:
+        """The results of a frozen graph are what it computes and does not use."""
+        used = {node_name(name) for proto in self._protos for name in proto.input}
+        names = [
+            proto.name
+            for proto in self._protos
+            if proto.name not in used
+            and any(not name.startswith("^") for name in proto.input)
+            and getattr(self.definitions.find(proto.op), "output_arg", True)
+        ]
+        if not names or self._state.variables:
+            raise InvalidValueError(
+                "the graph has no signature; name its results with outputs=[...] or --graph-output"
+            )
+        return names
+
+    def _signature_of(self, outputs: Sequence[str]) -> Any:
+        """Fetches `outputs`, and feeds the placeholders that they need."""
+        graph, signature = Graph(self._protos, self.definitions, []), SignatureDef()
+        names = {proto.name for proto in self._protos}
+        for name in outputs:
+            if node_name(name) not in names:
+                raise InvalidValueError(
+                    f"the graph has no node '{name}'{did_you_mean(name, names)}"
+                )
+            node, position = graph.output(name)
+            info, dtypes = signature.outputs[name.removesuffix(":0")], node.output_dtypes()
+            info.name, info.tensor_shape.unknown_rank = name, True
+            if ":" in name and position >= len(dtypes):
+                raise InvalidValueError(f"node '{node.name}' has no output {position}")
+            info.dtype = dtypes[position] if dtypes else 0
+        for node in graph.nodes():
+            if node.op in ("Placeholder", "PlaceholderV2"):
+                info, shape = signature.inputs[node.name], node.attributes["shape"].shape
+                info.name, info.dtype = node.name, node.attributes["dtype"].type
+                info.tensor_shape.CopyFrom(shape)
+                # Until version 22, a placeholder of any shape was saved as a scalar.
+                if not shape.dim and 0 < self._meta_graph.graph_def.versions.producer < 22:
+                    info.tensor_shape.unknown_rank = True
+        return signature

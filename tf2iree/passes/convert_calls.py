@@ -1,0 +1,80 @@
+"""`tf-convert-calls`: the calls that were not inlined become `func.call`."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree import attributes
+from tf2iree.mlir import exports, ops, types
+from tf2iree.passes.base import Pass, register_pass
+from tf2iree.tf_ir import effects, functions, regions
+
+
+@register_pass
+@dataclass(frozen=True)
+class ConvertCalls(Pass):
+    """Turns `tf.PartitionedCall` and its like into `func.call`, which the lowering takes.
+
+    A constant that every call passes moves into the function, where weights can be packed and axes
+    must be known. A function with `tf._implements` keeps its arguments, for its rule. Recursive
+    calls and those that pass resources are left alone.
+    """
+
+    name = "tf-convert-calls"
+
+    def run(self, module: ir.Module) -> None:
+        defined = functions.defined(module)
+        calls = defaultdict(list)
+        for call in ops.walk(module.operation, *effects.CALLS):
+            calls[call.attributes["f"].value].append(call)
+        convertible = [
+            name
+            for name in calls
+            if name in defined
+            and not any(map(types.is_resource, exports.function_type(defined[name]).inputs))
+            and not functions.is_recursive(name, defined)
+        ]
+        references = Counter(functions.referenced_symbols(module.operation) if convertible else ())
+        references.update(ops.symbol_name(function) for function, _ in exports.exports(module))
+        editable = [
+            name
+            for name in convertible
+            if references[name] == len(calls[name])
+            and f"tf.{attributes.IMPLEMENTS}" not in defined[name].attributes
+        ]
+        # What moves into a function may then move on into those that it calls.
+        while any([_move_constants(defined[name], calls[name]) for name in editable]):  # noqa: C419
+            pass
+        for name in convertible:
+            results, callee = (
+                exports.function_type(defined[name]).results,
+                calls[name][0].attributes["f"],
+            )
+            for call in calls[name]:
+                with ir.InsertionPoint(call), call.location:
+                    ops.replace(
+                        call, ops.create("func.call", call.operands, results, callee=callee).results
+                    )
+        functions.match_types(module)
+
+
+def _move_constants(function: ir.Operation, calls: list[ir.Operation]) -> bool:
+    block, moved = ops.body(function), set()
+    for position, argument in enumerate(block.arguments):
+        sources = [ops.producer(call.operands[position]) for call in calls]
+        constants = [each for each in sources if each and each.name == "tf.Const"]
+        if (
+            len(constants) == len(calls)
+            and len({each.attributes["value"] for each in constants}) == 1
+        ):
+            copy = constants[0].clone(ir.InsertionPoint.at_block_begin(block))
+            argument.replace_all_uses_with(copy.result)
+            moved.add(position)
+    exports.erase_arguments(function, moved)
+    for index, call in enumerate(calls if moved else ()):
+        operands = [value for position, value in enumerate(call.operands) if position not in moved]
+        calls[index] = regions.rebuild(call, operands, range(len(call.results)))
+    return bool(moved)

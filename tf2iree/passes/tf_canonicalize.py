@@ -1,0 +1,88 @@
+"""`tf-canonicalize`: the least `tf` IR that does the same."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.mlir import ops, types
+from tf2iree.passes.base import Pass, register_pass
+from tf2iree.passes.graph_pruning import prune
+from tf2iree.tf_ir import effects, functions, regions, simplification
+from tf2iree.tf_ir.expressions import constant_value
+
+_DROPPED = ("tf.NoOp", "tf.PrintV2", "tf.DisableCopyOnRead", "tf.ControlTrigger")
+
+
+@register_pass
+@dataclass(frozen=True)
+class TfCanonicalize(Pass):
+    """Removes what does no work from `tf` IR, until nothing more changes.
+
+    - `Identity`, `StopGradient`, `PlaceholderWithDefault` and their like give way to their operand.
+    - Dead ops, `NoOp` and prints go. An `Assert` keeps only the constant strings of its data.
+    - Of two equal pure ops, the first stays.
+    - A branch on a constant gives way to the region that is taken.
+    - A loop stops carrying what it never changes or nothing needs, so that weights and variables'
+      handles are used directly within it.
+    """
+
+    name = "tf-canonicalize"
+
+    def run(self, module: ir.Module) -> None:
+        for function in functions.defined(module).values():
+            for block in regions.blocks(function):
+                while _simplify(block, ChainMap()) | prune(block):
+                    pass
+        functions.match_types(module)
+
+
+def _simplify(block: ir.Block, seen: ChainMap[Hashable, ir.Operation]) -> bool:
+    """Says whether a branch or loop changed, after which more may."""
+    changed = False
+    for op in ops.block_ops(block)[:-1]:
+        name = op.name
+        if name in effects.FORWARDING or (name == "tf.Cast" and _keeps_dtype(op)):
+            ops.replace(op, list(op.operands)[: len(op.results)])
+        elif name in _DROPPED:
+            op.erase()
+        elif name == "tf.Assert":
+            _simplify_assert(op)
+        elif name in regions.BRANCHES or name == regions.LOOP:
+            for inner in regions.blocks(op):
+                changed |= _simplify(inner, seen.new_child())
+            if name == regions.LOOP:
+                changed |= simplification.forward_invariants(op)
+            else:
+                changed |= simplification.fold_branches(op)
+        elif effects.is_pure(op) and (first := seen.setdefault(_identity(op), op)) is not op:
+            ops.replace(op, list(first.results))
+    return changed
+
+
+def _identity(op: ir.Operation) -> Hashable:
+    return effects.computation(op), tuple(op.operands)
+
+
+def _keeps_dtype(cast: ir.Operation) -> bool:
+    source, target = cast.operands[0].type, cast.result.type
+    is_handle = types.is_resource(source) or types.is_variant(source)
+    return is_handle or source.element_type == target.element_type
+
+
+def _simplify_assert(op: ir.Operation) -> None:
+    condition, *data = op.operands
+    if (known := constant_value(condition)) is not None and known.all():
+        op.erase()
+        return
+    texts = [value for value in data if types.is_string(value.type) and _is_constant(value)]
+    if len(texts) < len(data):
+        regions.rebuild(op, [condition, *texts], [])
+
+
+def _is_constant(value: ir.Value) -> bool:
+    producer = ops.producer(value)
+    return producer is not None and producer.name == "tf.Const"

@@ -1,0 +1,1 @@
+"""What the reader and the passes know about `tf` IR: its calls, regions, effects and variables."""
