@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from iree.compiler import ir
 
@@ -30,7 +30,7 @@ class Reference:
     handle: ir.Value
 
 
-Result = ir.Value | Reference
+Result: TypeAlias = ir.Value | Reference
 
 
 def read(result: Result) -> ir.Value:

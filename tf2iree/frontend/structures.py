@@ -108,7 +108,7 @@ class Signature:
         """Also gives the index path at which each position and keyword lands."""
         parameters: list[Parameter] = []
         places: dict[int | str, IndexPath] = {}
-        given: dict[int | str, Structure] = {**dict(enumerate(positional)), **keywords}
+        given = dict[int | str, Structure]([*enumerate(positional), *keywords.items()])
 
         def add(name: str, key: int | str, kind: Kind) -> None:
             places[key], default = (len(parameters),), self.default(name)

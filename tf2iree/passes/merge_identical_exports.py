@@ -67,7 +67,7 @@ class _Body:
         """The numbers of the block's effects, in order, and of what it yields."""
         for position, argument in enumerate(block.arguments if depth else ()):
             self._values[argument] = self._number(("argument", depth, position))
-        sequence = []
+        sequence: list[int] = []
         for op in ops.block_ops(block)[:-1]:
             if op.name != handles.READ:
                 operands = tuple(map(self._value, op.operands))
