@@ -1,0 +1,1 @@
+"""Times a model beside TensorFlow and the other runtimes that are installed."""
