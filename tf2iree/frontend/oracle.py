@@ -2,19 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from tf2iree.calls import Call
+from tf2iree.calls import Call, find_child
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import sources
+from tf2iree.frontend.quiet import silenced
 
 
-def load(path: Path) -> Any:
-    return tf.saved_model.load(str(path))
+class RefusedError(InvalidValueError):
+    """TensorFlow does not take these inputs."""
+
+
+def load(folder: Path, tags: Sequence[str] | None = None) -> Any:
+    """The graph that our reader would choose."""
+    try:
+        with sources.graph_file(folder) as path, silenced():
+            chosen = sources.read_meta_graph(path, tags).meta_info_def.tags
+            return tf.saved_model.load(str(path.parent), list(chosen))
+    except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
+        raise InvalidValueError(f"TensorFlow cannot load it as a SavedModel: {error}") from error
+
+
+def run(model: Any, call: Call) -> list[NDArray[Any]]:
+    try:
+        with silenced():
+            returned = call.bind(model, [tf.constant(each) for each in call.inputs])()
+    except (TypeError, ValueError, tf.errors.OpError) as error:
+        reason = getattr(error, "message", str(error)).strip().splitlines()
+        raise RefusedError(f"TensorFlow refuses the inputs: {''.join(reason[-1:])}") from error
+    return [np.asarray(each) for each in call.results(returned)]
+
+
+def find_variable(model: Any, names: Sequence[str]) -> Any | None:
+    """By its path in the object graph, or by its node in TF1."""
+    for name in names:
+        with contextlib.suppress(AttributeError, LookupError, ValueError):
+            if isinstance(found := functools.reduce(find_child, name.split("."), model), tf.Variable):
+                return found
+    listed = getattr(model, "variables", ())
+    return next((each for each in listed if each.name.removesuffix(":0") in names), None)
 
 
 def limit_threads(threads: int) -> None:
@@ -27,11 +62,14 @@ def limit_threads(threads: int) -> None:
         ) from None
 
 
-def with_fixed_shapes(model: Any, call: Call, *, jit_compile: bool = False) -> Any:
-    """The call as a concrete function from flat inputs of just these shapes to flat results."""
+def flat_function(
+    model: Any, call: Call, *, fixes_shapes: bool = True, jit_compile: bool = False
+) -> Any:
+    """The call as a concrete function from flat inputs to flat results."""
+    declared = [each.shape for each in call.function.inputs.values()]
     specs = [
-        tf.TensorSpec(array.shape, array.dtype, f"input_{index}")
-        for index, array in enumerate(call.inputs)
+        tf.TensorSpec(array.shape if fixes_shapes else shape, array.dtype, f"input_{index}")
+        for index, (array, shape) in enumerate(zip(call.inputs, declared, strict=True))
     ]
     function = tf.function(
         lambda *inputs: call.results(call.bind(model, inputs)()),
@@ -42,6 +80,6 @@ def with_fixed_shapes(model: Any, call: Call, *, jit_compile: bool = False) -> A
 
 
 def runner(model: Any, call: Call, *, jit_compile: bool) -> Callable[[], list[NDArray[Any]]]:
-    """Makes the call from NumPy to NumPy."""
-    function = with_fixed_shapes(model, call, jit_compile=jit_compile)
+    """Makes the call as fast as TensorFlow can, from NumPy to NumPy."""
+    function = flat_function(model, call, jit_compile=jit_compile)
     return lambda: [each.numpy() for each in function(*map(tf.constant, call.inputs))]

@@ -38,7 +38,7 @@ def convert(model: Path, call: Call, output: Path) -> None:
     """The output's suffix names the format."""
     loaded = oracle.load(model)
     function = convert_variables_to_constants_v2(
-        oracle.with_fixed_shapes(loaded, call), lower_control_flow=False, aggressive_inlining=True
+        oracle.flat_function(loaded, call), lower_control_flow=False, aggressive_inlining=True
     )
     inputs, outputs = ([each.name for each in side] for side in (function.inputs, function.outputs))
     frozen = _Frozen(function.graph, function.graph.as_graph_def(), inputs, outputs)
