@@ -87,6 +87,10 @@ def row(name: str, result: dict[str, Any], runners: list[str]) -> str:
     return "".join([f"{name:22}", *(cell.rjust(12) for cell in cells), ratio, *reasons])
 
 
+def summarise(ratios: list[float]) -> str:
+    return f"geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}"
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", type=Path, help="a folder of SavedModels")
@@ -115,10 +119,7 @@ def main() -> None:
         results[name] = measure(options.models / name, options)
         print(row(name, results[name], options.runners), flush=True)
     if ratios := [each["ratio"] for each in results.values() if each["ratio"]]:
-        mean = statistics.geometric_mean(ratios)
-        print(
-            f"{len(ratios)} of {len(results)} ratios: geometric mean {mean:.2f}, least {min(ratios):.2f}"
-        )
+        print(f"{summarise(ratios)}, over {len(ratios)} of {len(results)} models")
     if options.json:
         settings = {"threads": options.threads, "batch": options.batch, "rounds": options.rounds}
         document = {**machine(), **settings, "models": results}

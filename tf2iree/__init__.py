@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tf2iree.runtime.artifact import Artifact as Artifact
     from tf2iree.runtime.model import Model as Model
     from tf2iree.runtime.model import load as load
+    from tf2iree.verification import verify as verify
 
 __version__ = "0.1.0"
 
@@ -33,6 +34,7 @@ _HOMES = {
     "load": "runtime.model",
     "register_pass": "passes.registry",
     "rule": "lowering.registry",
+    "verify": "verification",
 }
 
 __all__ = ["Error"]

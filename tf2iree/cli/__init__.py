@@ -10,7 +10,18 @@ from typing import Annotated
 import typer
 
 from tf2iree import __version__
-from tf2iree.cli import compile, devices, import_, inspect, iree_compile, opt, passes, run
+from tf2iree.cli import (
+    bench,
+    compile,
+    devices,
+    import_,
+    inspect,
+    iree_compile,
+    opt,
+    passes,
+    run,
+    verify,
+)
 from tf2iree.cli.reporting import print_error, print_warning
 from tf2iree.errors import Error
 
@@ -24,6 +35,8 @@ app = typer.Typer(
 app.command("compile")(compile.compile)
 app.command("run")(run.run)
 app.command("inspect")(inspect.inspect)
+app.command("verify")(verify.verify)
+app.command("bench")(bench.bench)
 app.command("devices")(devices.devices)
 app.command("import")(import_.import_)
 app.command("iree-compile", context_settings=iree_compile.SETTINGS)(iree_compile.iree_compile)

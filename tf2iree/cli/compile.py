@@ -61,6 +61,7 @@ def compile(
     from tf2iree.passes.manager import PassManager
     from tf2iree.pipelines.default import TfToIree
     from tf2iree.pipelines.targets import TargetOptions
+    from tf2iree.runtime.vmfb import Vmfb
 
     start = time.perf_counter()
     options.check_output(output)
@@ -79,7 +80,7 @@ def compile(
             iree_flags=iree_flags or (),
         )
         artifact.save(output)
-    size, seconds = format_size(output.stat().st_size), time.perf_counter() - start
-    print(
-        f"Wrote {printable(str(output))} for {cpu or gpu_arch or target}: {size} in {seconds:.1f} s"
-    )
+    names = dict.fromkeys(each.name for each in Vmfb(artifact).describe().functions)
+    size, seconds = format_size(len(artifact)), time.perf_counter() - start
+    print(printable(f"Wrote {output} for {cpu or gpu_arch or target}: {size} in {seconds:.1f} s"))
+    print(printable(f"Exports: {', '.join(names)}"))

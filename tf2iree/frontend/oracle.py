@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
+from tf2iree.frontend.quiet import silenced
 
 from tf2iree.calls import Call, find_child
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import sources
-from tf2iree.frontend.quiet import silenced
 
 
 class RefusedError(InvalidValueError):
@@ -46,7 +46,9 @@ def find_variable(model: Any, names: Sequence[str]) -> Any | None:
     """By its path in the object graph, or by its node in TF1."""
     for name in names:
         with contextlib.suppress(AttributeError, LookupError, ValueError):
-            if isinstance(found := functools.reduce(find_child, name.split("."), model), tf.Variable):
+            if isinstance(
+                found := functools.reduce(find_child, name.split("."), model), tf.Variable
+            ):
                 return found
     listed = getattr(model, "variables", ())
     return next((each for each in listed if each.name.removesuffix(":0") in names), None)

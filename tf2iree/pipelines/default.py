@@ -32,7 +32,7 @@ def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
     known = registry.entries()
     kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa and _KERNELS in known else []
-    return ["tf-to-nn", *kernels, *({"nn-expand-to-linalg"} & {*known})]
+    return ["tf-to-nn", *kernels, "nn-expand-to-linalg"]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:

@@ -97,7 +97,11 @@ def _given_calls(functions: Sequence[FunctionDescription], inputs: Inputs) -> It
                 f"of keyword arguments: write {{{name!r}: [(x,)]}}"
             )
         for call in calls:
-            yield Call.of(traces, (), call) if isinstance(call, Mapping) else Call.of(traces, call, {})
+            yield (
+                Call.of(traces, (), call)
+                if isinstance(call, Mapping)
+                else Call.of(traces, call, {})
+            )
 
 
 def _check_generated(twins: Twins, traces: Sequence[FunctionDescription]) -> Iterator[Check]:

@@ -1,0 +1,54 @@
+"""Compares the time and peak memory of compiling a model with `iree-import-tf` and `iree-compile`.
+
+    python -m benchmarks.compiling SAVED_MODEL
+
+The official tools need a copy with fixed shapes; making it is not counted.
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import tensorflow as tf
+
+from benchmarks.processes import Cost, cost
+from tf2iree.benchmarking.timing import sample_call
+from tf2iree.cli.inputs import select_function
+from tf2iree.frontend import describe_model, oracle
+from tf2iree.pipelines.targets.cpu import find_cpu
+
+
+def save_with_fixed_shapes(model: Path, copy: Path) -> None:
+    call = sample_call(select_function(describe_model(model).functions, None), 1, {})
+    loaded = oracle.load(model)
+    function = oracle.flat_function(loaded, call)
+    module = tf.Module()
+    module.weights = list(function.variables)
+    tf.saved_model.save(module, str(copy), signatures=function)
+
+
+def official(model: Path, folder: Path) -> Cost:
+    copy, imported = folder / "fixed", folder / "model.mlirbc"
+    save_with_fixed_shapes(model, copy)
+    flags = ["--tf-import-type=savedmodel_v1", "--tf-savedmodel-exported-names=serving_default"]
+    first = cost("iree-import-tf", copy, *flags, "-o", imported)
+    second = cost("iree-compile", imported, *find_cpu("host").flags, "-o", folder / "official.vmfb")
+    return Cost(first.seconds + second.seconds, max(first.megabytes, second.megabytes))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("model", type=Path)
+    model = parser.parse_args().model
+    with tempfile.TemporaryDirectory() as folder:
+        ours = cost("tf2iree", "compile", model, "-o", Path(folder, "ours.vmfb"))
+        theirs = official(model, Path(folder))
+    time, memory = ours.seconds / theirs.seconds, ours.megabytes / theirs.megabytes
+    print(f"{model.name}: {ours}; the official tools {theirs}")
+    print(f"ours over theirs: time {time:.2f}, memory {memory:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,51 @@
+"""The time and memory of a command, from Linux's `/proc`."""
+
+from __future__ import annotations
+
+import contextlib
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+_POLL_SECONDS = 0.02
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    """The most that the process and its children held at one time."""
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s and {self.megabytes:.0f} MB"
+
+
+def resident_megabytes(process: int | str = "self") -> float:
+    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
+
+
+def cost(tool: str, *arguments: object) -> Cost:
+    """Runs one of the tools that are installed beside this Python."""
+    command = [Path(sys.executable).with_name(tool), *map(str, arguments)]
+    start, peak = time.perf_counter(), 0.0
+    with tempfile.TemporaryFile() as log:
+        with subprocess.Popen(command, stdout=log, stderr=log) as process:
+            while process.poll() is None:
+                peak = max(peak, _tree_megabytes(process.pid))
+                time.sleep(_POLL_SECONDS)
+        if process.returncode:
+            log.seek(0)
+            sys.exit(f"{tool} failed:\n{os.fsdecode(log.read()[-2000:])}")
+    return Cost(time.perf_counter() - start, peak)
+
+
+def _tree_megabytes(process: int | str) -> float:
+    with contextlib.suppress(OSError):  # It has just ended.
+        lists = [path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children")]
+        return resident_megabytes(process) + sum(map(_tree_megabytes, " ".join(lists).split()))
+    return 0

@@ -1,0 +1,72 @@
+"""Times functions that update variables beside `tf.function`, on one thread.
+
+    python -m benchmarks.stateful [SAVED_MODEL...]
+
+It times a training step of an MLP with Adam, and the serving function of each model given.
+"""
+
+from __future__ import annotations
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import keras
+import tensorflow as tf
+
+import tf2iree
+from benchmarks.models import mlp
+from tf2iree.benchmarking import timing
+from tf2iree.benchmarking.peers import Workload, limit_tensorflow_threads
+from tf2iree.calls import Call
+from tf2iree.cli.inputs import select_function
+from tf2iree.runtime.vmfb import Vmfb
+
+BATCH = 32
+ROUNDS = 7
+
+
+class Trainer(tf.Module):
+    def __init__(self) -> None:
+        keras.utils.set_random_seed(0)
+        self.network = mlp()
+        self.optimizer = keras.optimizers.Adam()
+        self.optimizer.build(self.network.trainable_variables)
+        self.state = [each.value for each in self.network.variables + self.optimizer.variables]
+
+    @tf.function(input_signature=[tf.TensorSpec([BATCH, 784]), tf.TensorSpec([BATCH], tf.int32)])
+    def train(self, images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+        weights = self.network.trainable_variables
+        with tf.GradientTape() as tape:
+            losses = keras.losses.sparse_categorical_crossentropy(labels, self.network(images))
+            loss = tf.reduce_mean(losses)
+        self.optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights, strict=True))
+        return loss
+
+
+def compare(model: Path, cache: Path) -> str:
+    artifact = tf2iree.compile(model)
+    call = timing.sample_call(select_function(Vmfb(artifact).describe().functions, None), 1, {})
+    labelled = tuple(each % 10 if each.dtype.kind == "i" else each for each in call.inputs)
+    work = Workload(model, Call(call.function, labelled), 1, cache)
+    race = timing.race(artifact.load(threads=1), work, ["tensorflow"], ROUNDS)
+    if race.failures:
+        return f"{model.name}: {race.failures}"
+    ours, theirs = (race.seconds[each] * 1e3 for each in (timing.OURS, "tensorflow"))
+    return f"{model.name}: {ours:.3g} ms, tf.function {theirs:.3g} ms, ratio {race.ratio:.2f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("models", type=Path, nargs="*")
+    options = parser.parse_args()
+    limit_tensorflow_threads(1)
+    with tempfile.TemporaryDirectory() as folder:
+        trainer = Path(folder, "adam_step")
+        tf.saved_model.save(Trainer(), str(trainer))
+        for model in [trainer, *options.models]:
+            print(compare(model, Path(folder)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
