@@ -6,11 +6,12 @@ Each name loads on first use, so that running a model imports neither TensorFlow
 import importlib
 from typing import TYPE_CHECKING
 
-from tf2iree.errors import Error
+from tf2iree.errors import CompileError, Error, MissingPackageError, SkippedExportWarning
 
 if TYPE_CHECKING:
     from tf2iree.compilation import compile as compile
     from tf2iree.lowering.registry import rule as rule
+    from tf2iree.mlir.ops import diagnose as diagnose
     from tf2iree.passes.base import Pass as Pass
     from tf2iree.passes.base import Pipeline as Pipeline
     from tf2iree.passes.instruments import Instruments as Instruments
@@ -31,13 +32,14 @@ _HOMES = {
     "PassManager": "passes.manager",
     "Pipeline": "passes.base",
     "compile": "compilation",
+    "diagnose": "mlir.ops",
     "load": "runtime.model",
     "register_pass": "passes.registry",
     "rule": "lowering.registry",
     "verify": "verification",
 }
 
-__all__ = ["Error"]
+__all__ = ["CompileError", "Error", "SkippedExportWarning"]
 __all__ += _HOMES
 
 
@@ -50,4 +52,7 @@ if not TYPE_CHECKING:  # Type checkers would take any misspelt name for one of t
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'tf2iree' has no attribute '{name}'")
-        return getattr(importlib.import_module(f"tf2iree.{_HOMES[name]}"), name)
+        try:
+            return getattr(importlib.import_module(f"tf2iree.{_HOMES[name]}"), name)
+        except ModuleNotFoundError as error:
+            raise MissingPackageError.of(f"tf2iree.{name}", error) from error

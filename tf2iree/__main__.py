@@ -1,5 +1,18 @@
-"""`python -m tf2iree` is the `tf2iree` command."""
+"""The `tf2iree` command, and `python -m tf2iree`."""
 
-from tf2iree.cli import main
+import sys
 
-main()
+from tf2iree.errors import MissingPackageError
+
+
+def main() -> None:
+    try:
+        from tf2iree import cli
+
+        cli.main()
+    except ModuleNotFoundError as error:
+        sys.exit(f"error: {MissingPackageError.of('the command', error)}")
+
+
+if __name__ == "__main__":
+    main()

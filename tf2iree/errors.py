@@ -27,6 +27,14 @@ class FileError(Error, OSError):
     """A file cannot be read or written."""
 
 
+class MissingPackageError(Error, ImportError):
+    """The light install, which only runs models, was asked for more."""
+
+    @classmethod
+    def of(cls, user: str, error: ModuleNotFoundError) -> MissingPackageError:
+        return cls(f"{user} needs '{error.name}'; install tf2iree with its dependencies")
+
+
 class MissingAttributeError(Error, AttributeError):
     """A model has no function or module of that name."""
 

@@ -46,9 +46,8 @@ def find_variable(model: Any, names: Sequence[str]) -> Any | None:
     """By its path in the object graph, or by its node in TF1."""
     for name in names:
         with contextlib.suppress(AttributeError, LookupError, ValueError):
-            if isinstance(
-                found := functools.reduce(find_child, name.split("."), model), tf.Variable
-            ):
+            found = functools.reduce(find_child, name.split("."), model)
+            if isinstance(found, tf.Variable):
                 return found
     listed = getattr(model, "variables", ())
     return next((each for each in listed if each.name.removesuffix(":0") in names), None)

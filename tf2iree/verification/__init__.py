@@ -41,7 +41,7 @@ def verify(
         model: What `tf2iree.compile` was given. TensorFlow runs a copy of it.
         artifact: The `.vmfb`, as a path or as bytes. By default, the model is compiled for the CPU.
         inputs: For each function's name, the calls to make: a tuple of arguments, or a dict of
-            keyword arguments. By default, every export is called on generated inputs of three sizes.
+            keyword arguments. By default, every export gets generated inputs of three sizes.
         tags: The graph to take from a SavedModel that has several.
         tolerance: The largest error to accept, as a fraction of TensorFlow's largest value. By
             default it depends on the dtype, and is 5e-4 for `float32`.
