@@ -31,7 +31,7 @@ def resident_megabytes(process: int | str = "self") -> float:
 
 def cost(tool: str, *arguments: object) -> Cost:
     """Runs one of the tools that are installed beside this Python."""
-    command = [Path(sys.executable).with_name(tool), *map(str, arguments)]
+    command = [str(Path(sys.executable).with_name(tool)), *map(str, arguments)]
     start, peak = time.perf_counter(), 0.0
     with tempfile.TemporaryFile() as log:
         with subprocess.Popen(command, stdout=log, stderr=log) as process:

@@ -47,7 +47,8 @@ class Call:
         arguments = builder(convention.inputs, self.function.inputs)(inputs or self.inputs)
         if convention.is_signature:
             return functools.partial(find_function(model, self.function.name), **arguments)
-        args, kwargs = [], {}
+        args: list[Any] = []
+        kwargs: dict[str, Any] = {}
         for parameter, value in zip(convention.parameters, arguments, strict=True):
             match parameter.kind:
                 case Kind.VAR_POSITIONAL:

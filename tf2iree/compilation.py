@@ -26,6 +26,7 @@ def compile(
     *,
     exported_names: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     assignable: bool | Collection[str] = False,
     cpu: str | None = None,
@@ -36,12 +37,13 @@ def compile(
     """Compiles a model into one IREE module.
 
     Args:
-        model: The path of a SavedModel, Keras file or MLIR file; or a live `tf.Module`, Keras
-            model or `tf.function`.
+        model: The path of a SavedModel, Keras file, frozen graph or MLIR file; or a live
+            `tf.Module`, Keras model or `tf.function`.
         target: `cpu`, `vulkan` or `cuda`.
         exported_names: The functions to compile, such as `child.step` or
             `signatures/serving_default`. By default, all.
         tags: The graph to take from a SavedModel that has several.
+        outputs: The results of a frozen graph. By default, the tensors that nothing uses.
         shapes: Fixes unknown sizes of inputs, by name.
         assignable: The variables to keep changeable although no function writes them, or `True`
             for all. The others are folded as constants.
@@ -55,7 +57,7 @@ def compile(
     _pass_on_options(manager, shapes, assignable)
     _check_flags(iree_flags)
     manager.instruments.announce("read")
-    module = read_source(model, exported_names=exported_names, tags=tags)
+    module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)
     with prepare_job(module, manager, options, iree_flags) as job:
         del module  # Frees our weights before IREE makes its own copies.
         manager.instruments.announce("iree-compile")

@@ -9,6 +9,7 @@ from pathlib import Path
 from iree.compiler import ir
 
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import read_model
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
 
@@ -22,16 +23,19 @@ def read_source(
     *,
     exported_names: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
 ) -> ir.Module:
     """A module in a context of its own."""
     if isinstance(source, str | os.PathLike) and _is_mlir(Path(source)):
-        if exported_names or tags:
-            raise InvalidValueError(f"'{source}' is MLIR, so exports and tags cannot be selected")
+        if exported_names or tags or outputs:
+            raise InvalidValueError(
+                f"'{source}' is MLIR, so exports, tags and outputs cannot be chosen"
+            )
         return parse(Path(source), new_context())
 
-    from tf2iree.frontend import read_model
-
-    return read_model(source, new_context(), exported_names=exported_names, tags=tags)
+    return read_model(
+        source, new_context(), exported_names=exported_names, tags=tags, outputs=outputs
+    )
 
 
 def is_tensorflow_path(path: Path) -> bool:

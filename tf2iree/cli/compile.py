@@ -32,6 +32,7 @@ def compile(
     ] = None,
     exported_names: options.ExportedNames = None,
     tags: options.Tags = None,
+    outputs: options.Outputs = None,
     shapes: options.Shapes = None,
     assignable: Annotated[
         list[str] | None,
@@ -74,6 +75,7 @@ def compile(
             **chosen,
             exported_names=options.split_names(exported_names),
             tags=options.split_names(tags),
+            outputs=options.split_names(outputs),
             shapes=options.parse_shapes(shapes),
             assignable=assignable == ["all"] or options.split_names(assignable) or False,
             pipeline=PassManager(steps, instruments),

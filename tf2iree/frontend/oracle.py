@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
-from tf2iree.frontend.quiet import silenced
 
 from tf2iree.calls import Call, find_child
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import sources
+from tf2iree.frontend.quiet import silenced
 
 
 class RefusedError(InvalidValueError):
