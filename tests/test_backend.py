@@ -2,11 +2,15 @@ import shlex
 import subprocess
 import tempfile
 
+import numpy as np
 import pytest
+from iree.compiler import ir
 
 import tf2iree
+from tf2iree.mlir import printing
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
+from tf2iree.mlir.tensors import tensor_attribute
 from tf2iree.pipelines import backend
 from tf2iree.pipelines.targets import TargetOptions
 
@@ -82,3 +86,12 @@ def test_a_bad_flag_leaves_nothing_behind(temporary):
     with pytest.raises(ValueError, match="Unknown command line argument '--iree-nonsense'"):
         compile_text("module {}", "--iree-nonsense")
     assert not list(temporary.iterdir())
+
+
+def test_bytecode_with_weights_parses_wherever_it_lies_in_memory():
+    with new_context(), ir.Location.unknown():
+        module = ir.Module.create()
+        weights = tensor_attribute(np.arange(300, dtype=np.float32))
+        module.operation.attributes["test.weights"] = weights
+    copies = [bytes(bytearray(printing.bytecode(module))) for _ in range(16)]
+    assert {str(parse(each, new_context())) for each in copies} == {str(module)}

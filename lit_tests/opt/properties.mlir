@@ -23,5 +23,5 @@ func.func @main(%p: tensor<i1>) -> tensor<2xcomplex<f32>> {
   }) : (tensor<i1>) -> tensor<2xcomplex<f32>>
   return %0 : tensor<2xcomplex<f32>>
 }
-// CHECK: complex_0: "0x400000000000803F000000400000803F00000040"
-// CHECK: complex_1: "0x400000000000803F0000807F00000000000000C0"
+// CHECK: complex_0: "0x100000000000803F000000400000803F00000040"
+// CHECK: complex_1: "0x100000000000803F0000807F00000000000000C0"

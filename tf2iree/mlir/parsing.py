@@ -80,7 +80,7 @@ def _with_complex_blobs(text: str) -> str:
         literal, type_, sizes, bits = match.groups()
         count = np.prod([int(size) for size in sizes.split("x") if size], dtype=int)
         parts = np.resize(_complex_parts(literal, int(bits) // 8), 2 * count)
-        blobs.append(f'complex_{len(blobs)}: "0x40000000{parts.tobytes().hex()}"')
+        blobs.append(f'complex_{len(blobs)}: "0x10000000{parts.tobytes().hex()}"')
         return f"dense_resource<complex_{len(blobs) - 1}> : {type_}"
 
     text = _TF_OP_LINE.sub(lambda line: _INLINE_COMPLEX.sub(to_blob, line[0]), text)

@@ -29,7 +29,8 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
     if can_inline and array.size <= _LARGEST_INLINE:
         return ir.DenseElementsAttr.get(data, type=type_)
-    attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=64)
+    # Bytecode that asks for more alignment than `malloc` gives fails to parse now and then.
+    attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data
     return attribute
 
