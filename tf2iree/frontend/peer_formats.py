@@ -8,20 +8,20 @@ from __future__ import annotations
 
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-from tensorflow.python.framework.function_def_to_graph import function_def_to_graph
 
 from tf2iree.calls import Call
 from tf2iree.files import write_atomically
 from tf2iree.frontend import oracle
 
 _ONNX_OPSET = 18
+_LOOPS = ("While", "StatelessWhile")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def convert(model: Path, call: Call, output: Path) -> None:
 
 
 def _to_litert(frozen: _Frozen) -> bytes:
-    _give_tensor_lists_shapes(frozen)
+    _fix_shapes_in_loops(frozen)
     imported = tf.compat.v1.wrap_function(
         lambda: tf.import_graph_def(frozen.definition, name=""), []
     )
@@ -64,23 +64,42 @@ def _to_onnx(frozen: _Frozen) -> bytes:
     return model.SerializeToString()
 
 
-def _give_tensor_lists_shapes(frozen: _Frozen) -> None:
-    """LiteRT needs the shape of a loop's outputs ahead of the loop, and Keras leaves it open."""
+def _fix_shapes_in_loops(frozen: _Frozen) -> None:
+    """LiteRT needs fixed shapes in a loop, and Keras leaves the batch and the outputs open.
+
+    Every unknown size is taken for the batch. If that is wrong, so is the answer, which is checked.
+    """
     nodes = {node.name: node for node in frozen.definition.node}
     functions = {each.signature.name: each for each in frozen.definition.library.function}
-    # A size that is still unknown is taken for the batch. The answer is checked later.
     batch = next(iter(frozen.graph.get_tensor_by_name(frozen.inputs[0]).shape), 1)
-    for loop in frozen.graph.get_operations():
-        if loop.type not in ("While", "StatelessWhile"):
-            continue
-        shapes = [each.shape for each in loop.inputs]
-        body = function_def_to_graph(functions[loop.get_attr("body").name], input_shapes=shapes)
-        for handle, argument in zip(loop.inputs, body.inputs, strict=True):
-            items = [op.inputs[2] for op in argument.consumers() if op.type == "TensorListSetItem"]
-            if handle.op.type == "TensorListReserve" and items and items[0].shape.rank is not None:
-                reserve = nodes[handle.op.name]
-                sizes = [batch if size is None else size for size in items[0].shape]
-                reserve.input[0] = _add_constant(frozen, reserve, sizes, tf.int32)
+    _fix_element_shapes(frozen.definition.node, batch)
+    for op in frozen.graph.get_operations():
+        node = nodes[op.name]
+        if op.type in _LOOPS:
+            for shape in node.attr["output_shapes"].list.shape:
+                for dimension in shape.dim:
+                    dimension.size = batch if dimension.size < 0 else dimension.size
+            body = functions[op.get_attr("body").name]
+            _fix_element_shapes(body.node_def, batch)
+            body.signature.name += "_fixed"  # TensorFlow remembers the old body under its name.
+            node.attr["body"].func.name = body.signature.name
+        elif op.type == "TensorListStack":
+            handle = op.inputs[0]
+            while handle.op.type in _LOOPS:
+                handle = handle.op.inputs[handle.value_index]
+            if handle.op.type == "TensorListReserve":
+                sizes = tf.make_ndarray(nodes[op.inputs[1].op.name].attr["value"].tensor)
+                nodes[handle.op.name].input[0] = _add_constant(frozen, node, sizes, tf.int32)
+
+
+def _fix_element_shapes(nodes: Sequence[Any], batch: int) -> None:
+    constants = {node.name: node.attr["value"].tensor for node in nodes if node.op == "Const"}
+    for node in nodes:
+        if node.op in ("TensorListFromTensor", "TensorListGetItem", "TensorListStack"):
+            name = [each for each in node.input if each[0] != "^"][-1].partition(":")[0]
+            if name in constants and (sizes := tf.make_ndarray(constants[name])).ndim:
+                sizes[sizes < 0] = batch
+                constants[name].CopyFrom(tf.make_tensor_proto(sizes))
 
 
 def _replace_erfc(frozen: _Frozen) -> None:
