@@ -92,6 +92,7 @@ class TfToNn(Pipeline):
         "tf-import",
         "tf-lower-to-linalg",
         "iree-tf-saved-model-adopt-exports",
+        "protect-variables",
         "optimise",
     )
 

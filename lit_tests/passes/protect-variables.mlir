@@ -1,0 +1,36 @@
+// RUN: tf2iree opt %s --pass-pipeline=protect-variables | filecheck %s
+
+util.global private mutable @v = dense<0.0> : tensor<4xf32>
+
+// CHECK-LABEL: func.func @check_after_update
+func.func @check_after_update(%x: tensor<1xf32>, %status: i32) {
+  // CHECK: util.optimization_barrier
+  // CHECK: %[[COPY:.*]] = linalg.generic
+  // CHECK: tensor.insert_slice %{{.*}} into %[[COPY]]
+  %old = util.global.load @v : tensor<4xf32>
+  %new = tensor.insert_slice %x into %old[0] [1] [1] : tensor<1xf32> into tensor<4xf32>
+  util.status.check_ok %status, "too late"
+  util.global.store %new, @v : tensor<4xf32>
+  return
+}
+
+// CHECK-LABEL: func.func @check_first
+// CHECK-NOT: linalg.generic
+func.func @check_first(%x: tensor<1xf32>, %status: i32) {
+  %old = util.global.load @v : tensor<4xf32>
+  util.status.check_ok %status, "in time"
+  %new = tensor.insert_slice %x into %old[0] [1] [1] : tensor<1xf32> into tensor<4xf32>
+  util.global.store %new, @v : tensor<4xf32>
+  return
+}
+
+// CHECK-LABEL: func.func @fresh_result
+// CHECK-NOT: linalg.generic
+func.func @fresh_result(%status: i32) {
+  %old = util.global.load @v : tensor<4xf32>
+  %empty = tensor.empty() : tensor<4xf32>
+  %new = linalg.copy ins(%old : tensor<4xf32>) outs(%empty : tensor<4xf32>) -> tensor<4xf32>
+  util.status.check_ok %status, "harmless"
+  util.global.store %new, @v : tensor<4xf32>
+  return
+}
