@@ -69,7 +69,8 @@ def prepare_job(
 ) -> IreeJob:
     """Runs the passes, and writes the result out for IREE."""
     manager.run(module)
-    return IreeJob(module, [*options.find_target().iree_flags(module), *flags])
+    target = options.find_target()
+    return IreeJob(module, [*target.iree_flags(module), *flags], target.hal_passes)
 
 
 def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:

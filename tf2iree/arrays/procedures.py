@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays import dtypes, scopes
 from tf2iree.arrays.array import Array, Operand, asarray, refuse
 from tf2iree.arrays.complex_numbers import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
@@ -19,8 +19,6 @@ from tf2iree.arrays.values import index_array, scalar_index, scalar_value, to_va
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
-
-_MOST_WORKGROUPS = 1024
 
 
 def procedure(
@@ -49,7 +47,7 @@ def procedure(
     values = iter(
         code.executable.dispatch(
             name,
-            index_value(sizes.clamp(workers, 1, _MOST_WORKGROUPS)),
+            index_value(workers),
             code.arguments,
             [(to_value(x).type, dynamic_values(x.shape)) for x in outputs],
             dict(enumerate(tied.values())),
@@ -103,7 +101,7 @@ class _Procedure:
     """An executable whose arguments are whatever its body turns out to use of the host's values."""
 
     def __init__(self) -> None:
-        self.executable = Executable()
+        self.executable = Executable(has_workers=True)
         self.arguments: list[tuple[ir.Value, list[ir.Value]]] = []
         self.scope = scopes.Scope(ir.InsertionPoint(self.executable.block), kernel=self)
         self._host, self._host_point = scopes.current(), ir.InsertionPoint.current

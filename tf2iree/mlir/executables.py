@@ -10,6 +10,8 @@ from iree.compiler import ir
 from tf2iree.mlir import ops
 
 _ENTRY = "run"
+_WORKERS = "tf2iree.workers"
+_MOST_CPU_WORKGROUPS = 1024
 
 
 class Executable:
@@ -18,7 +20,8 @@ class Executable:
     Fill `block`, adding arguments as they are needed, and then call `dispatch`.
     """
 
-    def __init__(self, *, skips_codegen: bool = False) -> None:
+    def __init__(self, *, skips_codegen: bool = False, has_workers: bool = False) -> None:
+        """With `has_workers`, the code strides over as many workers as `dispatch` is told."""
         index = ir.IndexType.get()
         self._op = ir.Operation.create("stream.executable", regions=1, ip=False)
         self._op.attributes["sym_visibility"] = ir.StringAttr.get("private")
@@ -30,14 +33,16 @@ class Executable:
             module = ops.create("builtin.module", regions=1)
             ops.create("stream.executable.end")
         with ir.InsertionPoint(counts := export.regions[0].blocks.append(index)):
-            one = ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, 1))
-            ops.create("stream.return", [counts.arguments[0], one.result, one.result])
+            one = ops.integer(1)
+            ops.create("stream.return", [counts.arguments[0], one, one])
+        if has_workers:
+            self._op.attributes[_WORKERS] = ir.UnitAttr.get()
+            _count_workgroups(export, 1, _MOST_CPU_WORKGROUPS)
         with ir.InsertionPoint(module.regions[0].blocks.append()):
             self._function = ops.create("func.func", regions=1, sym_name=_ENTRY)
         if skips_codegen:
-            self._function.attributes["translation_info"] = ir.Attribute.parse(
-                "#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline>"
-            )
+            _skip_codegen(self._function)
+        self._is_portable = not skips_codegen
         self._export = export
         self.block = self._function.regions[0].blocks.append()
 
@@ -47,20 +52,22 @@ class Executable:
     def add_buffer(self, element: ir.Type, length: int | ir.Value) -> ir.Value:
         """Adds a tensor argument, and views it as a flat memref at the current insertion point."""
         binding = self.block.add_argument(ir.Type.parse("!stream.binding"), ir.Location.current)
-        index = ir.IndexType.get()
-        zero = ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, 0)).result
+        offset, layout = ops.integer(0), None
+        if self._is_portable:
+            # IREE may add an offset. CUDA silently ignores one unless the type has room for it,
+            # and then Vulkan needs one that is not constant. This one is always 0.
+            offset, layout = self.workgroup("id", 1), ir.Attribute.parse("strided<[1], offset: ?>")
         dynamic = [] if isinstance(length, int) else [length]
-        type_ = ir.MemRefType.get(
-            [ir.ShapedType.get_dynamic_size() if dynamic else length], element
-        )
-        return ops.create("stream.binding.subspan", [binding, zero, *dynamic], [type_]).result
+        shape = [ir.ShapedType.get_dynamic_size() if dynamic else length]
+        type_ = ir.MemRefType.get(shape, element, layout)
+        return ops.create("stream.binding.subspan", [binding, offset, *dynamic], [type_]).result
 
     @staticmethod
-    def workgroup(what: str) -> ir.Value:
+    def workgroup(what: str, axis: int = 0) -> ir.Value:
         """Inside the block, the `id` of this workgroup or the `count` of all."""
         index = ir.IndexType.get()
-        axis = ir.IntegerAttr.get(index, 0)
-        return ops.create(f"stream.dispatch.workgroup.{what}", [], [index], dimension=axis).result
+        name, dimension = f"stream.dispatch.workgroup.{what}", ir.IntegerAttr.get(index, axis)
+        return ops.create(name, [], [index], dimension=dimension).result
 
     def dispatch(
         self,
@@ -112,3 +119,47 @@ class Executable:
         self._export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(symbol)
         ir.InsertionPoint.at_block_begin(ops.body(module)).insert(self._op)
         return symbol
+
+
+def has_workers(op: ir.Operation) -> bool:
+    return _WORKERS in op.attributes
+
+
+def spread_workers(executable: ir.Operation, threads: int, most_workgroups: int) -> None:
+    """For a GPU: each thread of a workgroup becomes a worker, where each workgroup was one."""
+    del executable.attributes[_WORKERS]
+    (export,) = ops.walk(executable, "stream.executable.export")
+    _count_workgroups(export, threads, most_workgroups)
+    (function,) = ops.walk(executable, "func.func")
+    _skip_codegen(function, f" workgroup_size = [{threads}, 1, 1]")
+    for op in ops.walk(function, "stream.dispatch.workgroup.id", "stream.dispatch.workgroup.count"):
+        if ops.attribute(op, "dimension"):
+            continue
+        with ir.InsertionPoint(op), op.location:
+            value = _binary("muli", ops.recreate(op, []).result, ops.integer(threads))
+            if op.name.endswith(".id"):
+                axis = ir.Attribute.parse("#gpu.dim<x>")
+                thread = ops.create("gpu.thread_id", [], [value.type], dimension=axis).result
+                value = _binary("addi", value, thread)
+        ops.replace(op, [value])
+
+
+def _count_workgroups(export: ir.Operation, workers_each: int, most: int) -> None:
+    block = ops.body(export)
+    for op in reversed(ops.block_ops(block)):
+        op.erase()
+    with ir.InsertionPoint(block):
+        one = ops.integer(1)
+        needed = _binary("ceildivui", block.arguments[0], ops.integer(workers_each))
+        count = _binary("minui", _binary("maxui", needed, one), ops.integer(most))
+        ops.create("stream.return", [count, one, one])
+
+
+def _skip_codegen(function: ir.Operation, settings: str = "") -> None:
+    function.attributes["translation_info"] = ir.Attribute.parse(
+        f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{settings}>"
+    )
+
+
+def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
+    return ops.create(f"arith.{name}", [a, b], [a.type]).result

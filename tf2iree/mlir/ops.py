@@ -27,6 +27,25 @@ def create(
     ).operation
 
 
+def recreate(op: ir.Operation, operands: Sequence[ir.Value]) -> ir.Operation:
+    """An op like this one at the current insertion point, with other operands and empty regions."""
+    attributes = {name: op.attributes[name] for name in op.attributes}
+    return create(op.name, operands, op.results.types, regions=len(op.regions), **attributes)
+
+
+def integer(value: int, type_: ir.Type | None = None) -> ir.Value:
+    """A scalar constant, by default an `index`."""
+    type_ = type_ or ir.IndexType.get()
+    return create("arith.constant", [], [type_], value=ir.IntegerAttr.get(type_, value)).result
+
+
+def prepend(module: ir.Module, text: str) -> None:
+    """Parses top-level ops, and puts them first in the module."""
+    parsed = ir.Module.parse(f"module {{{text}}}")
+    for op in reversed(block_ops(parsed.body)):
+        ir.InsertionPoint.at_block_begin(module.body).insert(op.detach_from_parent())
+
+
 def attribute(op: ir.Operation, name: str, default: Any = None) -> Any:
     """The Python value of one of the op's attributes."""
     return from_attribute(op.attributes[name]) if name in op.attributes else default

@@ -99,9 +99,11 @@ class _Global:
         message = f"the value assigned to '{self.name}' must be {describe_type(self.type)}"
         for axis, size in enumerate(self.type.shape):
             if value.type.is_dynamic_dim(axis) and not self.type.is_dynamic_dim(axis):
-                actual = ops.create("tensor.dim", [value, _integer(axis)], [ir.IndexType.get()])
-                fits = ops.create("arith.cmpi", [actual.result, _integer(size)], [i1], predicate=0)
-                codes = [_integer(0, i32), _integer(_INVALID_ARGUMENT, i32)]
+                actual = ops.create("tensor.dim", [value, ops.integer(axis)], [ir.IndexType.get()])
+                fits = ops.create(
+                    "arith.cmpi", [actual.result, ops.integer(size)], [i1], predicate=0
+                )
+                codes = [ops.integer(0, i32), ops.integer(_INVALID_ARGUMENT, i32)]
                 code = ops.create("arith.select", [fits.result, *codes], [i32])
                 ops.create("util.status.check_ok", [code.result], message=message)
 
@@ -196,11 +198,6 @@ def _constant(value: ir.Attribute) -> ir.Value:
     return ops.create(
         "flow.tensor.bitcast", [parts], [value.type], operandSegmentSizes=segments
     ).result
-
-
-def _integer(value: int, type_: ir.Type | None = None) -> ir.Value:
-    type_ = type_ or ir.IndexType.get()
-    return ops.create("arith.constant", [], [type_], value=ir.IntegerAttr.get(type_, value)).result
 
 
 def _after(value: ir.Value) -> ir.InsertionPoint:

@@ -17,7 +17,9 @@ from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
 from tf2iree.errors import CompileError, Diagnostic, Error, FileError, InvalidValueError
+from tf2iree.mlir.context import new_context
 from tf2iree.mlir.diagnostics import op_named_in
+from tf2iree.passes.manager import PassManager
 
 KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
 
@@ -56,7 +58,11 @@ def write_input(module: ir.Module, folder: Path) -> Path:
 class IreeJob:
     """A module written out for IREE. The caller can free its own copy before `run`."""
 
-    def __init__(self, module: ir.Module, flags: Sequence[str]) -> None:
+    def __init__(
+        self, module: ir.Module, flags: Sequence[str], hal_passes: Sequence[str] = ()
+    ) -> None:
+        """IREE is stopped after its `hal` phase for the `hal_passes`, and then resumed."""
+        self._hal_passes = hal_passes
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         try:
@@ -72,23 +78,35 @@ class IreeJob:
         self._folder.cleanup()
 
     def run(self, *, show_log: bool = False) -> bytes:
+        if not self._hal_passes or any(flag.startswith("--compile-to") for flag in self.flags):
+            return self._compile(self.flags, show_log).read_bytes()
+        stop = ["--compile-to=hal", "--emit-mlir-bytecode"]
+        module = ir.Module.parseFile(
+            str(self._compile([*self.flags, *stop], show_log)), new_context()
+        )
+        PassManager(self._hal_passes).run(module)
+        self.input = write_input(module, self.input.parent)
+        del module
+        return self._compile([*self.flags, "--compile-from=hal"], show_log).read_bytes()
+
+    def _compile(self, flags: Sequence[str], show_log: bool) -> Path:
         output = self.input.with_name("output")
-        command = iree_command(str(self.input), *self.flags, "-o", str(output))
+        command = iree_command(str(self.input), *flags, "-o", str(output))
         process = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
         )
         if show_log:
             sys.stderr.write(process.stdout + process.stderr)
         if process.returncode or not output.exists():
-            raise self._failure(process.returncode, process.stderr)
-        return output.read_bytes()
+            raise self._failure(flags, process.returncode, process.stderr)
+        return output
 
-    def _failure(self, status: int, log: str) -> Error:
+    def _failure(self, flags: Sequence[str], status: int, log: str) -> Error:
         diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
         if status >= 0 and not diagnostics:
             return InvalidValueError(f"iree-compile stopped: {log.strip()[:_LONGEST_MESSAGE]}")
         error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
-        error.add_note(keep_reproducer(self.input, self.flags, log))
+        error.add_note(keep_reproducer(self.input, flags, log))
         return error
 
 

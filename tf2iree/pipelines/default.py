@@ -10,6 +10,7 @@ from tf2iree.passes.base import Pass, Pipeline, register_pass
 from tf2iree.passes.manager import PassManager
 from tf2iree.pipelines.record_target import RecordTarget
 from tf2iree.pipelines.targets import TargetOptions
+from tf2iree.pipelines.targets.base import Gpu
 
 _KERNELS = "select-cpu-kernels"
 
@@ -44,6 +45,9 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
             manager.configure(_KERNELS, isa=target.kernel_isa)
         else:
             manager.remove(_KERNELS)
+    for name in {*Gpu.last_passes} - {*target.last_passes}:
+        if name in manager:
+            manager.remove(name)
     for step in PassManager(_last_steps(options)):
         if step.name in manager:
             manager.remove(step.name)
@@ -51,4 +55,5 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
 
 
 def _last_steps(options: TargetOptions) -> list[str | Pass]:
-    return ["check-iree-input", RecordTarget(**asdict(options))]
+    last_passes = options.find_target().last_passes
+    return [*last_passes, "check-iree-input", RecordTarget(**asdict(options))]

@@ -13,6 +13,10 @@ from tf2iree.description import TargetDescription
 
 class Target(ABC):
     name: ClassVar[str]
+    last_passes: ClassVar[tuple[str, ...]] = ()
+    """What ends a pipeline for this target."""
+    hal_passes: ClassVar[tuple[str, ...]] = ()
+    """What runs inside IREE's compilation, after its `hal` phase."""
     architecture: str
 
     @property
@@ -31,3 +35,7 @@ class Target(ABC):
     def describe(self, module: ir.Module) -> TargetDescription:
         features = self.required_features(module)
         return TargetDescription(self.name, self.architecture, features, VERSION)
+
+
+class Gpu(Target):
+    last_passes = ("select-gpu-kernels",)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.pipelines.targets.base import Target
+from tf2iree.pipelines.targets.base import Gpu
 
 
 @dataclass(frozen=True)
-class Cuda(Target):
+class Cuda(Gpu):
     name = "cuda"
     architecture: str = "sm_60"  # The driver compiles PTX forward to any later GPU.
 

@@ -6,13 +6,30 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.pipelines.targets.base import Target
+from tf2iree.pipelines.targets.base import Gpu
+
+_GENERIC = "generic"
+_GENERIC_DEVICE = """#hal.device.target<"vulkan", [
+  #hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb", {iree_codegen.target_info =
+    #iree_gpu.target<arch = "generic", features = "spirv:v1.5,cap:Shader", wgp = <
+      compute = fp64|fp32|fp16|int64|int32|int16|int8, storage = b64|b32|b16|b8,
+      subgroup = none, subgroup_size_choices = [64], max_workgroup_sizes = [128, 128, 64],
+      max_thread_count_per_workgroup = 128, max_workgroup_memory_bytes = 16384,
+      max_workgroup_counts = [65535, 65535, 65535]>>}>]> : !hal.device"""
+"""The limits that every Vulkan device meets. It has every dtype, because IREE silently narrows or
+miscompiles one that its target lacks; a shader declares only those that it uses."""
 
 
 @dataclass(frozen=True)
-class Vulkan(Target):
+class Vulkan(Gpu):
     name = "vulkan"
-    architecture: str = "valhall4"  # IREE's own default gives wrong answers on narrow types.
+    hal_passes = ("vulkan-guard-empty-bindings", "vulkan-require-features")
+    architecture: str = _GENERIC
 
     def iree_flags(self, module: ir.Module) -> list[str]:
-        return ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
+        # Shaders index with 32 bits anyway. Wider sizes would make every model need shaderInt64.
+        flags = ["--iree-stream-resource-index-bits=32"]
+        if self.architecture == _GENERIC:
+            return [*flags, f"--iree-hal-target-device=gpu={' '.join(_GENERIC_DEVICE.split())}"]
+        named = ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
+        return [*flags, *named]
