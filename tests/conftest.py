@@ -5,6 +5,7 @@ from hypothesis import settings
 
 from tf2iree import plugins
 from tf2iree.cli import main
+from tf2iree.lowering import registry as rule_registry
 from tf2iree.passes import registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -34,7 +35,21 @@ def cli(capfdbinary):
 
 @pytest.fixture
 def scratch_registry(monkeypatch):
-    """Forgets the passes and plug-ins that the test registers."""
+    """Forgets the passes, rules and plug-ins that the test registers."""
+    monkeypatch.setattr(rule_registry, "_RULES", dict(rule_registry.rules()))
     monkeypatch.setattr(registry, "_ENTRIES", dict(registry.entries()))
     yield
     plugins._import_file.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def dense_model(tmp_path_factory):
+    """A SavedModel of a small Keras network, from `x: float32[?, 20]` to `float32[?, 3]`."""
+    import keras
+
+    keras.utils.set_random_seed(0)
+    layers = [keras.layers.Dense(16, "relu", name="hidden"), keras.layers.Dense(3, name="logits")]
+    network = keras.Sequential([keras.Input((20,), name="x"), *layers], name="network")
+    path = tmp_path_factory.mktemp("dense") / "dense modèle"
+    network.export(str(path), verbose=False)
+    return path

@@ -38,7 +38,7 @@ class Workload:
 
     def expected(self) -> list[NDArray[Any]]:
         """TensorFlow's answer to the first call."""
-        path = self._cached(".npz", [each.tobytes() for each in self.call.inputs])
+        path = self.cached(".npz", [each.tobytes() for each in self.call.inputs])
         if not path.exists():
             results = _tensorflow(self)()
             npz.write_npz(path, {str(index): each for index, each in enumerate(results)})
@@ -48,7 +48,7 @@ class Workload:
 
     def converted(self, suffix: str) -> Path:
         """The model in another runtime's format."""
-        path = self._cached(suffix)
+        path = self.cached(suffix)
         failure = path.with_name(f"{path.name}.failed")
         if not path.exists() and not failure.exists():
             process = subprocess.run(
@@ -64,7 +64,7 @@ class Workload:
             raise Error(f"its converter failed: {failure.read_text(errors='replace')}")
         return path
 
-    def _cached(self, suffix: str, contents: Sequence[bytes] = ()) -> Path:
+    def cached(self, suffix: str, contents: Sequence[bytes] = ()) -> Path:
         files = sorted(each for each in self.model.rglob("*") if each.is_file())
         stamps = [(each.name, each.stat().st_size, each.stat().st_mtime_ns) for each in files]
         key = hashlib.sha256(b"".join([repr((stamps, str(self.call))).encode(), *contents]))

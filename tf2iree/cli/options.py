@@ -45,7 +45,9 @@ ExportedNames = Annotated[
     list[str] | None, names_flag("--exported-names", "The functions to compile. By default, all.")
 ]
 Tags = Annotated[list[str] | None, names_flag("--tags", "Chooses among a SavedModel's graphs.")]
-Outputs = Annotated[list[str] | None, names_flag("--outputs", "The results of a frozen graph.")]
+Outputs = Annotated[
+    list[str] | None, names_flag("--graph-outputs", "The results of a frozen graph.")
+]
 Shapes = Annotated[
     list[str] | None,
     typer.Option("--shape", metavar="NAME=1x224x224x3", help="Fixes an input's unknown sizes."),

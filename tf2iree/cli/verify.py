@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def verify(
-    model: Annotated[Path, typer.Argument(help="A SavedModel or a Keras file.")],
+    model: options.Model,
     artifact: Annotated[
         Path | None, typer.Argument(help="Its .vmfb. By default, it is compiled for this CPU.")
     ] = None,

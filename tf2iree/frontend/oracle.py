@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import types
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,24 +22,42 @@ class RefusedError(InvalidValueError):
     """TensorFlow does not take these inputs."""
 
 
-def load(folder: Path, tags: Sequence[str] | None = None) -> Any:
+def load(source: object, tags: Sequence[str] | None = None) -> Any:
     """The graph that our reader would choose."""
-    try:
-        with sources.graph_file(folder) as path, silenced():
-            chosen = sources.read_meta_graph(path, tags).meta_info_def.tags
-            return tf.saved_model.load(str(path.parent), list(chosen))
-    except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
-        raise InvalidValueError(f"TensorFlow cannot load it as a SavedModel: {error}") from error
+    with sources.graph_file(source) as path:
+        meta_graph = sources.read_meta_graph(path, tags)
+        try:
+            with silenced():
+                if not meta_graph.HasField("meta_info_def"):
+                    signature = functools.partial(_Fetcher, meta_graph.graph_def)
+                    return types.SimpleNamespace(signatures={"serving_default": signature})
+                return tf.saved_model.load(str(path.parent), list(meta_graph.meta_info_def.tags))
+        except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
+            raise InvalidValueError(f"TensorFlow cannot load the model: {error}") from error
+
+
+class _Fetcher:
+    """The result of a frozen graph's one signature, whose keys are the names of tensors."""
+
+    def __init__(self, graph_def: Any, /, **feeds: Any) -> None:
+        self._graph_def, self._feeds = graph_def, feeds
+
+    def __getitem__(self, name: str) -> Any:
+        def fetch(feeds: dict[str, Any]) -> Any:
+            tensor = name if ":" in name else f"{name}:0"
+            return tf.import_graph_def(self._graph_def, feeds, [tensor], name="")[0]
+
+        return tf.function(fetch, autograph=False)(self._feeds)
 
 
 def run(model: Any, call: Call) -> list[NDArray[Any]]:
     try:
         with silenced():
             returned = call.bind(model, [tf.constant(each) for each in call.inputs])()
+            return [np.asarray(each) for each in call.results(returned)]
     except (TypeError, ValueError, tf.errors.OpError) as error:
         reason = getattr(error, "message", str(error)).strip().splitlines()
         raise RefusedError(f"TensorFlow refuses the inputs: {''.join(reason[-1:])}") from error
-    return [np.asarray(each) for each in call.results(returned)]
 
 
 def find_variable(model: Any, names: Sequence[str]) -> Any | None:
@@ -49,7 +67,7 @@ def find_variable(model: Any, names: Sequence[str]) -> Any | None:
             found = functools.reduce(find_child, name.split("."), model)
             if isinstance(found, tf.Variable):
                 return found
-    listed = getattr(model, "variables", ())
+    listed = [each for each in getattr(model, "variables", ()) if hasattr(each, "assign")]
     return next((each for each in listed if each.name.removesuffix(":0") in names), None)
 
 

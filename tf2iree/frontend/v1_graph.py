@@ -97,7 +97,7 @@ class V1Graph(Program):
         ]
         if not names or self._state.variables:
             raise InvalidValueError(
-                "the graph has no signature; name its results with outputs=[...] or --graph-output"
+                "the graph has no signature; name its results with outputs= or --graph-outputs"
             )
         return names
 

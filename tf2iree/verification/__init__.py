@@ -12,7 +12,7 @@ from tf2iree.calls import Call
 from tf2iree.compilation import compile
 from tf2iree.description import FunctionDescription
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.frontend import saved_model_folder
+from tf2iree.frontend import import_tensorflow
 from tf2iree.runtime.model import Model
 from tf2iree.runtime.vmfb import Source, Vmfb
 from tf2iree.sampling import Sampler
@@ -64,12 +64,13 @@ def check_calls(
     tolerance: float | None,
 ) -> Verification:
     """`choose` is shown the exports. It gives calls to make, or traces to generate calls for."""
-    with saved_model_folder(model) as folder:
-        from tf2iree.frontend import oracle, probe
-        from tf2iree.verification.twins import Twins
+    import_tensorflow()
+    from tf2iree.frontend import oracle, probe, sources
+    from tf2iree.verification.twins import Twins
 
-        theirs = oracle.load(folder, tags)
-        vmfb = Vmfb(compile(folder, tags=tags) if artifact is None else artifact)
+    with sources.graph_file(model) as file:  # A live object is saved once, for both.
+        vmfb = Vmfb(compile(file, tags=tags) if artifact is None else artifact)
+        theirs = oracle.load(file, tags)
     description = vmfb.describe()
     target = description.target.name if description.target else "cpu"
     twins = Twins(
