@@ -11,7 +11,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree import PassManager
+from tf2iree import PassManager, compilation
 from tf2iree.mlir import ops
 from tf2iree.pipelines.backend import IreeJob
 from tf2iree.pipelines.default import fit_to_target
@@ -71,6 +71,7 @@ def test_our_copy_of_the_weights_is_freed_before_iree_runs(dense_model, monkeypa
             contexts.append(weakref.ref(module.context))
 
     monkeypatch.setattr(IreeJob, "run", lambda *_, **__: b"alive" if contexts[0]() else b"freed")
+    monkeypatch.setattr(compilation, "_WORTH_COLLECTING", 0)
     gc.disable()
     try:
         assert tf2iree.compile(dense_model, pipeline=["tf-to-iree", Watch()]) == b"freed"

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.usefixtures("scratch_registry")
 class Custom(tf.Module):
     @tf.function(input_signature=[tf.TensorSpec([None])])
     def __call__(self, x):
-        stand_in = tf.function(tf.zeros_like, experimental_implements="SquarePlus")
+        stand_in = tf.function(lambda x: x * 0, experimental_implements="SquarePlus")
         return tf.nn.relu(x), stand_in(x)
 
 

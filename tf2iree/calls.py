@@ -11,7 +11,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tf2iree.description import FunctionDescription, TensorType
-from tf2iree.errors import ArgumentError, InvalidTypeError
+from tf2iree.errors import ArgumentError, InvalidTypeError, MissingAttributeError
 from tf2iree.manifest import SIGNATURE_PREFIX
 from tf2iree.reflection import Kind
 from tf2iree.runtime.arguments import flatten
@@ -67,9 +67,14 @@ class Call:
 
 
 def find_function(model: Any, name: str) -> Callable[..., Any]:
-    if name.startswith(SIGNATURE_PREFIX):
-        return model.signatures[name.removeprefix(SIGNATURE_PREFIX)]
-    return functools.reduce(find_child, name.split("."), model)
+    try:
+        if name.startswith(SIGNATURE_PREFIX):
+            return model.signatures[name.removeprefix(SIGNATURE_PREFIX)]
+        return functools.reduce(find_child, name.split("."), model)
+    except (AttributeError, LookupError):
+        raise MissingAttributeError(
+            f"the model has no function {name!r}; was the artifact compiled from another?"
+        ) from None
 
 
 def find_child(parent: Any, name: str) -> Any:

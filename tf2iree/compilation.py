@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Collection, Mapping, Sequence
 
@@ -17,6 +18,7 @@ from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.runtime.artifact import Artifact
 from tf2iree.sources import read_source
 
+_WORTH_COLLECTING = 2**24
 _TARGET_FLAG = re.compile(r"--?iree-(hal-target-|llvmcpu-target-(cpu|triple))")
 
 
@@ -59,7 +61,9 @@ def compile(
     manager.instruments.announce("read")
     module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)
     with prepare_job(module, manager, options, iree_flags) as job:
-        del module  # Frees our weights before IREE makes its own copies.
+        del module
+        if job.input.stat().st_size > _WORTH_COLLECTING:
+            gc.collect()  # Frees our weights before IREE makes its own copies.
         manager.instruments.announce("iree-compile")
         return Artifact(job.run(show_log=bool(iree_flags)))
 

@@ -7,7 +7,12 @@ from tf2iree.errors import Error
 
 
 def devices() -> None:
-    """Lists the devices that --device can name, and why a kind is missing."""
+    """Lists the devices that --device can name, and why a kind is missing.
+
+    \b
+    Example:
+      tf2iree devices
+    """
     from tf2iree.runtime.devices import GPU_KINDS, core_count, gpu_names
     from tf2iree.runtime.processor import architecture
 
