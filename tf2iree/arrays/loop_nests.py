@@ -153,7 +153,7 @@ class _Nest:
             values,
             [value.type for value in values[len(inputs) :]],
             regions=1,
-            indexing_maps=[_indexing_map(loops, indices) for _, indices in (*inputs, *outputs)],
+            indexing_maps=[indexing_map(loops, indices) for _, indices in (*inputs, *outputs)],
             iterator_types=[ir.Attribute.parse(f"#linalg.iterator_type<{k}>") for k in kinds],
             operandSegmentSizes=ir.DenseI32ArrayAttr.get([len(inputs), len(outputs)]),
         )
@@ -162,6 +162,6 @@ class _Nest:
         return [Array(x.dtype, x.shape, value=value) for (x, _), value in pairs]
 
 
-def _indexing_map(loops: int, indices: Sequence[int | ir.AffineExpr]) -> ir.Attribute:
+def indexing_map(loops: int, indices: Sequence[int | ir.AffineExpr]) -> ir.Attribute:
     expressions = [loop(index) if isinstance(index, int) else index for index in indices]
     return ir.AffineMapAttr.get(ir.AffineMap.get(loops, 0, expressions))

@@ -24,6 +24,13 @@ def reshape(x: Array, shape: Sequence[Size]) -> Array:
         return x
     matches = sizes.equal(x.size, sizes.product(shape))
     require(matches, f"{x} cannot be reshaped to {list(shape)}")
+    return assume_reshape(x, shape)
+
+
+def assume_reshape(x: Array, new_shape: Sequence[Size]) -> Array:
+    """The caller knows that the shape has as many elements."""
+    if (shape := tuple(new_shape)) == x.shape:
+        return x
     if 0 in shape or 0 in x.shape:
         return zeros(shape, x.dtype)
     if is_static(shape) and (folded := rearranged(lambda k: k.reshape(shape), x)) is not None:

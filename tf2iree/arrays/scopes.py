@@ -36,6 +36,8 @@ class Scope:
     parent: Scope | None = None
     kernel: Kernel | None = None
     """`None` on the host, where arrays are whole tensors."""
+    capture: Callable[[ir.Value], ir.Value] | None = None
+    """At the root of a function of its own: passes an outer `index` in as an argument."""
     emitted: dict[Hashable, Any] = field(default_factory=dict)
 
     def outwards(self) -> Iterator[Scope]:

@@ -51,20 +51,31 @@ def _select(condition: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
 
 
 def _polynomial(size: Symbolic) -> ir.Value:
-    summands = []
-    for monomial, coefficient in size.terms.items():
-        factors = [scopes.current().once(a, functools.partial(_atom, a)) for a in monomial]
-        if coefficient != 1 or not factors:
-            factors.append(index_value(coefficient))
-        summands.append(functools.reduce(functools.partial(_binary, "muli"), factors))
-    return functools.reduce(functools.partial(_binary, "addi"), summands)
+    """Adds the constant last and the newest term before it, so that sums share their beginnings."""
+    monomial = () if () in size.terms else max(size.terms, key=lambda atoms: atoms[-1].age)
+    term = Symbolic({monomial: size.terms[monomial]}) if monomial else size.terms[()]
+    if len(size.terms) > 1:
+        rest = Symbolic({key: factor for key, factor in size.terms.items() if key != monomial})
+        return _binary("addi", index_value(rest), index_value(term))
+    factors = [scopes.current().once(atom, functools.partial(_atom, atom)) for atom in monomial]
+    if size.terms[monomial] != 1:
+        factors.insert(0, index_value(size.terms[monomial]))
+    return functools.reduce(functools.partial(_binary, "muli"), factors)
+
+
+def _leaf(atom: Atom) -> ir.Value:
+    capture = scopes.root().capture
+    (home,) = atom.defined_in
+    if capture is None or any(scope.capture == capture for scope in home.outwards()):
+        return atom.value
+    return capture(atom.value)
 
 
 def _atom(atom: Atom) -> ir.Value:
     values = [index_value(operand) for operand in atom.operands]
     match atom.operation:
         case "value":
-            return atom.value
+            return _leaf(atom)
         case "same":
             return values[0]
         case "min" | "max":

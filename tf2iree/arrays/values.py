@@ -35,7 +35,7 @@ def from_value(value: ir.Value, dtype: DType | None = None) -> Array:
         return constant(tensors.tensor_value(source.attributes["value"]).view(dtype))
     if 0 in static and None not in static:
         return constant(np.zeros(static, dtype))
-    shape = tuple(_dimension(value, axis) if n is None else n for axis, n in enumerate(static))
+    shape = tuple(dimension(value, axis) if n is None else n for axis, n in enumerate(static))
     if own_dtype.kind == "u":
         value = ops.create("tensor.bitcast", [value], [tensor_type(shape, dtype)]).result
     return Array(dtype, shape, value=value)
@@ -140,7 +140,7 @@ def index_array(value: ir.Value) -> Array:
     return Array(dtypes.INT64, (), value=value)
 
 
-def _dimension(value: ir.Value, axis: int) -> Symbolic:
+def dimension(value: ir.Value, axis: int) -> Symbolic:
     size = ops.create("tensor.dim", [value, index_value(axis)], [ir.IndexType.get()]).result
     return sizes.of_value(size, low=0)
 

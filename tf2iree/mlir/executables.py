@@ -62,6 +62,19 @@ class Executable:
         type_ = ir.MemRefType.get(shape, element, layout)
         return ops.create("stream.binding.subspan", [binding, offset, *dynamic], [type_]).result
 
+    def make_last(self, buffer: ir.Value) -> None:
+        """Moves a buffer's argument to the end, where those of results belong."""
+        old = buffer.owner.operands[0]
+        old.replace_all_uses_with(self.block.add_argument(old.type, ir.Location.current))
+        self.block.erase_argument(old.arg_number)
+
+    @staticmethod
+    def local_buffer(floats: int) -> ir.Value:
+        """On a CPU, memory that each thread keeps from one workgroup to the next."""
+        type_ = ir.Type.parse(f"memref<{floats}xf32, #iree_codegen.workgroup_local>")
+        segments = ir.DenseI32ArrayAttr.get([0, 0])
+        return ops.create("memref.alloc", [], [type_], operandSegmentSizes=segments).result
+
     @staticmethod
     def workgroup(what: str, axis: int = 0) -> ir.Value:
         """Inside the block, the `id` of this workgroup or the `count` of all."""

@@ -79,7 +79,7 @@ class Optimise(Pipeline):
     """Folds constants into the heavy `nn` ops, and fuses their neighbours into them."""
 
     name = "optimise"
-    steps = ()
+    steps = ("fold-transposes", "fold-padding", "fold-batch-norm", "hoist-checks")
 
 
 @register_pass

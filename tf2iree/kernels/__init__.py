@@ -1,0 +1,1 @@
+"""Generated vector kernels for the CPU. `docs/performance.md` describes them."""

@@ -1,0 +1,136 @@
+"""Computes a fused group's values, one vector at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Array, Size, scopes
+from tf2iree.kernels import functions
+from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.vectors import Lanes, Vector
+from tf2iree.mlir import ops
+from tf2iree.patterns.fusion import Formula, Group, View
+from tf2iree.patterns.nests import Addressing, scalar_constant
+
+Source: TypeAlias = Callable[[Size, Size, Lanes], Vector]
+"""Gives a value's vector at a row and a first column."""
+
+_FUNCTIONS = {"math.exp": functions.exp, "math.erf": functions.erf}
+_BOUNDS = {"arith.maximumf": Vector.at_least, "arith.minimumf": Vector.at_most}
+
+
+class Evaluator:
+    """A value of width 1 has its number in every lane."""
+
+    def __init__(self, kernel: Kernel, group: Group) -> None:
+        self._kernel, self._group = kernel, group
+        self._arrays: dict[ir.Value, Array] = {}
+
+    def evaluate(
+        self,
+        value: ir.Value,
+        row: Size,
+        column: Size,
+        lanes: Lanes,
+        given: Mapping[ir.Value, Source],
+    ) -> Vector:
+        found: dict[tuple[ir.Value, Size], Vector] = {}
+
+        def visit(value: ir.Value, column: Size) -> Vector:
+            if (value, column) not in found:
+                found[value, column] = compute(value, column)
+            return found[value, column]
+
+        def compute(value: ir.Value, column: Size) -> Vector:
+            if value in given:
+                return given[value](row, column, lanes)
+            step = self._group.steps[value]
+            if isinstance(step, View):
+                return visit(step.source, column + step.first_column)
+            assert isinstance(step, Formula)
+            operands = [
+                visit(operand, column * place.step)
+                if operand in self._group.widths
+                else self._read(operand, place, row, column, lanes)
+                for operand, place in step.operands
+            ]
+            return self._apply(step.body, operands)
+
+        return visit(value, column)
+
+    def _read(
+        self, value: ir.Value, place: Addressing, row: Size, column: Size, lanes: Lanes
+    ) -> Vector:
+        if value not in self._arrays:
+            self._arrays[value] = self._group.graph.array(value)
+        x = self._arrays[value]
+        pointer = self._kernel.input(x) + place.row_start(row) + column * place.step
+
+        def load() -> Vector:
+            vector = pointer.load(lanes) if place.step else pointer.broadcast(lanes)
+            if x.kind != "b":
+                return vector
+            bits = lanes.type(ir.IntegerType.get_signless(1))
+            return Vector(ops.create("arith.trunci", [vector.value], [bits]).result)
+
+        return scopes.current().once((pointer, place.step, lanes), load)
+
+    def _apply(self, body: ir.Block, operands: list[Vector]) -> Vector:
+        """Repeats the body's scalar ops on vectors."""
+        lanes, vectors = self._kernel.lanes, dict(zip(body.arguments, operands, strict=False))
+
+        def vector(scalar: ir.Value) -> Vector:
+            if scalar in vectors:
+                return vectors[scalar]
+            source = ops.producer(scalar)
+            if source is not None and source.name == "arith.constant":
+                return lanes.constant(source.attributes["value"])
+            return lanes.broadcast(self._kernel.capture(scalar))
+
+        *steps, end = ops.block_ops(body)
+        for op in steps:
+            if op.name == "arith.constant":
+                continue
+            inputs = [vector(operand) for operand in op.operands]
+            if op.name in _FUNCTIONS:
+                vectors[op.result] = _FUNCTIONS[op.name](*inputs)
+            elif op.name in _BOUNDS and _is_number(op.operands[1]):
+                vectors[op.result] = _BOUNDS[op.name](*inputs)
+            else:
+                attributes = {name: op.attributes[name] for name in op.attributes}
+                types = [lanes.type(result.type) for result in op.results]
+                twin = ops.create(op.name, [each.value for each in inputs], types, **attributes)
+                vectors.update(zip(op.results, map(Vector, twin.results), strict=True))
+        return vector(end.operands[0])
+
+
+class Epilogue:
+    """Takes a heavy op's vectors through the element-wise ops after it, and stores them."""
+
+    def __init__(self, kernel: Kernel, group: Group) -> None:
+        self._evaluator, self._result = Evaluator(kernel, group), group.result
+        self._root, self._width = next(iter(group.widths.items()))
+        self.output = kernel.output(group.graph.shape(group.result))
+        self.is_long = instruction_count(group) > 6
+
+    def __call__(self, row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
+        given = {self._root: lambda *_: vector}
+        result = self._evaluator.evaluate(self._result, row, column, lanes, given)
+        (self.output + row * self._width + column).store(result, lanes)
+
+
+def instruction_count(group: Group) -> int:
+    """Roughly, for one vector."""
+    bodies = [step.body for step in group.steps.values() if isinstance(step, Formula)]
+    names = [op.name for body in bodies for op in ops.block_ops(body)]
+    return sum(
+        15 if n.startswith("math.") else n not in ("arith.constant", "linalg.yield") for n in names
+    )
+
+
+def _is_number(value: ir.Value) -> bool:
+    number = scalar_constant(value)
+    return number is not None and number == number

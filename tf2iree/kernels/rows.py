@@ -1,0 +1,169 @@
+"""Kernels that reduce: softmax, layer norm and its kin, and global pooling."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Size, sizes
+from tf2iree.kernels import functions
+from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.formulas import Epilogue, Evaluator, Source
+from tf2iree.kernels.isa import Isa
+from tf2iree.kernels.loops import accumulate, loop, vectors_of
+from tf2iree.kernels.rewriting import fused, replacing
+from tf2iree.kernels.tiles import Tile
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.mlir import types
+from tf2iree.patterns.fusion import Reduction, row_computation
+from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.nests import Nest
+
+_ELEMENTS_OF_A_WORKGROUP = 2**14
+
+
+def select_softmax(op: ir.Operation, graph: Graph, isa: Isa) -> None:
+    x = graph.array(op.operands[0])
+    rows, width = sizes.product(x.shape[:-1]), x.shape[-1]
+    with (
+        fused(graph, op, width, f"softmax_{width}", isa) as (kernel, group),
+        kernel.workgroups(_blocks(rows, width)) as (block,),
+    ):
+        epilogue = Epilogue(kernel, group)
+        for row in _block_rows(block, rows, width):
+            _emit_softmax(kernel, kernel.input(x) + row * width, width, epilogue, row)
+
+
+def _emit_softmax(kernel: Kernel, x: Pointer, width: Size, epilogue: Epilogue, row: Size) -> None:
+    """The powers wait in the result's own row. A NaN passes the maximum by, and spoils the sum."""
+    powers = epilogue.output + row * width
+
+    def power(column: Size, lanes: Lanes) -> Vector:
+        result = functions.exp((x + column).load(lanes) - peak)
+        (powers + column).store(result, lanes)
+        return result
+
+    peak = _fold(kernel, width, lambda at, lanes: (x + at).load(lanes), Vector.at_least, -math.inf)
+    scale = kernel.lanes.splat(1.0) / _fold(kernel, width, power, Vector.__add__, 0.0)
+    for column, lanes in vectors_of(width, kernel.isa.lanes):
+        epilogue(row, column, lanes, (powers + column).load(lanes) * scale)
+
+
+def select_reduction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
+    nest = Nest.of(op, graph)
+    expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
+    nest.reduction()
+    moving = [n for n, length in enumerate(nest.loops) if length != 1]
+    if moving and moving[-1] in nest.kept:
+        _reduce_columns(nest, graph, isa, moving)
+    else:
+        _reduce_rows(nest, graph, isa)
+
+
+def _reduce_rows(nest: Nest, graph: Graph, isa: Isa) -> None:
+    group = row_computation(graph, nest)
+    source, width = next(iter(group.widths.items()))
+    rows, result_width = sizes.product(nest.loops[n] for n in nest.kept), group.widths[group.result]
+    with (
+        replacing(group, nest.op, f"rows_{width}", isa) as kernel,
+        kernel.workgroups(_blocks(rows, width)) as (block,),
+    ):
+        x, output = kernel.input(graph.array(source)), kernel.output(graph.shape(group.result))
+        evaluator = Evaluator(kernel, group)
+        for row in _block_rows(block, rows, width):
+            given: dict[ir.Value, Source] = {source: _loader(x + row * width)}
+            for value, step in group.steps.items():
+                if isinstance(step, Reduction):
+                    element = functools.partial(evaluator.evaluate, step.source, row, given=given)
+                    combine = _combiner(step.combiner)
+                    total = _fold(kernel, group.widths[step.source], element, combine, step.neutral)
+                    given[value] = _always(total)
+                elif group.widths[value] == 1:
+                    given[value] = _always(evaluator.evaluate(value, row, 0, kernel.lanes, given))
+            for column, lanes in vectors_of(result_width, isa.lanes):
+                vector = evaluator.evaluate(group.result, row, column, lanes, given)
+                (output + row * result_width + column).store(vector, lanes)
+
+
+def _reduce_columns(nest: Nest, graph: Graph, isa: Isa, moving: list[int]) -> None:
+    """`[outer, reduced, width]` to `[outer, width]`."""
+    reduced = [n for n in moving if n not in nest.kept]
+    expect(
+        reduced and all(n in reduced for n in moving if reduced[0] < n < reduced[-1]),
+        "it reduces scattered axes",
+    )
+    spans = (slice(reduced[0]), slice(reduced[0], reduced[-1] + 1), slice(reduced[-1] + 1, None))
+    outer, count, width = (sizes.product(nest.loops[span]) for span in spans)
+    (combiner, neutral), tile = nest.reduction(), Tile(1, 8, isa.lanes)
+    with (
+        fused(graph, nest.op, width, f"columns_{count}x{width}", isa) as (kernel, group),
+        kernel.workgroups(outer, tile.panel_count(width)) as (row, number),
+    ):
+        epilogue, x = Epilogue(kernel, group), kernel.input(graph.array(nest.op.operands[0]))
+        for panel, lanes in tile.panels(width, number, number + 1):
+            first = x + row * count * width + panel * tile.width
+            totals = _fold_lines(first, count, width, lanes, combiner, neutral)
+            for n, (each, total) in enumerate(zip(lanes, totals, strict=True)):
+                epilogue(row, panel * tile.width + n * isa.lanes, each, total)
+
+
+def _fold_lines(
+    first: Pointer, count: Size, stride: Size, lanes: list[Lanes], combiner: str, neutral: float
+) -> list[Vector]:
+    def add_line(line: Size, totals: list[Vector]) -> list[Vector]:
+        start = first + line * stride
+        loaded = [(start + n * each.total).load(each) for n, each in enumerate(lanes)]
+        return list(map(_combiner(combiner), totals, loaded))
+
+    return accumulate(0, count, add_line, [lanes[0].splat(neutral)] * len(lanes))
+
+
+def _fold(
+    kernel: Kernel,
+    width: Size,
+    element: Callable[[Size, Lanes], Vector],
+    combine: Callable[[Vector, Vector], Vector],
+    neutral: float,
+) -> Vector:
+    """Reduces a row, with several running totals so that they do not wait for each other."""
+    size, ways = kernel.isa.lanes, 4 if isinstance(width, int) and width >= 64 else 1
+    unrolled, whole = width // (size * ways) * (size * ways), width // size * size
+
+    def advance(column: Size, totals: list[Vector]) -> list[Vector]:
+        return [combine(t, element(column + n * size, kernel.lanes)) for n, t in enumerate(totals)]
+
+    def finish(column: Size, totals: list[Vector]) -> list[Vector]:
+        lanes = Lanes(size, width % size)
+        return [combine(totals[0], element(column, lanes).within(lanes, neutral))]
+
+    totals = accumulate(0, unrolled, advance, [kernel.lanes.splat(neutral)] * ways, size * ways)
+    totals = accumulate(unrolled, whole, advance, [functools.reduce(combine, totals)], size)
+    return accumulate(whole, width, finish, totals, size)[0].across_lanes(combine)
+
+
+def _blocks(rows: Size, width: Size) -> Size:
+    return sizes.ceil_divide(rows, _rows_of_a_block(width))
+
+
+def _block_rows(block: Size, rows: Size, width: Size) -> Iterator[Size]:
+    count = _rows_of_a_block(width)
+    return loop(block * count, sizes.minimum((block + 1) * count, rows))
+
+
+def _rows_of_a_block(width: Size) -> int:
+    return max(_ELEMENTS_OF_A_WORKGROUP // (width if isinstance(width, int) else 256), 1)
+
+
+def _combiner(name: str) -> Callable[[Vector, Vector], Vector]:
+    return lambda a, b: a.apply(name, b)
+
+
+def _loader(start: Pointer) -> Source:
+    return lambda _, column, lanes: (start + column).load(lanes)
+
+
+def _always(vector: Vector) -> Source:
+    return lambda *_: vector

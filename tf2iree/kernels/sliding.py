@@ -1,0 +1,76 @@
+"""The geometry of an `nn` op with a window, as its kernels see it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.values import is_static
+from tf2iree.mlir import ops
+from tf2iree.nn.windows import padded
+from tf2iree.patterns.graph import Graph, expect
+
+
+@dataclass(frozen=True)
+class Sliding:
+    x: Array
+    positions: Shape
+    extents: tuple[int, ...]
+    strides: tuple[int, ...]
+    dilations: tuple[int, ...]
+    padding: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, op: ir.Operation, graph: Graph) -> Sliding:
+        x, positions = graph.array(op.operands[0]), graph.shape(op.result)[1:-1]
+        extents = ops.attribute(op, "extents") or graph.shape(op.operands[1])[: len(positions)]
+        expect(positions and is_static([*extents, x.shape[-1]]), "its window or depth is unknown")
+        expect(is_static(graph.shape(op.result)[-1:]), "its number of filters is unknown")
+        attributes = (ops.attribute(op, name) for name in ("strides", "dilations", "padding"))
+        return cls(x, positions, tuple(map(int, extents)), *attributes)
+
+    @property
+    def space(self) -> Shape:
+        return self.x.shape[1:-1]
+
+    @property
+    def channels(self) -> int:
+        return int(self.x.shape[-1])
+
+    @property
+    def is_padded(self) -> bool:
+        return any(map(any, self.padding))
+
+    @property
+    def name(self) -> str:
+        return "x".join(map(str, self.extents))
+
+    def with_padded_input(self, fill: float, first_axis: int = 0) -> Sliding:
+        """Pads the axes from `first_axis` on ahead of the kernel, which then need not."""
+        none = ((0, 0),) * len(self.padding)
+        x = padded(self.x, none[:first_axis] + self.padding[first_axis:], fill)
+        return replace(self, x=x, padding=self.padding[:first_axis] + none[first_axis:])
+
+    def reads(self, positions: Sequence[Size], taps: Sequence[Size]) -> list[Size]:
+        """The input's coordinates along the first axes. They may fall in the padding."""
+        axes = zip(positions, taps, self.strides, self.dilations, self.padding, strict=False)
+        return [
+            at * stride + tap * dilation - before for at, tap, stride, dilation, (before, _) in axes
+        ]
+
+    def is_outside(self, coordinates: Sequence[Size]) -> Size:
+        outside: Size = False
+        for at, size, (before, after) in zip(coordinates, self.space, self.padding, strict=False):
+            outside = outside | (at < 0 if before else False) | (at >= size if after else False)
+        return outside
+
+    def taps_inside(self, axis: int, position: Size) -> tuple[Size, Size]:
+        """The range of taps along an axis that miss the padding."""
+        (before, after), dilation = self.padding[axis], self.dilations[axis]
+        start = position * self.strides[axis] - before
+        first = sizes.ceil_divide(sizes.maximum(-start, 0), dilation) if before else 0
+        room = sizes.ceil_divide(sizes.maximum(self.space[axis] - start, 0), dilation)
+        return first, sizes.minimum(room, self.extents[axis]) if after else self.extents[axis]

@@ -1,0 +1,161 @@
+"""Vector registers and pointers: the values that kernels compute with."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Size, scopes, sizes
+from tf2iree.arrays.size_values import condition_value, index_value
+from tf2iree.mlir import ops
+
+_LESS = 4
+_GREATER = 2
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """The lanes of a vector that hold data. At the ragged end of a row, it is not all of them."""
+
+    total: int
+    used: Size
+
+    @property
+    def is_full(self) -> bool:
+        return self.used == self.total
+
+    def type(self, element: ir.Type | None = None) -> ir.Type:
+        return ir.VectorType.get([self.total], element or ir.F32Type.get())
+
+    def mask(self) -> ir.Value:
+        def create() -> ir.Value:
+            type_ = self.type(ir.IntegerType.get_signless(1))
+            return ops.create("vector.create_mask", [index_value(self.used)], [type_]).result
+
+        return scopes.current().once(self, create)
+
+    def splat(self, number: float) -> Vector:
+        return self.constant(ir.FloatAttr.get_f32(number))
+
+    def constant(self, scalar: ir.Attribute) -> Vector:
+        value = ir.DenseElementsAttr.get_splat(self.type(scalar.type), scalar)
+        create = functools.partial(ops.create, "arith.constant", [], [value.type], value=value)
+        return Vector(scopes.current().once(value, create).result)
+
+    def broadcast(self, scalar: ir.Value) -> Vector:
+        return Vector(ops.create("vector.broadcast", [scalar], [self.type(scalar.type)]).result)
+
+
+@dataclass(frozen=True)
+class Vector:
+    value: ir.Value
+
+    @property
+    def lanes(self) -> Lanes:
+        return Lanes(self.value.type.shape[0], self.value.type.shape[0])
+
+    def apply(self, name: str, *others: Vector | float, **attributes: Any) -> Vector:
+        operands = [self.value, *map(self._operand, others)]
+        return Vector(ops.create(name, operands, [self.value.type], **attributes).result)
+
+    def __add__(self, other: Vector | float) -> Vector:
+        return self.apply("arith.addf", other)
+
+    def __sub__(self, other: Vector | float) -> Vector:
+        return self.apply("arith.subf", other)
+
+    def __mul__(self, other: Vector | float) -> Vector:
+        return self.apply("arith.mulf", other)
+
+    def __truediv__(self, other: Vector | float) -> Vector:
+        return self.apply("arith.divf", other)
+
+    def fma(self, factor: Vector | float, addend: Vector | float) -> Vector:
+        return self.apply("vector.fma", factor, addend)
+
+    def at_least(self, bound: Vector | float) -> Vector:
+        """One instruction, where `arith.maximumf` is several. It keeps a NaN in `self` only."""
+        return self._unless(_LESS, bound)
+
+    def at_most(self, bound: Vector | float) -> Vector:
+        return self._unless(_GREATER, bound)
+
+    def within(self, lanes: Lanes, elsewhere: float) -> Vector:
+        if lanes.is_full:
+            return self
+        operands = [lanes.mask(), self.value, self._operand(elsewhere)]
+        return Vector(ops.create("arith.select", operands, [self.value.type]).result)
+
+    def across_lanes(self, combine: Callable[[Vector, Vector], Vector]) -> Vector:
+        """Combines all lanes, and gives the result in each."""
+        total, result = self.lanes.total, self
+        for distance in (total >> n for n in range(1, total.bit_length())):
+            result = combine(result, result.shuffled(result, [n ^ distance for n in range(total)]))
+        return result
+
+    def shuffled(self, other: Vector, picks: Sequence[int]) -> Vector:
+        return self.apply("vector.shuffle", other, mask=ir.DenseI64ArrayAttr.get(picks))
+
+    def _unless(self, predicate: int, bound: Vector | float) -> Vector:
+        limit, bits = self._operand(bound), self.lanes.type(ir.IntegerType.get_signless(1))
+        is_past = ops.create("arith.cmpf", [self.value, limit], [bits], predicate=predicate).result
+        return Vector(ops.create("arith.select", [is_past, limit, self.value], [limit.type]).result)
+
+    def _operand(self, x: Vector | float) -> ir.Value:
+        return (x if isinstance(x, Vector) else self.lanes.splat(x)).value
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A place in a flat buffer. Offsets count elements."""
+
+    buffer: ir.Value
+    offset: Size = 0
+
+    def __add__(self, distance: Size) -> Pointer:
+        return replace(self, offset=self.offset + distance)
+
+    def load(self, lanes: Lanes) -> Vector:
+        """The unused lanes are 0, and their memory is not touched."""
+        type_ = lanes.type(self.buffer.type.element_type)
+        if lanes.is_full:
+            return Vector(ops.create("vector.load", self._place(), [type_]).result)
+        zero = (
+            ir.FloatAttr if isinstance(type_.element_type, ir.FloatType) else ir.IntegerAttr
+        ).get
+        operands = [*self._place(), lanes.mask(), lanes.constant(zero(type_.element_type, 0)).value]
+        return Vector(ops.create("vector.maskedload", operands, [type_]).result)
+
+    def broadcast(self, lanes: Lanes) -> Vector:
+        element = self.buffer.type.element_type
+        return lanes.broadcast(ops.create("memref.load", self._place(), [element]).result)
+
+    def store(self, vector: Vector, lanes: Lanes | None = None) -> None:
+        if lanes is None or lanes.is_full:
+            ops.create("vector.store", [vector.value, *self._place()])
+        else:
+            ops.create("vector.maskedstore", [*self._place(), lanes.mask(), vector.value])
+
+    def prefetch(self) -> None:
+        """Into the L2 cache. The place may lie past the end of the buffer."""
+        hint = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 2)
+        ops.create(
+            "memref.prefetch", self._place(), isWrite=False, localityHint=hint, isDataCache=True
+        )
+
+    def unless(self, condition: Size, other: Pointer) -> Pointer:
+        """`other` where the condition holds at run time."""
+        if isinstance(condition, int):
+            return other if condition else self
+        holds, choices = condition_value(condition), (other, self)
+        unsized = ir.MemRefType.get([ir.ShapedType.get_dynamic_size()], ir.F32Type.get())
+        buffers = [ops.create("memref.cast", [each.buffer], [unsized]).result for each in choices]
+        buffer = ops.create("arith.select", [holds, *buffers], [unsized]).result
+        return Pointer(buffer, sizes.where(condition, other.offset, self.offset))
+
+    def _place(self) -> list[ir.Value]:
+        return [self.buffer, index_value(self.offset)]

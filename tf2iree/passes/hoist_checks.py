@@ -1,0 +1,55 @@
+"""The pass that moves checks on sizes ahead of the work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.mlir import ops
+from tf2iree.passes.base import Pass, register_pass
+
+_CHECK = "util.status.check_ok"
+
+
+@register_pass
+@dataclass(frozen=True)
+class HoistChecks(Pass):
+    """Moves each run-time check up its block, to just behind the values that it needs.
+
+    IREE ends a batch of dispatches at every check, and reuses memory only within a batch. A check
+    on the arguments' sizes thus goes to the top of the function. Checks keep their order.
+    """
+
+    name = "hoist-checks"
+
+    def run(self, module: ir.Module) -> None:
+        for owner in ops.walk(module.operation, "func.func", "scf.while", "scf.if", "scf.for"):
+            for block in (block for region in owner.regions for block in region.blocks):
+                _hoist(block)
+
+
+def _hoist(block: ir.Block) -> None:
+    """Scalar arithmetic moves with the checks, past the ops that it does not need."""
+    body = ops.block_ops(block)
+    if not any(op.name == _CHECK for op in body):
+        return
+    # An op's rank is that of the last fixed op that it needs; ranks then sort stably.
+    ranks: dict[ir.Operation, int] = {}
+    last_check = -1
+    for position, op in enumerate(body):
+        if op.name == _CHECK or _is_scalar_arithmetic(op):
+            needed = [ranks.get(ops.producer(value), -1) for value in op.operands]
+            ranks[op] = max([last_check if op.name == _CHECK else -1, *needed])
+            last_check = ranks[op] if op.name == _CHECK else last_check
+        else:
+            ranks[op] = position
+    *ordered, terminator = sorted(body, key=ranks.__getitem__)
+    for op in ordered:
+        op.move_before(terminator)
+
+
+def _is_scalar_arithmetic(op: ir.Operation) -> bool:
+    """The lowering's divisions cannot trap, so they too may pass a check."""
+    is_pure = op.name.startswith("arith.") or op.name == "tensor.dim"
+    return is_pure and not any(isinstance(result.type, ir.ShapedType) for result in op.results)

@@ -1,0 +1,1 @@
+"""Reading lowered IR: what the optimising passes and the kernels match on."""

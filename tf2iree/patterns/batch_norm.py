@@ -1,0 +1,95 @@
+"""Folds a constant scale and shift of each column into the weights that produce it."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from iree.compiler import ir
+
+from tf2iree import arrays as xp
+from tf2iree.mlir import ops
+from tf2iree.nn.contraction import split_subscripts
+from tf2iree.patterns.fusion import Formula, Group, View
+from tf2iree.patterns.graph import Declined, Graph, expect
+from tf2iree.patterns.nests import scalar_constant
+
+Line: TypeAlias = tuple[Any, Any]
+"""The slope and the offset of a value, as a function of the op's result. A constant's slope is
+`None`."""
+
+
+def fold_scale(op: ir.Operation, graph: Graph) -> None:
+    weights = graph.array(op.operands[1])
+    expect(weights.is_constant, "its weights are not constant")
+    axis = weights.ndim - 1
+    if op.name == "nn.contract":
+        left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
+        expect(output and output[-1] in right and output[-1] not in left, "it has no columns")
+        axis = right.index(output[-1])
+    last, (slope, offset) = _affine_chain(op.result, weights.as_numpy().shape[axis], graph)
+    expect(np.any(slope != 1), "nothing scales it")
+    with np.errstate(all="ignore"):
+        factors = slope.astype(np.float32).reshape(-1, *[1] * (weights.ndim - axis - 1))
+        scaled, shift = weights.as_numpy() * factors, offset.astype(np.float32)
+    expect(np.isfinite(scaled).all() and np.isfinite(shift).all(), "the weights would overflow")
+    with graph.before(op):
+        op.operands[1] = xp.to_value(xp.constant(scaled))
+    with graph.before(ops.producer(last)):
+        result = graph.array(op.result)
+        graph.replace(last, result + xp.constant(shift) if shift.any() else result)
+
+
+def _affine_chain(value: ir.Value, width: int, graph: Graph) -> tuple[ir.Value, Line]:
+    """Follows sole users for as long as they are affine."""
+    group, line = Group(graph, {value: width}), (np.ones(width), np.zeros(width))
+    while len(users := graph.users(value)) == 1 and graph.is_original(users[0]):
+        try:
+            group.admit(users[0])
+            step = group.steps[group.result]
+            expect(group.widths[group.result] == width, "it changes the width")
+            if not isinstance(step, View):
+                if not isinstance(step, Formula):
+                    break
+                line = _through(step, value, line, graph)
+        except Declined:
+            break
+        value = group.result
+    return value, line
+
+
+def _through(formula: Formula, value: ir.Value, line: Line, graph: Graph) -> Line:
+    lines: dict[ir.Value, Line] = {}
+    for argument, (operand, place) in zip(formula.body.arguments, formula.operands, strict=False):
+        if operand == value:
+            lines[argument] = line
+            continue
+        x = graph.array(operand)
+        is_by_column = not any(stride for _, stride in place.digits)
+        expect(x.is_constant and x.dtype == np.float32 and is_by_column, "it is not constant")
+        lines[argument] = None, x.as_numpy().reshape(-1).astype(np.float64)
+
+    def line_of(scalar: ir.Value) -> Line:
+        expect(scalar in lines or scalar_constant(scalar) is not None, "it is not constant")
+        return lines.get(scalar) or (None, scalar_constant(scalar))
+
+    *steps, end = ops.block_ops(formula.body)
+    for op in steps:
+        if op.name != "arith.constant":
+            lines[op.results[0]] = _combine(op.name, *map(line_of, op.operands))
+    expect(line_of(end.operands[0])[0] is not None, "it ignores the value")
+    return line_of(end.operands[0])
+
+
+def _combine(name: str, *lines: Line) -> Line:
+    with np.errstate(all="ignore"):
+        match name, lines:
+            case ("arith.addf", [(a, b), (None, c)] | [(None, c), (a, b)]):
+                return a, b + c
+            case "arith.subf", [(a, b), (None, c)]:
+                return a, b - c
+            case ("arith.mulf", [(a, b), (None, c)] | [(None, c), (a, b)]) if a is not None:
+                return a * c, b * c
+            case "arith.divf", [(a, b), (None, c)] if a is not None:
+                return a / c, b / c
+    raise Declined("it is not affine")

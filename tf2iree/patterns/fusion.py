@@ -1,0 +1,210 @@
+"""Which neighbours of an op can be computed along with it, row by row."""
+
+from __future__ import annotations
+
+import contextlib
+import heapq
+from dataclasses import dataclass, field
+
+from iree.compiler import ir
+
+from tf2iree.arrays import Size, sizes
+from tf2iree.mlir import ops, types
+from tf2iree.patterns.graph import RESHAPES, Declined, Graph, expect
+from tf2iree.patterns.nests import Addressing, Nest, merged_runs
+
+_MOST_CANDIDATES = 48
+
+
+@dataclass(frozen=True)
+class View:
+    """Some columns of another value, or all of them."""
+
+    source: ir.Value
+    first_column: Size = 0
+
+    @property
+    def inputs(self) -> list[ir.Value]:
+        return [self.source]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An element-wise op. Its operands are the group's values, or are read from memory."""
+
+    body: ir.Block
+    operands: list[tuple[ir.Value, Addressing]]
+
+    @property
+    def inputs(self) -> list[ir.Value]:
+        return [value for value, _ in self.operands]
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """One number for each row."""
+
+    source: ir.Value
+    combiner: str
+    neutral: float
+
+    @property
+    def inputs(self) -> list[ir.Value]:
+        return [self.source]
+
+
+Step = View | Formula | Reduction
+
+
+@dataclass
+class Group:
+    """Values that have the same rows, each with a width of its own, and how they are computed."""
+
+    graph: Graph
+    widths: dict[ir.Value, Size]
+    steps: dict[ir.Value, Step] = field(default_factory=dict)
+    """In program order. The values that have none are the kernel's to provide."""
+
+    @property
+    def result(self) -> ir.Value:
+        return next(reversed(self.widths))
+
+    def admit(self, op: ir.Operation) -> None:
+        """Adds an op that uses some of the group's values, or raises `Declined`."""
+        step: Step
+        if op.name in RESHAPES:
+            expect(types.shape_of(op.result.type) is not None, "it hides the rank")
+            step, width = View(op.operands[0]), self.widths[op.operands[0]]
+        elif op.name == "tensor.extract_slice":
+            step, width = self._columns(op)
+        elif (nest := Nest.of(op, self.graph)).is_parallel:
+            step, width = self._formula(nest)
+        else:
+            step, width = self._reduction(nest), 1
+        self.steps[op.results[0]], self.widths[op.results[0]] = step, width
+
+    def needed_for(self, *results: ir.Value) -> Group:
+        """Only the steps that lead to these values."""
+        needed = set(results)
+        for value, step in reversed(self.steps.items()):
+            if value in needed:
+                needed.update(step.inputs)
+        return Group(
+            self.graph,
+            {value: width for value, width in self.widths.items() if value in needed},
+            {value: step for value, step in self.steps.items() if value in needed},
+        )
+
+    def _columns(self, op: ir.Operation) -> tuple[View, Size]:
+        source = op.operands[0]
+        *leading, width = self.graph.shape(source)
+        *_, first = self.graph.mixed_sizes(op, "static_offsets", 1)
+        *kept, count = self.graph.mixed_sizes(op, "static_sizes", 2)
+        is_dense = set(ops.attribute(op, "static_strides")) == {1}
+        has_all_rows = [n if isinstance(n, int) else None for n in kept] == [
+            n if isinstance(n, int) else None for n in leading
+        ] and sizes.product(kept) == sizes.product(leading)
+        expect(is_dense and has_all_rows and width == self.widths[source], "it slices the rows")
+        return View(source, first), count
+
+    def _formula(self, nest: Nest) -> tuple[Formula, Size]:
+        _check_body(nest)
+        values = list(nest.op.operands)[:-1]
+        own = [n for n, value in enumerate(values) if value in self.widths]
+        expect(own, "it only overwrites the value")
+        width = next((self.widths[values[n]] for n in own if self.widths[values[n]] != 1), None)
+        if width is None:
+            runs = merged_runs(nest.loops, nest.strides(own[0]))
+            width = runs[0][0] if runs and runs[0][1] == 0 else 1
+        reads = [Addressing.of(nest.loops, nest.strides(n), width) for n in range(len(values))]
+        for n in own:
+            fits = self.widths[values[n]] in (1, width)
+            expect(fits and reads[n].is_row_by_row(self.widths[values[n]]), "it mixes the rows")
+        return Formula(nest.body, list(zip(values, reads, strict=True))), width
+
+    def _reduction(self, nest: Nest) -> Reduction:
+        source = nest.op.operands[0]
+        expect(source in self.widths, "it only overwrites the value")
+        expect(reduced_width(nest) == self.widths[source], "it reduces other axes")
+        return Reduction(source, *nest.reduction())
+
+
+def reduced_width(nest: Nest) -> Size:
+    """The length of the rows that a nest reduces, if they are its last axes."""
+    moving = [n for n, length in enumerate(nest.loops) if length != 1]
+    is_kept = [n in nest.kept for n in moving]
+    expect(is_kept == sorted(is_kept, reverse=True), "it does not reduce the last axes")
+    return sizes.product(nest.loops[n] for n in moving if n not in nest.kept)
+
+
+def epilogue(graph: Graph, value: ir.Value, width: Size) -> Group:
+    """The largest element-wise computation on `value` that leaves nothing else needing it."""
+    candidates = _downstream(graph, value, width, reduces=False)
+    return next(
+        group
+        for last in reversed(candidates.widths)
+        if _is_closed(group := candidates.needed_for(last), [value, *group.steps])
+    )
+
+
+def row_computation(graph: Graph, reduction: Nest) -> Group:
+    """The largest computation on the rows that `reduction` reduces, such as a layer norm."""
+    candidates = _downstream(
+        graph, reduction.op.operands[0], reduced_width(reduction), reduces=True
+    )
+    for last in reversed(candidates.steps):
+        group = candidates.needed_for(last)
+        if reduction.op.result in group.steps and _is_closed(group, list(group.steps)):
+            return group
+    raise Declined("it is not a plain sum, maximum or minimum")
+
+
+def _downstream(graph: Graph, value: ir.Value, width: Size, *, reduces: bool) -> Group:
+    group, seen = Group(graph, {value: width}), set()
+    pending: list[tuple[int, ir.Operation]] = []
+    block = value.owner if isinstance(value.owner, ir.Block) else value.owner.operation.block
+
+    def visit_users(used: ir.Value) -> None:
+        for op in graph.users(used):
+            if graph.is_original(op) and op.results[0] not in seen and op.block == block:
+                seen.add(op.results[0])
+                heapq.heappush(pending, (graph.position(op), op))
+
+    visit_users(value)
+    while pending and len(group.steps) < _MOST_CANDIDATES:
+        _, op = heapq.heappop(pending)
+        with contextlib.suppress(Declined):
+            expect(op.name != "tensor.extract_slice", "the other columns would be wasted")
+            group.admit(op)
+            result = op.results[0]
+            is_reduced = group.widths[result] != width or isinstance(group.steps[result], Reduction)
+            if not is_reduced or (reduces and group.widths[result] in (1, width)):
+                visit_users(result)
+            else:
+                del group.steps[result], group.widths[result]
+    return group
+
+
+def _is_closed(group: Group, computed: list[ir.Value]) -> bool:
+    """Whether only its last value, a float, is needed outside."""
+    inside = {ops.producer(value) for value in group.steps}
+    hidden = [value for value in computed if value != group.result]
+    return types.dtype_of(group.result.type) == "float32" and all(
+        op in inside for value in hidden for op in group.graph.users(value)
+    )
+
+
+def _check_body(nest: Nest) -> None:
+    expect(not ops.is_used(nest.body.arguments[-1]), "it reads its own result")
+    for op in ops.block_ops(nest.body):
+        is_scalar = op.name.startswith(("arith.", "math.")) or op.name == "linalg.yield"
+        expect(is_scalar and op.name not in ("arith.remf",), f"it has {op.name}")
+        for value in (*op.operands, *op.results):
+            expect(str(value.type) in _SCALAR_TYPES, f"it computes in {value.type}")
+            source = ops.producer(value)
+            is_inside = (value.owner if source is None else source.block) == nest.body
+            is_constant = source is not None and source.name == "arith.constant"
+            expect(is_inside or is_constant or str(value.type) == "index", "it uses a host value")
+
+
+_SCALAR_TYPES = ("f32", "i1", "i8", "i32", "i64", "index")
