@@ -21,6 +21,7 @@ from tf2iree.arrays.arithmetic import (
     negative,
     remainder,
     rint,
+    sign,
     sqrt,
     subtract,
     truncate_divide,
@@ -39,6 +40,7 @@ from tf2iree.arrays.casts import bitcast, cast
 from tf2iree.arrays.checks import checked_shape, require, same_shape, same_size, with_shape
 from tf2iree.arrays.complex_numbers import conj, imag, make_complex, real
 from tf2iree.arrays.control import cond, for_loop, while_loop
+from tf2iree.arrays.floats import isfinite, isinf
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.indexing import arange, clamp_index, require_indices, take
 from tf2iree.arrays.logic import (
@@ -62,7 +64,7 @@ from tf2iree.arrays.reshaping import expand_dims, moveaxis, reshape, transpose
 from tf2iree.arrays.scopes import building
 from tf2iree.arrays.sizes import Shape, Size
 from tf2iree.arrays.slicing import concatenate, pad, slice_axis, stack, take_slice, update_slice
-from tf2iree.arrays.transcendental import cos, erf, exp, log, sin, tanh
+from tf2iree.arrays.transcendental import atan2, cos, erf, erfc, exp, expm1, log, log1p, power, sin, tanh
 from tf2iree.arrays.values import empty, from_value, to_value
 
 __all__ = [
@@ -160,4 +162,12 @@ __all__ = [
     "while_loop",
     "with_shape",
     "zeros",
+    "atan2",
+    "erfc",
+    "expm1",
+    "log1p",
+    "power",
+    "sign",
+    "isfinite",
+    "isinf",
 ]

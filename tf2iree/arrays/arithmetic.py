@@ -9,8 +9,10 @@ import numpy as np
 
 from tf2iree.arrays import complex_numbers, sizes
 from tf2iree.arrays.array import Array, Operand
-from tf2iree.arrays.formulas import Primitive, scalar_op
+from tf2iree.arrays.formulas import Primitive, elementwise, scalar_op
 from tf2iree.arrays.logic import where
+from tf2iree.arrays.values import scalar_value
+from tf2iree.mlir import ops
 
 add = Primitive(
     np.add, {"iu": "arith.addi", "f": "arith.addf", "c": complex_numbers.add}, operator.add
@@ -45,7 +47,7 @@ _absolute = Primitive(
 floor = Primitive(np.floor, {"f": "math.floor"})
 ceil = Primitive(np.ceil, {"f": "math.ceil"})
 rint = Primitive(np.rint, {"f": "math.roundeven"})
-sqrt = Primitive(np.sqrt, {"f": "math.sqrt"})
+sqrt = Primitive(np.sqrt, {"f": "math.sqrt", "c": complex_numbers.sqrt})
 
 
 def absolute(x: Array) -> Array:
@@ -54,6 +56,28 @@ def absolute(x: Array) -> Array:
 
 def clip(x: Operand, low: Operand, high: Operand) -> Array:
     return maximum(minimum(x, high), low)
+
+
+@elementwise
+def sign(x: Array) -> Array:
+    if x.kind == "c":
+        size = abs(x)
+        return where(size == 0, 0, complex_numbers.scaled(x, 1 / size))
+    return where(x > 0, 1, x if x.kind == "u" else where(x < 0, -1, where(x == 0, 0, x)))
+
+
+def _fold_high_product(x: Any, y: Any) -> Any:
+    return (x.astype(object) * y.astype(object)) >> (8 * x.dtype.itemsize)
+
+
+def _high_product(x: Array, y: Array) -> Array:
+    operands = [scalar_value(x), scalar_value(y)]
+    op = ops.create("arith.mului_extended", operands, [operands[0].type] * 2)
+    return Array(x.dtype, (), value=op.results[1])
+
+
+multiply_high = Primitive(_fold_high_product, {"u": _high_product})
+"""The upper half of the product, which `multiply` drops."""
 
 
 def _signed_quotient(x: Array, y: Array) -> Array:

@@ -25,7 +25,7 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
     if not types.is_supported(target):
         refuse(f"IREE cannot hold {target}")
     if target == dtypes.BOOL:
-        return x != 0
+        return arrays.real(x) != 0
     if x.known is not None and not x.is_constant and target in (dtypes.INT32, dtypes.INT64):
         return from_sizes(x.known, target)
 
@@ -86,8 +86,8 @@ def _cast_scalar(x: Array, target: DType) -> Array:
     match x.kind, dtypes.kind(target):
         case "f", "f":
             name = "extf" if grows else "truncf"
-        case "f", kind:
-            name = "fptosi" if kind == "i" else "fptoui"
+        case "f", _:
+            return _truncated(x, target)
         case kind, "f":
             name = "sitofp" if kind == "i" else "uitofp"
         case kind, _ if grows:
@@ -95,3 +95,13 @@ def _cast_scalar(x: Array, target: DType) -> Array:
         case _:
             name = "trunci" if target.itemsize < x.dtype.itemsize else "bitcast"
     return scalar_op(f"arith.{name}", x, dtype=target)
+
+
+def _truncated(x: Array, target: DType) -> Array:
+    """NaN and overflow give the lowest integer, as on x86. To LLVM they are undefined."""
+    if target == np.uint64:
+        is_high = (x >= 2.0**63) & (x < 2.0**64)
+        high = scalar_op("arith.fptoui", x, dtype=target)
+        return arrays.where(is_high, high, x.astype(dtypes.INT64).astype(target))
+    lowest, _ = dtypes.limits(target)
+    return arrays.where(abs(x) < -float(lowest), scalar_op("arith.fptosi", x, dtype=target), lowest)

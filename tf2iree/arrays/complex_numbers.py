@@ -49,12 +49,30 @@ def multiply(x: Array, y: Array) -> Array:
     return make_complex(a * c - b * d, a * d + b * c)
 
 
+def scaled(x: Array, factor: Operand) -> Array:
+    """The product with a real number."""
+    return make_complex(real(x) * factor, imag(x) * factor)
+
+
+def times_i(x: Array) -> Array:
+    return make_complex(-imag(x), real(x))
+
+
 def divide(x: Array, y: Array) -> Array:
     """Scaled by the divisor's larger part, so that its square neither overflows nor vanishes."""
     scale = arrays.maximum(abs(real(y)), abs(imag(y)))
     a, b, c, d = real(x), imag(x), real(y) / scale, imag(y) / scale
     norm = (c * c + d * d) * scale
     return make_complex((a * c + b * d) / norm, (b * c - a * d) / norm)
+
+
+def sqrt(x: Array) -> Array:
+    """The sign of a zero imaginary part picks the side of the cut."""
+    a, b = real(x), imag(x)
+    large = arrays.where(abs(b) == np.inf, np.inf, arrays.sqrt(abs(a) * 0.5 + abs(x) * 0.5))
+    small = arrays.where(large == 0, 0, arrays.where(abs(b) == np.inf, np.inf, abs(b) / (2 * large)))
+    im = arrays.floats.copysign(arrays.where(a < 0, large, small), b)
+    return make_complex(arrays.where(a < 0, small, large), im)
 
 
 @elementwise

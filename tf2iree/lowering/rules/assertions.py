@@ -12,3 +12,9 @@ from tf2iree.lowering.registry import rule
 def assert_(condition: Array, *data: Array | Text) -> None:
     message = " ".join(item.text for item in data if isinstance(item, Text) and item.text)
     xp.require(condition, f"assertion failed: {message}" if message else "assertion failed")
+
+
+@rule("CheckNumerics", "CheckNumericsV2")
+def check_numerics(x: Array, *, message: str) -> Array:
+    xp.require(xp.isfinite(x), f"{message}: a tensor holds NaN or infinity")
+    return x
