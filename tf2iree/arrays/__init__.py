@@ -64,7 +64,19 @@ from tf2iree.arrays.reshaping import expand_dims, moveaxis, reshape, transpose
 from tf2iree.arrays.scopes import building
 from tf2iree.arrays.sizes import Shape, Size
 from tf2iree.arrays.slicing import concatenate, pad, slice_axis, stack, take_slice, update_slice
-from tf2iree.arrays.transcendental import atan2, cos, erf, erfc, exp, expm1, log, log1p, power, sin, tanh
+from tf2iree.arrays.transcendental import (
+    atan2,
+    cos,
+    erf,
+    erfc,
+    exp,
+    expm1,
+    log,
+    log1p,
+    power,
+    sin,
+    tanh,
+)
 from tf2iree.arrays.values import empty, from_value, to_value
 
 __all__ = [
@@ -79,6 +91,7 @@ __all__ = [
     "any",
     "arange",
     "asarray",
+    "atan2",
     "bitcast",
     "bitwise_and",
     "bitwise_or",
@@ -102,8 +115,10 @@ __all__ = [
     "empty",
     "equal",
     "erf",
+    "erfc",
     "exp",
     "expand_dims",
+    "expm1",
     "floor",
     "floor_divide",
     "fmod",
@@ -113,11 +128,14 @@ __all__ = [
     "full",
     "imag",
     "invert",
+    "isfinite",
+    "isinf",
     "isnan",
     "left_shift",
     "less",
     "less_equal",
     "log",
+    "log1p",
     "make_complex",
     "max",
     "maximum",
@@ -130,6 +148,7 @@ __all__ = [
     "normalize_axis",
     "not_equal",
     "pad",
+    "power",
     "procedure",
     "prod",
     "real",
@@ -143,6 +162,7 @@ __all__ = [
     "rint",
     "same_shape",
     "same_size",
+    "sign",
     "sin",
     "sizes",
     "slice_axis",
@@ -162,12 +182,4 @@ __all__ = [
     "while_loop",
     "with_shape",
     "zeros",
-    "atan2",
-    "erfc",
-    "expm1",
-    "log1p",
-    "power",
-    "sign",
-    "isfinite",
-    "isinf",
 ]

@@ -70,7 +70,9 @@ def sqrt(x: Array) -> Array:
     """The sign of a zero imaginary part picks the side of the cut."""
     a, b = real(x), imag(x)
     large = arrays.where(abs(b) == np.inf, np.inf, arrays.sqrt(abs(a) * 0.5 + abs(x) * 0.5))
-    small = arrays.where(large == 0, 0, arrays.where(abs(b) == np.inf, np.inf, abs(b) / (2 * large)))
+    small = arrays.where(
+        large == 0, 0, arrays.where(abs(b) == np.inf, np.inf, abs(b) / (2 * large))
+    )
     im = arrays.floats.copysign(arrays.where(a < 0, large, small), b)
     return make_complex(arrays.where(a < 0, small, large), im)
 

@@ -40,3 +40,8 @@ def limits(dtype: DType) -> tuple[Any, Any]:
         return np.iinfo(dtype).min, np.iinfo(dtype).max
     highest = np.nextafter(dtype.type(np.inf), dtype.type(0))
     return -highest, highest
+
+
+def fraction_bits(dtype: DType) -> int:
+    """The stored bits of the mantissa of a float, or of each part of a complex number."""
+    return 7 if dtype.kind == "V" else np.finfo(dtype).nmant

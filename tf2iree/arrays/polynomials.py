@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -36,23 +38,31 @@ def series(x: Array, coefficient: Callable[[int], float], radius: float) -> Arra
     greatest = 0.0
     for k in itertools.count():
         size = abs(value := coefficient(k)) * radius**k
-        if 0 < size < min(greatest, 1) * float(np.finfo(x.dtype).eps) / 8:
+        if 0 < size < greatest * float(np.finfo(x.dtype).eps) / 8:
             break
         kept.append(value)
         greatest = max(greatest, size)
     return horner(x, kept)
 
 
-def fitted(function: Callable[[float], Any], x: Array, low: float, high: float) -> Array:
-    """A smooth function of Python floats, for `x` from `low` to `high`."""
+def fitted(function: Callable[..., Any], x: Array, low: float, high: float, *options: Any) -> Array:
+    """`function(x, *options)`, a smooth function of a Python float, for `x` from `low` to `high`."""
     centred = x * (2 / (high - low)) - (high + low) / (high - low)
-    return horner(centred, _fit(function, low, high, x.dtype))
+    return horner(centred, _fit(function, options, low, high, x.dtype))
+
+
+@functools.cache
+def bernoulli(n: int) -> Fraction:
+    """The Bernoulli numbers, of which the second is -1/2."""
+    return -sum((math.comb(n + 1, k) * bernoulli(k) for k in range(n)), Fraction(-(n == 0))) / (
+        n + 1
+    )
 
 
 def integral(integrand: Callable[[Any], Any], high: float = np.inf) -> Any:
     """From 0 to `high`, at compile time, by the double-exponential rule. The ends may be poles."""
     step = 1 / 64
-    grid = np.arange(-4.5, 4.5, step)
+    grid = np.arange(-5, 5, step)
     points = np.exp(np.pi / 2 * np.sinh(grid))
     weights = points * np.cosh(grid) * (np.pi / 2 * step)
     if high != np.inf:
@@ -62,11 +72,14 @@ def integral(integrand: Callable[[Any], Any], high: float = np.inf) -> Any:
 
 
 @functools.cache
-def _fit(function: Callable[[float], Any], low: float, high: float, dtype: DType) -> list[float]:
+def _fit(
+    function: Callable[..., Any], options: tuple[Any, ...], low: float, high: float, dtype: DType
+) -> list[float]:
     """Interpolates at Chebyshev's nodes, which comes close to the best polynomial."""
     odd = np.arange(1, 2 * _NODES, 2)
     cosines = np.cos(np.outer(range(_NODES), odd) % (4 * _NODES) * (np.pi / (2 * _NODES)))
-    values = np.array([function(float(x)) for x in low + (cosines[1] + 1) * (high - low) / 2])
+    nodes = low + (cosines[1] + 1) * (high - low) / 2
+    values = np.array([function(float(x), *options) for x in nodes])
     terms = cosines @ (values - values.mean()) * (2 / _NODES)
     terms[0] = values.mean()
     tolerance = max(float(np.finfo(dtype).eps) / 2, _NOISE) * np.abs(terms).max()

@@ -72,8 +72,14 @@ def _quarter_turns(x: Array) -> tuple[Array, Array]:
     upper = (high << 2) + (low >> (width - 2))
     coarse, fine = (bitcast(word, f"i{x.dtype.itemsize}") for word in (upper, low << 2))
     is_tiny = (coarse == -1) & (fine < 0)  # Else the two would cancel, and lose their digits.
-    rest = where(is_tiny, fine.astype(x.dtype), coarse.astype(x.dtype) * 2.0**width + (low << 2).astype(x.dtype))
-    return (high + 2 ** (width - 3)) >> (width - 2), rest * 2.0**-width * (math.pi / 2 * 2.0**-width)
+    rest = where(
+        is_tiny,
+        fine.astype(x.dtype),
+        coarse.astype(x.dtype) * 2.0**width + (low << 2).astype(x.dtype),
+    )
+    return (high + 2 ** (width - 3)) >> (width - 2), rest * 2.0**-width * (
+        math.pi / 2 * 2.0**-width
+    )
 
 
 def _window(offset: Array, like: Array) -> list[Array]:

@@ -27,8 +27,8 @@ _NUMERIC = frozenset(
 
 
 def dtype_name(enum: int) -> str:
-    """A reference to a TF1 variable has the dtype of its contents."""
-    return tf.as_dtype(enum).base_dtype.name
+    """A reference to a TF1 variable has the dtype of its contents, and `qint8` is `int8`."""
+    return tf.as_dtype(enum).base_dtype.name.removeprefix("q")
 
 
 def is_numeric(dtype: str) -> bool:
@@ -66,7 +66,8 @@ def array(tensor: Any) -> NDArray[Any]:
     sizes = [axis.size for axis in tensor.tensor_shape.dim]
     if math.prod(sizes) * max(tf.as_dtype(tensor.dtype).size, 1) > _MAX_CONSTANT_BYTES:
         raise InvalidValueError(f"a constant of shape {sizes} is larger than the limit of 2 GiB")
-    return np.asarray(tf.make_ndarray(tensor))
+    values = np.asarray(tf.make_ndarray(tensor))
+    return values.view(dtype_name(tensor.dtype)) if values.dtype.names else values
 
 
 def attribute(value: Any) -> ir.Attribute:

@@ -11,14 +11,12 @@ from tf2iree.arrays import Array, dtypes, elementwise, floats
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
-_FRACTION_BITS = {"bfloat16": 7, "float16": 10, "float32": 23, "float64": 52}
-
 
 @rule("Cast")
 def cast(x: Array, *, result_dtype: DType, Truncate: bool = False) -> Array:  # noqa: N803
-    source, target = (_FRACTION_BITS.get(dtypes.real_dtype(t).name) for t in (x.dtype, result_dtype))
-    if Truncate and source and target and source > target and not dtypes.is_half(x.dtype):
-        x = _without_last_bits(x, source - target)
+    if Truncate and {x.kind, dtypes.kind(result_dtype)} <= {"f", "c"} and x.dtype.itemsize > 2:
+        lost = dtypes.fraction_bits(x.dtype) - dtypes.fraction_bits(result_dtype)
+        x = _without_last_bits(x, lost) if lost > 0 else x
     return x.astype(result_dtype)
 
 

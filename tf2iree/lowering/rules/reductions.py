@@ -68,7 +68,9 @@ def _reduced_axes(x: Array, axes: Array) -> Sequence[Size]:
         matches = (column == every) | (column == every - x.ndim)
         counts = xp.sum(matches.astype(np.int32), 0).as_sizes()
     is_reduced = [count > 0 for count in counts]
-    xp.require(sizes.equal(sizes.total(is_reduced), axes.size), "an axis is repeated or out of range")
+    xp.require(
+        sizes.equal(sizes.total(is_reduced), axes.size), "an axis is repeated or out of range"
+    )
     return is_reduced
 
 
