@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tf2iree import arrays
 from tf2iree.arrays import complex_numbers, sizes
 from tf2iree.arrays.array import Array, Operand
 from tf2iree.arrays.formulas import Primitive, elementwise, scalar_op
@@ -98,6 +99,23 @@ def _integer_fmod(x: Array, y: Array) -> Array:
     return x - truncate_divide(x, y) * y
 
 
+def _float_fmod(x: Array, y: Array) -> Array:
+    """IREE's CPU library has none for `float64`. Long division is exact."""
+    if x.dtype != np.float64:
+        return scalar_op("arith.remf", x, y)
+    info, divisor = np.finfo(x.dtype), abs(y)
+    is_valid = (abs(x) < np.inf) & (divisor >= info.smallest_normal)
+    mantissa = arrays.floats.bits(divisor) & (2**info.nmant - 1)
+
+    def subtract_multiple(rest: Array) -> list[Array]:
+        aligned = arrays.bitcast(arrays.floats.bits(rest) & -(2**info.nmant) | mantissa, x.dtype)
+        return [rest - where(aligned > rest, aligned * 0.5, aligned)]
+
+    start = [where(is_valid, abs(x), np.nan)]
+    (rest,) = arrays.while_loop(lambda rest: rest >= divisor, subtract_multiple, start)
+    return arrays.floats.copysign(rest, x)
+
+
 def _rounds_up(rest: Array, y: Array) -> Array:
     return (rest != 0) & ((rest < 0) != (y < 0))
 
@@ -117,7 +135,7 @@ def _floor_remainder(x: Array, y: Array) -> Array:
 
 
 truncate_divide = Primitive(_fold_quotient, {"i": _signed_quotient, "u": _unsigned_quotient})
-fmod = Primitive(np.fmod, {"iu": _integer_fmod, "f": "arith.remf"})
+fmod = Primitive(np.fmod, {"iu": _integer_fmod, "f": _float_fmod})
 floor_divide = Primitive(
     _fold_floor_quotient,
     {"i": _floor_quotient, "u": _unsigned_quotient, "f": lambda x, y: floor(x / y)},

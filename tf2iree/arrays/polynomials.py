@@ -46,7 +46,7 @@ def series(x: Array, coefficient: Callable[[int], float], radius: float) -> Arra
 
 
 def fitted(function: Callable[..., Any], x: Array, low: float, high: float, *options: Any) -> Array:
-    """`function(x, *options)`, a smooth function of a Python float, for `x` from `low` to `high`."""
+    """`function(x, *options)`, a smooth function of a float, for `x` from `low` to `high`."""
     centred = x * (2 / (high - low)) - (high + low) / (high - low)
     return horner(centred, _fit(function, options, low, high, x.dtype))
 

@@ -22,7 +22,7 @@ _MOST_TERMS = 100_000
 
 
 def _looping(formula: Callable[..., Array]) -> Callable[..., Array]:
-    """Like `elementwise`, for a formula with a loop, which runs on the device even for constants."""
+    """Like `elementwise`, for a formula with a loop: it runs on the device even for constants."""
 
     @functools.wraps(formula)
     def mapped(*operands: Array) -> Array:
