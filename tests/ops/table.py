@@ -15,6 +15,7 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
 VARIANTS = ("known", "unknown", "constant")
+SPECIALS = np.float32([np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, -1.0, 1.5, -2.0])
 
 
 @dataclass(frozen=True)

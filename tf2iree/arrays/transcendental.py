@@ -69,6 +69,14 @@ def sinh_and_cosh(x: Array) -> tuple[Array, Array]:
     return floats.copysign(sinh, x), cosh
 
 
+def _sin(x: Array) -> Array:
+    return trigonometric.sin_and_cos(x)[0]
+
+
+def _cos(x: Array) -> Array:
+    return trigonometric.sin_and_cos(x)[1]
+
+
 def _complex_sin(z: Array) -> Array:
     (sine, cosine), (sinh, cosh) = trigonometric.sin_and_cos(real(z)), sinh_and_cosh(imag(z))
     return make_complex(sine * cosh, cosine * sinh)
@@ -124,12 +132,8 @@ power = Primitive(
     _precisely(np.power),
     {"f": exponential.power, "iu": exponential.integer_power, "c": _complex_power},
 )
-sin = Primitive(
-    _precisely(np.sin), {"f": lambda x: trigonometric.sin_and_cos(x)[0], "c": _complex_sin}
-)
-cos = Primitive(
-    _precisely(np.cos), {"f": lambda x: trigonometric.sin_and_cos(x)[1], "c": _complex_cos}
-)
+sin = Primitive(_precisely(np.sin), {"f": _sin, "c": _complex_sin})
+cos = Primitive(_precisely(np.cos), {"f": _cos, "c": _complex_cos})
 atan2 = Primitive(_precisely(np.arctan2), {"f": trigonometric.atan2})
 tanh = Primitive(_precisely(np.tanh), {"f": exponential.tanh, "c": _complex_tanh})
 erf = Primitive(np.vectorize(math.erf, [np.float64]), {"f": _erf})

@@ -30,8 +30,8 @@ def fake_quant_with_vars(
 def fake_quant_per_channel(
     x: Array, low: Array, high: Array, *, num_bits: int = 8, narrow_range: bool = False
 ) -> Array:
-    x, ends = along_axis(x, x.ndim - 1 if low.ndim else -1, low, high)
-    return _quantized(x, *_nudged(*ends, num_bits, narrow_range), divides=False)
+    x, (low, high) = along_axis(x, x.ndim - 1 if low.ndim else -1, low, high)
+    return _quantized(x, *_nudged(low, high, num_bits, narrow_range), divides=False)
 
 
 @rule("FakeQuantWithMinMaxArgsGradient")
