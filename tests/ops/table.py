@@ -5,6 +5,7 @@ sizes, and with its inputs as constants, which tests the folding.
 """
 
 import importlib
+import inspect
 import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -68,7 +69,8 @@ def graph(name, function, *inputs):
 
 def op(op_type, *operands, **attributes):
     """A case that runs one op. Operands are in the op's order; a tuple is a list of tensors."""
-    names = [argument.name for argument in op_def_registry.get(op_type).input_arg]
+    parameters = inspect.signature(getattr(tf.raw_ops, op_type)).parameters
+    names = list(parameters)[: len(op_def_registry.get(op_type).input_arg)]
     leaves = [x for each in operands for x in (each if isinstance(each, tuple) else (each,))]
 
     def function(*inputs):

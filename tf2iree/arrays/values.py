@@ -152,7 +152,7 @@ def _constant_tensor(x: Array) -> ir.Value:
     def create() -> ir.Value:
         value = tensors.tensor_attribute(x.as_numpy(), signless=True)
         with ir.InsertionPoint.at_block_begin(root.point.block):
-            return ops.create("arith.constant", [], [value.type], value=value).result
+            return tensors.constant_op(value)
 
     return root.once(("tensor", x), create)
 

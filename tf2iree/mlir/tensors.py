@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tf2iree.dtypes import dtype_named
 from tf2iree.errors import InvalidValueError
-from tf2iree.mlir import types
+from tf2iree.mlir import ops, types
 
 _LARGEST_INLINE = 256
 """Tensors of more elements become `dense_resource` blobs, which MLIR neither copies nor hashes."""
@@ -33,6 +33,18 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
     attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data
     return attribute
+
+
+def constant_op(value: ir.Attribute) -> ir.Value:
+    """Emits a constant tensor. IREE crashes on elements as wide as `complex128`: it gets pairs."""
+    if types.dtype_of(value.type) != np.complex128:
+        return ops.create("arith.constant", [], [value.type], value=value).result
+    array = tensor_value(value)
+    parts = constant_op(tensor_attribute(np.stack([array.real, array.imag], -1)))
+    segments = ir.DenseI32ArrayAttr.get([1, 0, 0])
+    return ops.create(
+        "flow.tensor.bitcast", [parts], [value.type], operandSegmentSizes=segments
+    ).result
 
 
 def tensor_value(attribute: ir.Attribute) -> NDArray[Any]:

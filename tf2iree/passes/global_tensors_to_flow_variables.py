@@ -81,7 +81,7 @@ class _Global:
             no_arguments = ir.FunctionType.get([], [])
             initializer = ops.create("util.initializer", regions=1, function_type=no_arguments)
             with ir.InsertionPoint(initializer.regions[0].blocks.append()):
-                self.store(_constant(value))
+                self.store(tensors.constant_op(value))
                 ops.create("util.return")
 
     def load(self, wanted: ir.Type) -> ir.Value:
@@ -187,17 +187,6 @@ def _convert(value: ir.Value, wanted: ir.Type) -> ir.Value:
 def _cast(value: ir.Value, shape: tuple[int | None, ...] | None) -> ir.Value:
     type_ = types.tensor_type(shape, value.type.element_type)
     return value if value.type == type_ else ops.create("tensor.cast", [value], [type_]).result
-
-
-def _constant(value: ir.Attribute) -> ir.Value:
-    if types.dtype_of(value.type) != np.complex128:
-        return ops.create("arith.constant", [], [value.type], value=value).result
-    array = tensors.tensor_value(value)  # IREE crashes on a constant whose elements are this wide.
-    parts = _constant(tensors.tensor_attribute(np.stack([array.real, array.imag], -1)))
-    segments = ir.DenseI32ArrayAttr.get([1, 0, 0])
-    return ops.create(
-        "flow.tensor.bitcast", [parts], [value.type], operandSegmentSizes=segments
-    ).result
 
 
 def _after(value: ir.Value) -> ir.InsertionPoint:

@@ -25,6 +25,7 @@ class TfCanonicalize(Pass):
     - `Identity`, `StopGradient`, `PlaceholderWithDefault` and their like give way to their operand.
     - Dead ops, `NoOp` and prints go. An `Assert` keeps only the constant strings of its data.
     - Of two equal pure ops, the first stays.
+    - The sum that undoes a broadcast keeps its axes if it is only reshaped, so its rank is known.
     - A branch on a constant gives way to the region that is taken.
     - A loop stops carrying what it never changes or nothing needs, so that weights and variables'
       handles are used directly within it.
@@ -51,6 +52,9 @@ def _simplify(block: ir.Block, seen: ChainMap[Hashable, ir.Operation]) -> bool:
             op.erase()
         elif name == "tf.Assert":
             _simplify_assert(op)
+        elif name == "tf.Sum" and _is_reshaped_gradient(op):
+            op.attributes["keep_dims"] = ir.BoolAttr.get(True)
+            op.result.set_type(types.tensor_type(None, op.result.type.element_type))
         elif name in regions.BRANCHES or name == regions.LOOP:
             for inner in regions.blocks(op):
                 changed |= _simplify(inner, seen.new_child())
@@ -71,6 +75,13 @@ def _keeps_dtype(cast: ir.Operation) -> bool:
     source, target = cast.operands[0].type, cast.result.type
     is_handle = types.is_resource(source) or types.is_variant(source)
     return is_handle or source.element_type == target.element_type
+
+
+def _is_reshaped_gradient(sum_: ir.Operation) -> bool:
+    source = ops.producer(sum_.operands[1])
+    uses = ((use.owner.name, use.operand_number) for use in sum_.result.uses)
+    is_gradient = source is not None and source.name == "tf.BroadcastGradientArgs"
+    return is_gradient and all(use == ("tf.Reshape", 0) for use in uses)
 
 
 def _simplify_assert(op: ir.Operation) -> None:

@@ -17,6 +17,11 @@ def divisions(x, y):
     return x // y, x % y, tf.truncatediv(x, y)
 
 
+def accumulated(*terms):
+    """The op has no kernel: TensorFlow rewrites it in graphs."""
+    return tf.raw_ops.AccumulateNV2(inputs=terms, shape=[3])
+
+
 def on_sizes(x):
     n = tf.shape(x)[0]
     return tf.zeros([tf.truncatediv(n, 2), tf.truncatemod(n, 3)]), tf.truncatediv(-n, 2), n**2
@@ -56,7 +61,7 @@ CASES = [
         for dtype in (np.float16, BFLOAT16)
     ),
     op("AddN", tuple(r.normal(3, 2, 3))).fails_on(*r.normal(2, 2, 3), r.normal(1, 3)),
-    op("AccumulateNV2", tuple(r.normal(2, 3)), shape=[3]).only("known", "unknown"),
+    graph("AccumulateNV2", tf.function(accumulated), *r.normal(2, 3)).only("known", "unknown"),
     op("ClipByValue", SPECIALS, -1.0, 1.25),
     op("ClipByValue", *r.integers(-5, 5, 3, 9)).only("unknown"),
     op("NextAfter", COLUMN, SPECIALS).within(rtol=0, atol=0, because="the step is one bit"),
