@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 
 from iree.compiler import ir
@@ -14,8 +13,7 @@ from tf2iree.arrays.size_values import condition_value
 from tf2iree.arrays.sizes import Shape, Size, Symbolic
 from tf2iree.arrays.values import assume_shape
 from tf2iree.mlir import ops
-
-_INVALID_ARGUMENT = 3
+from tf2iree.mlir.checks import fail_unless
 
 
 def require(condition: Array | Size, message: str) -> None:
@@ -62,9 +60,5 @@ def checked_shape(shape: Sequence[Size]) -> Shape:
 
 
 def _emit_check(holds: Size, message: str) -> None:
-    i32 = ir.IntegerType.get_signless(32)
-    number = functools.partial(ops.create, "arith.constant", [], [i32])
-    codes = [number(value=ir.IntegerAttr.get(i32, n)).result for n in (0, _INVALID_ARGUMENT)]
-    code = ops.create("arith.select", [condition_value(holds), *codes], [i32]).result
     node = ops.diagnose_at(ir.Location.current, "", message).node
-    ops.create("util.status.check_ok", [code], message=message + (f" (at {node})" if node else ""))
+    fail_unless(condition_value(holds), message + (f" (at {node})" if node else ""))

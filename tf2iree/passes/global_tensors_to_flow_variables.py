@@ -10,10 +10,9 @@ from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Diagnostic
 from tf2iree.mlir import exports, ops, tensors, types
+from tf2iree.mlir.checks import fail_unless
 from tf2iree.mlir.variables import describe_type, variable_type
 from tf2iree.passes.base import Pass, register_pass
-
-_INVALID_ARGUMENT = 3
 
 
 @register_pass
@@ -95,7 +94,7 @@ class _Global:
         """Fails at run time unless the value has the sizes that only the global's type knows."""
         if not isinstance(value.type, ir.RankedTensorType):
             value = _cast(value, (None,) * self.type.rank)
-        i1, i32 = (ir.IntegerType.get_signless(width) for width in (1, 32))
+        i1 = ir.IntegerType.get_signless(1)
         message = f"the value assigned to '{self.name}' must be {describe_type(self.type)}"
         for axis, size in enumerate(self.type.shape):
             if value.type.is_dynamic_dim(axis) and not self.type.is_dynamic_dim(axis):
@@ -103,9 +102,7 @@ class _Global:
                 fits = ops.create(
                     "arith.cmpi", [actual.result, ops.integer(size)], [i1], predicate=0
                 )
-                codes = [ops.integer(0, i32), ops.integer(_INVALID_ARGUMENT, i32)]
-                code = ops.create("arith.select", [fits.result, *codes], [i32])
-                ops.create("util.status.check_ok", [code.result], message=message)
+                fail_unless(fits.result, message)
 
     @property
     def _reference(self) -> dict[str, ir.Attribute]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.mlir import ops
+from tf2iree.mlir.checks import is_check
 from tf2iree.passes.base import Pass, register_pass
-
-_CHECK = "util.status.check_ok"
 
 
 @register_pass
@@ -32,16 +31,16 @@ class HoistChecks(Pass):
 def _hoist(block: ir.Block) -> None:
     """Scalar arithmetic moves with the checks, past the ops that it does not need."""
     body = ops.block_ops(block)
-    if not any(op.name == _CHECK for op in body):
+    if not any(map(is_check, body)):
         return
     # An op's rank is that of the last fixed op that it needs; ranks then sort stably.
     ranks: dict[ir.Operation, int] = {}
     last_check = -1
     for position, op in enumerate(body):
-        if op.name == _CHECK or _is_scalar_arithmetic(op):
+        if is_check(op) or _is_scalar_arithmetic(op):
             needed = [ranks.get(ops.producer(value), -1) for value in op.operands]
-            ranks[op] = max([last_check if op.name == _CHECK else -1, *needed])
-            last_check = ranks[op] if op.name == _CHECK else last_check
+            ranks[op] = max([last_check if is_check(op) else -1, *needed])
+            last_check = ranks[op] if is_check(op) else last_check
         else:
             ranks[op] = position
     *ordered, terminator = sorted(body, key=ranks.__getitem__)
