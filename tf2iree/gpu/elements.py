@@ -17,23 +17,23 @@ from tf2iree.mlir import ops
 
 Indices = Sequence[ir.Value]
 
-_MOST_BUFFERS = 8
-"""Each brings an offset and a length, and Vulkan promises only 32 words of kernel arguments."""
+_MOST_BUFFERS = 6
+"""An offset and a length can take four words, and Vulkan promises only 32 for all arguments."""
 _MOST_FUSED = 32
 
 
 class Elements:
     """Decides what one kernel fuses, and emits it."""
 
-    def __init__(self, root: ir.Operation, tensors: Tensors, kept: set[ir.Operation]) -> None:
-        """`kept` are the ops that IREE compiles."""
+    def __init__(self, root: ir.Operation, tensors: Tensors, kept: set[ir.Value]) -> None:
+        """`kept` are the results of the ops that IREE compiles."""
         self._tensors = tensors
         self._fused: set[ir.Value] = set()
         buffers, queue = len(_tensor_operands(root)), [(root, True)]
         for consumer, runs_once in queue:
             for value, reads_once in _tensor_operands(consumer).items():
                 producer = ops.producer(value)
-                if producer is None or producer in kept or value in self._fused:
+                if producer is None or value in kept or value in self._fused:
                     continue
                 is_only_use = runs_once and reads_once and set(real_users(value)) == {consumer}
                 is_only_use = is_only_use and producer.block == root.block

@@ -21,24 +21,24 @@ def select_kernels(function: ir.Operation) -> None:
             tensors = Tensors()
             if not any(map(real_users, op.results)) and op.name != "tensor.insert_slice":
                 _erase(op, tensors)
-            elif op not in kept and not _needs_no_kernel(op, tensors):
+            elif op.results[0] not in kept and not _needs_no_kernel(op, tensors):
                 results = kernels.generate(op, tensors, Elements(op, tensors, kept))
                 pairs = zip(results, op.results, strict=True)
                 ops.replace(op, [xp.to_value(new, old.type) for new, old in pairs])
 
 
-def _left_to_iree(candidates: list[ir.Operation]) -> set[ir.Operation]:
-    """Products of known size, which IREE tiles, and the arithmetic that it fuses into them."""
-    kept: set[ir.Operation] = set()
+def _left_to_iree(candidates: list[ir.Operation]) -> set[ir.Value]:
+    """The results of products of known size, which IREE tiles, and of what it fuses into them."""
+    kept: set[ir.Value] = set()
     for op in candidates:
         if op.name != "linalg.generic" or not (nest := Nest.of(op)).is_static:
             continue
         follows = any(
-            ops.producer(value) in kept and nest.visits_once(n) and len(ops.users(value)) == 1
+            value in kept and nest.visits_once(n) and len(ops.users(value)) == 1
             for n, value in enumerate(nest.inputs)
         )
         if nest.is_product or (follows and nest.is_plain_map and not nest.is_copy):
-            kept.add(op)
+            kept.update(op.results)
     return kept
 
 

@@ -45,12 +45,11 @@ class ProtectVariables(Pass):
                 continue
             early = body[: body.index(last_check) + 1]
             at_risk = {*early, *(inner for op in early for inner in ops.walk(op))}
-            for op in early:
-                is_variable = (
-                    op.name == "util.global.load" and ops.attribute(op, "global") in stored
-                )
-                if is_variable and not at_risk.isdisjoint(_writers(op.result)):
-                    _copy(op)
+            loads = [op for op in early if op.name == "util.global.load"]
+            exposed = [op for op in loads if not at_risk.isdisjoint(_writers(op.result))]
+            for load in exposed:
+                if ops.attribute(load, "global") in stored:
+                    _copy(load)
 
 
 def _may_fail(op: ir.Operation) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import shlex
 import shutil
@@ -28,6 +29,7 @@ _ERROR_LINE = re.compile(
     r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
     re.MULTILINE,
 )
+_WEIGHTS_START = b"{-#\n"
 _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
 
@@ -80,13 +82,9 @@ class IreeJob:
     def run(self, *, show_log: bool = False) -> bytes:
         if not self._hal_passes or any(flag.startswith("--compile-to") for flag in self.flags):
             return self._compile(self.flags, show_log).read_bytes()
-        stop = ["--compile-to=hal", "--emit-mlir-bytecode"]
-        module = ir.Module.parseFile(
-            str(self._compile([*self.flags, *stop], show_log)), new_context()
-        )
-        PassManager(self._hal_passes).run(module)
-        self.input = write_input(module, self.input.parent)
-        del module
+        text = self._compile([*self.flags, "--compile-to=hal"], show_log)
+        self.input = self.input.with_name("hal.mlir")
+        _rewrite(text, self.input, PassManager(self._hal_passes))
         return self._compile([*self.flags, "--compile-from=hal"], show_log).read_bytes()
 
     def _compile(self, flags: Sequence[str], show_log: bool) -> Path:
@@ -108,6 +106,18 @@ class IreeJob:
         error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
         error.add_note(keep_reproducer(self.input, flags, log))
         return error
+
+
+def _rewrite(source: Path, target: Path, passes: PassManager) -> None:
+    """Bytecode loses packed weights, so this is text. They are at its end, and pass by unread."""
+    with source.open("rb") as old, target.open("wb") as new:
+        code = b"".join(itertools.takewhile(lambda line: line != _WEIGHTS_START, old))
+        module = ir.Module.parse(code, new_context())
+        passes.run(module)
+        new.write(module.operation.get_asm(binary=True).partition(_WEIGHTS_START)[0])
+        if weights := old.read(1):
+            new.write(_WEIGHTS_START + weights)
+            shutil.copyfileobj(old, new)
 
 
 def describe_exit(status: int) -> str:

@@ -13,7 +13,7 @@ __all__ = ["FAILURES", "iree", "reason"]
 FAILURES = (RuntimeError, ValueError, IndexError)
 """What the bindings raise for IREE's status codes."""
 
-_STATUS = re.compile(r"\b[A-Z_]{7,}; (.*?)(?:; *\n.*|; while invoking .*)?\Z", re.DOTALL)
+_STATUS = re.compile(r"\b[A-Z_]{7,}; (.*?)(?:; *(?:\n.*)?|; while invoking .*)?\Z", re.DOTALL)
 
 iree.disable_leak_checker()  # Devices stay open until the process ends.
 

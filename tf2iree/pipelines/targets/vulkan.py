@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.mlir import ops, types
 from tf2iree.pipelines.targets.base import Gpu
 
 _GENERIC = "generic"
@@ -27,9 +28,15 @@ class Vulkan(Gpu):
     architecture: str = _GENERIC
 
     def iree_flags(self, module: ir.Module) -> list[str]:
-        # Shaders index with 32 bits anyway. Wider sizes would make every model need shaderInt64.
-        flags = ["--iree-stream-resource-index-bits=32"]
-        if self.architecture == _GENERIC:
-            return [*flags, f"--iree-hal-target-device=gpu={' '.join(_GENERIC_DEVICE.split())}"]
-        named = ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
-        return [*flags, *named]
+        if self.architecture != _GENERIC:
+            return ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
+        device = " ".join(_GENERIC_DEVICE.split())
+        if not _has_int64(module):  # IREE would use it for sizes, and so need shaderInt64.
+            device = device.replace("int64|", "")
+        return [f"--iree-hal-target-device=gpu={device}"]
+
+
+def _has_int64(module: ir.Module) -> bool:
+    ops_ = ops.walk(module.operation)
+    found = {value.type for op in ops_ for value in (*op.operands, *op.results)}
+    return any(types.dtype_of(type_) in ("int64", "uint64") for type_ in found)
