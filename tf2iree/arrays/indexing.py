@@ -83,12 +83,18 @@ def select(shape: Shape, key: Sequence[Any]) -> Selection:
 def take(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
     """As `tf.gather`; an index out of range fails the call."""
     axis = normalize_axis(axis, x.ndim)
+    require_indices(indices, x.shape[axis])
+    return take_unchecked(x, indices, axis, batch_dims)
+
+
+def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
+    """`take`, without waiting for the device. An index out of range reads the nearest entry."""
     batch = same_shape(x.shape[:batch_dims], indices.shape[:batch_dims])
     size = x.shape[axis]
-    require_indices(indices, size)
+    require((size > 0) | sizes.equal(indices.size, 0), "an index is out of range")
     shape = replaced((*batch, *x.shape[batch_dims:]), axis, *indices.shape[batch_dims:])
     if not batch_dims and indices.known is not None and indices.size == 1:
-        return slice_axis(x, axis, indices.as_size(), 1).reshape(*shape)
+        return slice_axis(x, axis, sizes.clamp(indices.as_size(), 0, size - 1), 1).reshape(*shape)
     is_known = not batch_dims and indices.is_constant and x.known is not None
     if is_known and sizes.product(shape) <= max(int(x.size), LARGEST_GROWN_CONSTANT):
         folded = rearranged(lambda known: known.take(indices.as_numpy(), axis, mode="clip"), x)

@@ -16,7 +16,7 @@ LowerBlock: TypeAlias = Callable[[ir.Block, Sequence[Any]], list[Any]]
 
 def _if(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list[Any]:
     return xp.cond(
-        _truth(operands[0]), lambda: lower(ops.body(op, 0), []), lambda: lower(ops.body(op, 1), [])
+        truth(operands[0]), lambda: lower(ops.body(op, 0), []), lambda: lower(ops.body(op, 1), [])
     )
 
 
@@ -51,12 +51,12 @@ def _while(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list
         return [results[n] for n in changing]
 
     def goes_on(*values: Any) -> Array:
-        return _truth(lower(test, merged(values))[0])
+        return truth(lower(test, merged(values))[0])
 
     return merged(xp.while_loop(goes_on, step, [operands[n] for n in changing]))
 
 
-def _truth(x: Array) -> Array:
+def truth(x: Array) -> Array:
     """A scalar is true unless it is 0, and any other tensor unless it is empty."""
     return x.astype(bool) if x.ndim == 0 else xp.from_sizes(x.size > 0, bool)
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, dtypes, sizes
+from tf2iree.arrays import Shape, Size, dtypes, sizes
 from tf2iree.arrays.carriers import Carrier, TensorCarrier, carrier_of
 from tf2iree.arrays.size_values import index_value
 from tf2iree.lowering.lists import Common, Hint, TensorList, is_natural, shared
@@ -18,28 +20,32 @@ from tf2iree.mlir.types import DType
 class ListCarrier(Carrier):
     """A list of fixed length and even items is one tensor, allocated ahead of the loop."""
 
-    item_dtype: DType
     length: Size | None
     """`None` if it changes."""
+    item_dtype: DType | None
     hint: Hint
     longest: Size
     common: Common | None
     """`None` if nothing is written on any path."""
+    repeated: Shape | None
 
-    def widened(self, value: TensorList) -> ListCarrier:
-        other = _list_carrier(value)
-        common = self.common if other.common is None else other.common
-        if self.common is not None and other.common is not None:
-            common = shared(self.common, other.common)
+    def widened(self, value: Any) -> Carrier:
+        other = carrier_of(value)
+        if not isinstance(other, ListCarrier):  # An empty list may have become one of lists.
+            return other.widened(TensorList(0))
+        written = [each for each in (self, other) if each.common is not None]
+        filled = {each.repeated for each in (self, other) if each.length != 0}
         hint = None
         if self.hint is not None and other.hint is not None:
             hint = tuple(-1 if size is None else size for size in shared(self.hint, other.hint))
-        return replace(
-            self,
-            length=self.length if self.length == other.length else None,
-            hint=hint,
-            longest=self.longest if self.longest == other.longest else -1,
-            common=common,
+        commons = [each.common for each in written if each.common is not None]
+        return ListCarrier(
+            self.length if self.length == other.length else None,
+            (*written, self)[0].item_dtype,
+            hint,
+            self.longest if self.longest == other.longest else -1,
+            functools.reduce(shared, commons) if commons else None,
+            filled.pop() if len(filled) == 1 else None,
         )
 
     def types(self) -> list[ir.Type]:
@@ -50,6 +56,7 @@ class ListCarrier(Carrier):
         counter = [index_value(value.length)] if self.length is None else []
         if self.common is None:
             return counter
+        value = replace(value, item_dtype=self.item_dtype)
         value = value if self.length is None else value.resized(self.length)
         storage = value.storage(self.common, sizes.maximum(value.length, int(self.length is None)))
         pairs = zip(self._parts(), storage, strict=True)
@@ -57,14 +64,14 @@ class ListCarrier(Carrier):
 
     def unpack(self, values: Iterator[ir.Value]) -> TensorList:
         length = sizes.of_value(next(values), low=0) if self.length is None else self.length
-        blank = TensorList(self.item_dtype, length, self.hint, self.longest)
+        blank = TensorList(length, self.item_dtype, self.hint, self.longest)
         if self.common is None:
             return blank
         storage = [part.unpack(values) for part in self._parts()]
-        return replace(blank, common=self.common).with_storage(*storage)
+        return replace(blank.with_storage(*storage), common=self.common, repeated=self.repeated)
 
     def _parts(self) -> list[TensorCarrier]:
-        if self.common is None:
+        if self.common is None or self.item_dtype is None:
             return []
         items = TensorCarrier(self.item_dtype, (self.length, *self.common))
         extents = TensorCarrier(dtypes.INT32, (self.length, len(self.common)))
@@ -75,14 +82,15 @@ class ListCarrier(Carrier):
 def _list_carrier(value: TensorList) -> ListCarrier:
     hint = value.hint and tuple(size if sizes.is_visible(size) else -1 for size in value.hint)
     return ListCarrier(
-        value.item_dtype,
         value.length if sizes.is_visible(value.length) else None,
+        value.item_dtype,
         hint,
         value.longest if sizes.is_visible(value.longest) else -1,
-        None if value.items is None else tuple(map(allocatable, value.common)),
+        None if value.items is None else tuple(map(_allocatable, value.common)),
+        value.repeated if all(map(sizes.is_visible, value.repeated or ())) else None,
     )
 
 
-def allocatable(size: Size | None) -> Size | None:
+def _allocatable(size: Size | None) -> Size | None:
     """The size, if it is valid outside the block that has checked it."""
     return size if size is not None and sizes.is_visible(size) and is_natural(size) else None

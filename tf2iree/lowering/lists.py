@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.array import MOST_TRACKED
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import assume_shape
 from tf2iree.lowering.scatters import Combine
@@ -28,8 +30,9 @@ _MISMATCH = "an item does not have the shape that its list asks for"
 class TensorList:
     """Items that were never written read as zeros."""
 
-    item_dtype: DType
     length: Size
+    item_dtype: DType | None = None
+    """`None` in a list of variants, until the first write."""
     hint: Hint = None
     longest: Size = -1
     """The length at which the list is full, or -1."""
@@ -38,14 +41,16 @@ class TensorList:
     common: Common = ()
     extents: Array | None = None
     """If the items are uneven, a row with the shape of each; -1 for one that was never written."""
+    repeated: Shape | None = None
+    """The sizes that every item holds, where a loop keeps the same shape for its gradient."""
 
     @classmethod
     def of(cls, items: Array, hint: Hint = None) -> TensorList:
         items = assume_shape(items, (items.shape[0], *_fitted(items.shape[1:], hint)))
-        return cls(items.dtype, items.shape[0], hint, items=items, common=items.shape[1:])
+        return cls(items.shape[0], items.dtype, hint, items=items, common=items.shape[1:])
 
     def __repr__(self) -> str:
-        return f"a list of {self.item_dtype}"
+        return "a tensor list"
 
     def __add__(self, other: TensorList) -> TensorList:
         length = xp.same_size(self.length, other.length, message="lists differ in length")
@@ -67,13 +72,13 @@ class TensorList:
     def zeros_like(self) -> TensorList:
         if self.items is None:
             return self
-        return replace(self, items=xp.zeros(self.items.shape, self.item_dtype))
+        return self.with_storage(xp.zeros(self.items.shape, self.items.dtype), self.extents)
 
     def storage(self, common: Common, rows: Size | None = None) -> list[Array]:
         """The items, and if `common` is uneven their extents. It must cover the list's own."""
         if self.items is None:
             rows = self.length if rows is None else rows
-            items = xp.zeros([rows, *(1 if n is None else n for n in common)], self.item_dtype)
+            items = self._zeros([rows, *(1 if n is None else n for n in common)])
             return [items, xp.full([rows, len(common)], -1, np.int32)][: 1 + (None in common)]
         if self.extents is not None or None not in common:
             return [x for x in (self.items, self.extents) if x is not None]
@@ -83,24 +88,26 @@ class TensorList:
     def with_storage(self, items: Array, extents: Array | None = None) -> TensorList:
         if extents is not None:
             extents = assume_shape(extents, (items.shape[0], items.ndim - 1))
-        return replace(self, items=items, extents=extents)
+        return replace(self, item_dtype=items.dtype, items=items, extents=extents, repeated=None)
 
     def get(self, index: Size, hint: Hint = None) -> Array:
         check((index >= 0) & (index < self.length), "an index is past the end of a list")
         if self.items is None or self.length == 0:
-            return xp.zeros(self._blank_shape(hint), self.item_dtype)
+            return self._zeros(self.blank_shape(hint))
+        if self.repeated is not None:
+            return xp.from_sizes(self.repeated, self.items.dtype).reshape(*self.items.shape[1:])
         item = xp.slice_axis(self.items, 0, index, 1).reshape(*self.items.shape[1:])
         if self.extents is None:
             return item
         found = xp.slice_axis(self.extents, 0, index, 1).as_sizes()
-        return _cut(item, self._resolved(found, self.hint, hint, item.shape))
+        return corner(item, self._resolved(found, self.hint, hint, item.shape))
 
     def set(self, index: Size, item: Array) -> TensorList:
         check((index >= 0) & (index < self.length), "an index is past the end of a list")
         shape = _fitted(item.shape, self.hint)
         item = assume_shape(item, shape)
         common = shape if self.items is None else shared(self.common, shape)
-        items, *extents = self.storage(common)
+        items, *extents = replace(self, item_dtype=item.dtype).storage(common)
         if items.shape[0] == 0:
             return replace(self, common=common).with_storage(items, *extents)
         if extents:
@@ -125,6 +132,17 @@ class TensorList:
             grown = grown.with_storage(*storage)
         return grown.set(index, item)
 
+    def push(self, item: Array) -> TensorList:
+        is_tracked = item.known is not None and item.kind == "i" and item.known.size <= MOST_TRACKED
+        numbers = item.as_sizes() if is_tracked else None
+        is_repeated = self.length == 0 or numbers == self.repeated
+        longer = self.set_or_append(self.length, item)
+        return replace(longer, repeated=numbers if is_repeated and longer.extents is None else None)
+
+    def pop(self, hint: Hint = None) -> tuple[TensorList, Array]:
+        last = self.get(self.length - 1, hint)
+        return replace(self, length=sizes.maximum(self.length - 1, 0)), last
+
     def resized(self, length: Size) -> TensorList:
         """With no spare rows."""
         if self.items is None:
@@ -147,25 +165,33 @@ class TensorList:
     def stack(self, hint: Hint = None) -> Array:
         exact = self.resized(self.length)
         if exact.items is None:
-            return xp.zeros([self.length, *self._blank_shape(hint)], self.item_dtype)
+            return self._zeros([self.length, *self.blank_shape(hint)])
         if exact.extents is None:
             return exact.items
-        extents = exact.extents
+        return corner(exact.items, (self.length, *self.even_shape(exact.extents, hint)))
+
+    def even_shape(self, extents: Array, hint: Hint, first_axis: int = 0) -> Shape:
+        """Requires that the written items agree from `first_axis` on; sizes before it are 0."""
+        extents = extents[:, first_axis:]
+        if None not in self.common[first_axis:]:
+            return self._resolved((0,) * len(self.common))
         largest = xp.maximum(xp.max(extents, 0), -1)
         xp.require((extents < 0) | (extents == largest), "the items of a list differ in shape")
-        return _cut(
-            exact.items, (self.length, *self._resolved(largest.as_sizes(), self.hint, hint))
-        )
+        return self._resolved((*[0] * first_axis, *largest.as_sizes()), self.hint, hint)
 
-    def _blank_shape(self, hint: Hint) -> Shape:
-        if self.items is None and self.hint is None and hint is None:
+    def blank_shape(self, hint: Hint) -> Shape:
+        if self.item_dtype is None or (self.items is None and self.hint is None and hint is None):
             xp.refuse("a list is read before it is written; give it an `element_shape`")
         return self._resolved(self.hint, hint)
+
+    def _zeros(self, shape: Sequence[Size]) -> Array:
+        assert self.item_dtype is not None
+        return xp.zeros(shape, self.item_dtype)
 
     def _resolved(self, *hints: Hint) -> Shape:
         """For each axis, the common size, or else the first that a hint gives."""
         known = [hint for hint in hints if hint is not None]
-        if self.items is not None:
+        if self.common or self.items is not None:
             known.insert(0, tuple(-1 if size is None else size for size in self.common))
         if len(set(map(len, known))) > 1:
             xp.refuse(_MISMATCH)
@@ -210,7 +236,7 @@ def _settled(size: Size) -> Size:
     return sizes.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
 
 
-def _cut(x: Array, shape: Shape) -> Array:
+def corner(x: Array, shape: Shape) -> Array:
     """The corner of this shape. An item that was never written may be larger than its row."""
     return _padded(xp.take_slice(x, [0] * x.ndim, [*map(sizes.minimum, x.shape, shape)]), shape)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Buffer, Size, sizes
+from tf2iree.arrays import Array, Buffer, Size, dtypes, sizes
+from tf2iree.arrays.array import MOST_TRACKED
 
 Combine: TypeAlias = Callable[[Array, Array], Array]
 
@@ -28,6 +29,12 @@ def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = repla
     if 0 in (height, width, count):
         return x
     rows, updates = as_indices(rows).reshape(count), updates.reshape(count, width)
+    if rows.is_constant and _is_on_the_host(x) and _is_on_the_host(updates):
+        flat = x.reshape(height, width)
+        for row, update in zip(rows.as_ints(), updates, strict=True):
+            if 0 <= row < height:
+                flat = xp.update_slice(flat, combine(flat[row], update)[None], [row, 0])
+        return flat.reshape(*x.shape)
     span = _COLUMNS_OF_A_WORKER
     workers = sizes.ceil_divide(width, span)
 
@@ -49,6 +56,10 @@ def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = repla
     return result.reshape(*x.shape)
 
 
+def _is_on_the_host(x: Array) -> bool:
+    return x.known is not None and x.known.size <= MOST_TRACKED
+
+
 def as_indices(x: Array) -> Array:
     """As `int32` or `int64`, which can be compared with any size."""
     return x.astype(np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
@@ -62,3 +73,40 @@ def rows_needed(rows: Array, message: str) -> Size:
     needed = xp.where(highest < too_high, highest + 1, -1).as_size()
     xp.require(needed >= 0, message)
     return sizes.maximum(needed, 0)
+
+
+def flat_positions(indices: Array, shape: Sequence[Size]) -> Array:
+    """The position in `shape` of each index vector along the last axis; -1 if it lies outside."""
+    *batch, _ = indices.shape
+    indices = xp.with_shape(as_indices(indices), [*batch, len(shape)], "indices have another rank")
+
+    def position(coordinates: Iterable[Array]) -> Array:
+        flat, is_inside = xp.constant(0, indices.dtype), xp.constant(True)
+        for coordinate, size in zip(coordinates, shape, strict=True):
+            flat = flat * size + coordinate
+            is_inside &= (coordinate >= 0) & (coordinate < size)
+        return xp.where(is_inside, flat, -1)
+
+    if indices.known is not None or not shape:
+        return xp.broadcast_to(position(indices[..., n] for n in range(len(shape))), batch)
+    return xp.tabulate(batch, lambda *at: position(indices[(*at, n)] for n in range(len(shape))))
+
+
+def coordinates(positions: Array, shape: Sequence[Size]) -> Array:
+    """The inverse of `flat_positions`."""
+    extents, steps = (xp.from_sizes(each, positions.dtype) for each in (shape, strides(shape)))
+    unravel = xp.elementwise(lambda flat, step, extent: flat // step % extent)
+    return unravel(xp.expand_dims(positions, -1), steps, extents)
+
+
+def strides(shape: Sequence[Size]) -> list[Size]:
+    return [sizes.product(shape[axis + 1 :]) for axis in range(len(shape))]
+
+
+def accumulate_rows(
+    updates: Array, rows: Array, height: Size, combine: Combine = xp.add, initial: Any = 0
+) -> Array:
+    """Combines the updates of each of `height` rows. 16-bit floats accumulate in `float32`."""
+    wide = updates.astype(dtypes.widened(updates.dtype))
+    blank = xp.full([height, *updates.shape[rows.ndim :]], initial, wide.dtype)
+    return scatter_rows(blank, rows, wide, combine).astype(updates.dtype)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, elementwise
+from tf2iree.lowering.control_flow import truth
 from tf2iree.lowering.registry import rule
 
 rule("Less")(xp.less)
@@ -62,9 +63,7 @@ def select(condition: Array, x: Array, y: Array) -> Array:
     return xp.where(condition, xp.with_shape(x, shape), xp.with_shape(y, shape))
 
 
-@rule("ToBool")
-def to_bool(x: Array) -> Array:
-    return xp.from_sizes(x.size > 0, np.bool_) if x.ndim else x != 0
+rule("ToBool")(truth)
 
 
 @rule("LeftShift")

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
+from tf2iree.lowering import axes
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.scatters import strides
 from tf2iree.mlir.types import DType
 
 
@@ -18,7 +20,7 @@ def const(*, value: NDArray[Any]) -> Array:
     return xp.constant(value)
 
 
-@rule("Identity", "Snapshot", "StopGradient", "PreventGradient")
+@rule("Identity", "Snapshot", "StopGradient", "PreventGradient", "DeepCopy", "GuaranteeConst")
 def identity(x: Any) -> Any:
     return x
 
@@ -31,6 +33,20 @@ def identity_n(*xs: Any) -> Sequence[Any]:
 @rule("Shape")
 def shape(x: Array, *, result_dtype: DType) -> Array:
     return xp.from_sizes(x.shape, result_dtype)
+
+
+@rule("ShapeN")
+def shape_n(*xs: Array, result_dtype: DType) -> list[Array]:
+    return [xp.from_sizes(x.shape, result_dtype) for x in xs]
+
+
+@rule("EnsureShape")
+def ensure_shape(x: Any, *, shape: Sequence[int | None] | None) -> Any:
+    if shape is None or not isinstance(x, Array):
+        return x
+    if len(shape) != x.ndim:
+        xp.refuse(f"{x} does not have rank {len(shape)}")
+    return xp.with_shape(x, [a if b is None else b for a, b in zip(x.shape, shape, strict=True)])
 
 
 @rule("Size")
@@ -46,7 +62,8 @@ def rank(x: Array, *, result_dtype: DType) -> Array:
 @rule("Reshape")
 def reshape(x: Array, shape: Array) -> Array:
     wanted = list(shape.as_sizes())
-    unsure = [n for n, size in enumerate(wanted) if size != -1 and sizes.bounds(size)[0] < 0]
+    valid = (-1, *x.shape)
+    unsure = [n for n, size in enumerate(wanted) if size not in valid and sizes.bounds(size)[0] < 0]
     if unsure and -1 not in wanted:  # One of them may be -1 at run time.
         inferred = x.size // sizes.product(sizes.maximum(size, 1) for size in wanted)
         for n in unsure:
@@ -57,50 +74,39 @@ def reshape(x: Array, shape: Array) -> Array:
 
 @rule("ExpandDims")
 def expand_dims(x: Array, axis: Array) -> Array:
-    return xp.expand_dims(x, axis.as_int())
+    return axes.for_each_axis(axis, x.ndim + 1, lambda n: [xp.expand_dims(x, n)])[0]
 
 
 @rule("Squeeze")
 def squeeze(x: Array, *, squeeze_dims: Sequence[int] = ()) -> Array:
-    axes = {xp.normalize_axis(axis, x.ndim) for axis in squeeze_dims}
-    if not axes:
-        axes = {axis for axis, size in enumerate(x.shape) if size == 1}
+    dropped = {xp.normalize_axis(axis, x.ndim) for axis in squeeze_dims}
+    if not dropped:
+        dropped = {axis for axis, size in enumerate(x.shape) if size == 1}
         for size in set(x.shape) - {1}:
             xp.require(1 - sizes.equal(size, 1), "Squeeze needs its axes to drop an unknown size")
-    x = xp.with_shape(x, [1 if n in axes else size for n, size in enumerate(x.shape)])
-    return x.reshape(*(size for axis, size in enumerate(x.shape) if axis not in axes))
+    x = xp.with_shape(x, [1 if n in dropped else size for n, size in enumerate(x.shape)])
+    return x.reshape(*(size for axis, size in enumerate(x.shape) if axis not in dropped))
 
 
 @rule("Transpose")
 def transpose(x: Array, permutation: Array) -> Array:
-    return xp.transpose(x, permutation.as_ints())
+    if permutation.is_constant:
+        return xp.transpose(x, permutation.as_ints())
+    order = axes.normalized(xp.with_shape(permutation, [x.ndim]), x.ndim)
+    is_complete = sizes.product(count > 0 for count in axes.occurrences(order, x.ndim))
+    xp.require(is_complete, "a permutation repeats an axis")
+    flat, steps = x.reshape(x.size), [axes.pick(strides(x.shape), axis) for axis in order]
+    return xp.tabulate(
+        [axes.pick(x.shape, axis) for axis in order],
+        lambda *at: flat[sum(i * step for i, step in zip(at, steps, strict=True))],
+    )
+
+
+@rule("ConjugateTranspose")
+def conjugate_transpose(x: Array, permutation: Array) -> Array:
+    return xp.conj(transpose(x, permutation))
 
 
 @rule("BroadcastTo")
 def broadcast_to(x: Array, shape: Array) -> Array:
     return xp.broadcast_to(x, xp.checked_shape(shape.as_sizes()))
-
-
-@rule("Fill")
-def fill(shape: Array, value: Array) -> Array:
-    return xp.full(xp.checked_shape(shape.as_sizes()), value)
-
-
-@rule("ZerosLike")
-def zeros_like(x: Any) -> Any:
-    return xp.zeros(x.shape, x.dtype) if isinstance(x, Array) else x.zeros_like()
-
-
-@rule("Range")
-def range_(start: Array, limit: Array, delta: Array) -> Array:
-    xp.require(delta != 0, "the step of a range is 0")
-    xp.require(xp.where(delta > 0, start <= limit, start >= limit), "a range's step leads away")
-    if start.kind == "f":
-        count = xp.ceil(abs((limit - start) / delta)).astype("int32")
-    else:
-        count = (abs(limit - start) + abs(delta) - 1) // abs(delta)
-    if start.kind != "f" and delta.is_constant:  # The check above has settled the signs.
-        step = delta.as_int()
-        span = limit.as_size() - start.as_size()
-        count = xp.from_sizes(sizes.ceil_divide(span if step > 0 else -span, abs(step)))
-    return xp.arange(count.as_size(), start.dtype) * delta + start

@@ -1,48 +1,75 @@
-"""Slicing, joining and padding."""
+"""Reading and writing slices."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
+from tf2iree.arrays.indexing import Selection, select
 from tf2iree.lowering.registry import rule
 
 
-@rule("StridedSlice")
-def strided_slice(
-    x: Array,
-    begin: Array,
-    end: Array,
-    strides: Array,
-    *,
-    begin_mask: int = 0,
-    end_mask: int = 0,
-    ellipsis_mask: int = 0,
-    new_axis_mask: int = 0,
-    shrink_axis_mask: int = 0,
-) -> Array:
-    key: list[Any] = []
-    entries = zip(begin.as_sizes(), end.as_sizes(), strides.as_sizes(), strict=True)
-    for position, (start, stop, step) in enumerate(entries):
-        bit = 1 << position
-        if ellipsis_mask & bit:
-            key.append(...)
-        elif new_axis_mask & bit:
-            key.append(None)
-        elif shrink_axis_mask & bit:
-            key.append(start)
-        else:
-            key.append(
-                slice(None if begin_mask & bit else start, None if end_mask & bit else stop, step)
-            )
-    return x[tuple(key)]
+def _strided(lower: Callable[..., Array]) -> Callable[..., Array]:
+    """A rule that takes a Python subscript in place of three operands and five masks."""
+
+    def with_key(
+        x: Array,
+        begin: Array,
+        end: Array,
+        strides: Array,
+        *others: Array,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+    ) -> Array:
+        shape = xp.same_shape(begin.shape, end.shape, strides.shape)
+        vectors = (xp.with_shape(each, shape).as_sizes() for each in (begin, end, strides))
+        key: list[Any] = []
+        for position, (start, stop, step) in enumerate(zip(*vectors, strict=True)):
+            bit = 1 << position
+            if ellipsis_mask & bit:
+                key.append(...)
+            elif new_axis_mask & bit:
+                key.append(None)
+            elif shrink_axis_mask & bit:
+                key.append(start)
+            else:
+                ends = None if begin_mask & bit else start, None if end_mask & bit else stop
+                key.append(slice(*ends, step))
+        return lower(x, tuple(key), *others)
+
+    return with_key
+
+
+rule("StridedSlice")(_strided(Array.__getitem__))
+
+
+@rule("TensorStridedSliceUpdate")
+@_strided
+def strided_update(x: Array, key: tuple[Any, ...], value: Array) -> Array:
+    selection = select(x.shape, key)
+    while value.ndim > len(selection.shape):
+        value = value.reshape(*value.shape[1:])
+    return _write(x, selection, xp.broadcast_to(value, selection.shape))
+
+
+@rule("StridedSliceGrad")
+@_strided
+def strided_slice_grad(shape: Array, key: tuple[Any, ...], gradient: Array) -> Array:
+    blank = xp.zeros(xp.checked_shape(shape.as_sizes()), gradient.dtype)
+    selection = select(blank.shape, key)
+    return _write(blank, selection, xp.with_shape(gradient, selection.shape))
 
 
 @rule("Slice")
 def slice_(x: Array, begin: Array, size: Array) -> Array:
-    starts, shape = begin.as_sizes(), []
-    for start, wanted, available in zip(starts, size.as_sizes(), x.shape, strict=True):
+    starts, lengths = (xp.with_shape(each, [x.ndim]).as_sizes() for each in (begin, size))
+    shape = []
+    for start, wanted, available in zip(starts, lengths, x.shape, strict=True):
         length = sizes.where(sizes.equal(wanted, -1), available - start, wanted)
         is_inside = (start >= 0) & (length >= 0) & (start + length <= available)
         xp.require(is_inside, "a slice is out of range")
@@ -50,33 +77,18 @@ def slice_(x: Array, begin: Array, size: Array) -> Array:
     return xp.take_slice(x, starts, shape)
 
 
-@rule("ConcatV2")
-def concat(*operands: Array) -> Array:
-    return xp.concatenate(operands[:-1], operands[-1].as_int())
+def _write(x: Array, selection: Selection, value: Array) -> Array:
+    starts, counts, steps, _ = selection
+    value = value.reshape(*counts)
+    if all(step == 1 for step in steps):
+        return xp.update_slice(x, value, starts)
 
+    def element(*at: Array) -> Array:
+        source, is_written = [], xp.constant(True)
+        for index, start, count, step in zip(at, starts, counts, steps, strict=True):
+            n = xp.truncate_divide(index - start, step)
+            is_written &= (n * step + start == index) & (n >= 0) & (n < count)
+            source.append(n)
+        return xp.cond(is_written, lambda: [value[tuple(source)]], lambda: [x[at]])[0]
 
-@rule("Pack")
-def pack(*parts: Array, axis: int = 0) -> Array:
-    return xp.stack(parts, axis)
-
-
-@rule("Unpack")
-def unpack(x: Array, *, result_count: int, axis: int = 0) -> list[Array]:
-    axis = xp.normalize_axis(axis, x.ndim)
-    xp.same_size(x.shape[axis], result_count)
-    rest = (*x.shape[:axis], *x.shape[axis + 1 :])
-    return [xp.slice_axis(x, axis, index, 1).reshape(*rest) for index in range(result_count)]
-
-
-@rule("Split")
-def split(axis: Array, x: Array, *, result_count: int) -> list[Array]:
-    size = x.shape[xp.normalize_axis(axis.as_int(), x.ndim)]
-    xp.require(sizes.equal(size % result_count, 0), "an axis does not split evenly")
-    length = size // result_count
-    return [xp.slice_axis(x, axis.as_int(), n * length, length) for n in range(result_count)]
-
-
-@rule("Pad", "PadV2")
-def pad(x: Array, paddings: Array, value: Array | int = 0) -> Array:
-    widths = xp.checked_shape(paddings.as_sizes())
-    return xp.pad(x, list(zip(widths[::2], widths[1::2], strict=True)), value)
+    return xp.tabulate(x.shape, element)
