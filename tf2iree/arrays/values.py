@@ -37,7 +37,7 @@ def from_value(value: ir.Value, dtype: DType | None = None) -> Array:
         return constant(np.zeros(static, dtype))
     shape = tuple(dimension(value, axis) if n is None else n for axis, n in enumerate(static))
     if own_dtype.kind == "u":
-        value = ops.create("tensor.bitcast", [value], [tensor_type(shape, dtype)]).result
+        value = tensors.change_sign(value, tensor_type(shape, dtype))
     return Array(dtype, shape, value=value)
 
 
@@ -55,7 +55,7 @@ def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:
     shaped = types.tensor_type(types.shape_of(type_), value.type.element_type)
     if value.type != shaped:
         value = ops.create("tensor.cast", [value], [shaped]).result
-    return value if shaped == type_ else ops.create("tensor.bitcast", [value], [type_]).result
+    return value if shaped == type_ else tensors.change_sign(value, type_)
 
 
 def emit_return(function: ir.Operation, values: Sequence[ir.Value]) -> None:

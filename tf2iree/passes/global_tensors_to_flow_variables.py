@@ -178,7 +178,7 @@ def _convert(value: ir.Value, wanted: ir.Type) -> ir.Value:
     value = _cast(value, types.shape_of(wanted))
     if value.type == wanted:
         return value
-    return ops.create("tensor.bitcast", [value], [wanted]).result
+    return tensors.change_sign(value, wanted)
 
 
 def _cast(value: ir.Value, shape: tuple[int | None, ...] | None) -> ir.Value:

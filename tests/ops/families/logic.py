@@ -24,6 +24,7 @@ CASES = [
     *(op(name, WORDS) for name in ("Invert", "PopulationCount")),
     op("PopulationCount", np.int64([-1, 0, 2**40 + 5])).only("unknown"),
     graph("unsigned", unsigned, np.uint8([200, 3, 255]), np.uint8([1, 200, 7])).only("unknown"),
+    graph("unsigned", unsigned, np.uint64(2**63), np.uint64(5)).only("known", "constant"),
     op("SelectV2", r.bools(3, 1), r.normal(4), 2.0),
     op("Select", r.bools(3), *r.normal(2, 3, 2)).fails_on(r.bools(1), *r.normal(2, 3, 2)),
     op("Select", r.bools(3, 2), *r.integers(0, 9, 2, 3, 2)).only("unknown"),

@@ -19,7 +19,7 @@ def round_trip(mode, dtype, axis):
 
 
 def stored_weights(x):
-    levels = tf.constant([0, 100, 255], tf.quint8)
+    levels = tf.constant(np.uint8([0, 100, 255]).view(tf.quint8.as_numpy_dtype))
     return x * tf.quantization.dequantize(levels, -1.0, 2.0, mode="MIN_FIRST")
 
 
@@ -30,7 +30,7 @@ CASES = [
     op("FakeQuantWithMinMaxArgsGradient", DY, X, min=-1.3, max=2.1),
     op("FakeQuantWithMinMaxVarsGradient", DY, X, -1.0, 0.7),
     op("FakeQuantWithMinMaxVarsPerChannelGradient", DY, X, LOW, HIGH, num_bits=5),
-    op("QuantizeAndDequantizeV2", X, 0.0, 0.0, axis=1, num_bits=4, round_mode="HALF_UP"),
+    op("QuantizeAndDequantizeV2", X, LOW, HIGH, axis=1, num_bits=4, round_mode="HALF_UP"),
     op("QuantizeAndDequantizeV3", X, 0.0, 1.5, 5, signed_input=False).fails_on(X, 0.0, 1.5, 0),
     op("QuantizeAndDequantizeV4", X, -1.0, 2.0, range_given=True, narrow_range=True).fails_on(
         X, 2.0, 1.0
