@@ -15,7 +15,7 @@ from tf2iree.arrays.complex_numbers import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
 from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.sizes import Shape, Size, Symbolic
-from tf2iree.arrays.values import index_array, scalar_index, scalar_value, to_value
+from tf2iree.arrays.values import index_array, own_shape, scalar_index, scalar_value, to_value
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
@@ -43,13 +43,13 @@ def procedure(
 
         code.start_body()
         for_loop(first, workers, work, step=stride)
-    outputs = [initial[n] for n in tied]
+    outputs = [code.arguments[position] for position in tied.values()]
     values = iter(
         code.executable.dispatch(
             name,
             index_value(workers),
             code.arguments,
-            [(to_value(x).type, dynamic_values(x.shape)) for x in outputs],
+            [(value.type, unknown) for value, unknown in outputs],
             dict(enumerate(tied.values())),
         )
     )
@@ -129,7 +129,10 @@ class _Procedure:
         count = x.size * (2 if x.kind == "c" else 1)
         length = count if isinstance(count, int) else self.size(count)
         with self._host.entered(self._host_point):
-            self.arguments.append((to_value(x), dynamic_values(x.shape)))
+            # IREE answers `tensor.dim` with the sizes that a dispatch gives. With those that `x`
+            # is only required to have, the check of that would fold away.
+            value = to_value(x)
+            self.arguments.append((value, dynamic_values(own_shape(value))))
         with self._prologue:
             memory = self.executable.add_buffer(types.signless_type(_stored_dtype(x.dtype)), length)
         return len(self.arguments) - 1, Buffer(x.dtype, x.shape, memory)

@@ -35,10 +35,16 @@ def from_value(value: ir.Value, dtype: DType | None = None) -> Array:
         return constant(tensors.tensor_value(source.attributes["value"]).view(dtype))
     if 0 in static and None not in static:
         return constant(np.zeros(static, dtype))
-    shape = tuple(dimension(value, axis) if n is None else n for axis, n in enumerate(static))
+    shape = own_shape(value)
     if own_dtype.kind == "u":
         value = tensors.change_sign(value, tensor_type(shape, dtype))
     return Array(dtype, shape, value=value)
+
+
+def own_shape(value: ir.Value) -> Shape:
+    """The sizes of a ranked tensor, as the tensor itself tells them."""
+    static = types.shape_of(value.type) or ()
+    return tuple(dimension(value, axis) if n is None else n for axis, n in enumerate(static))
 
 
 def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:

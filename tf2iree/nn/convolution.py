@@ -9,7 +9,7 @@ from tf2iree.arrays import Array
 from tf2iree.arrays.loop_nests import Access, accumulate
 from tf2iree.nn.contraction import multiply_add, zero_sums
 from tf2iree.nn.whole import emit_whole, plain_form
-from tf2iree.nn.windows import Window, padded, sliding
+from tf2iree.nn.windows import Window, padded, sliding, within_reach
 
 
 def convolve(x: Array, weights: Array, window: Window) -> Array:
@@ -45,7 +45,7 @@ def _plain(
     padding: Sequence[tuple[int, int]],
 ) -> Array:
     """The loops are batch, positions, group if there are several, filter, taps and channel."""
-    x, sums = padded(x, padding, 0), result
+    x, sums = within_reach(padded(x, padding, 0), result, weights.shape[:-2], dilations), result
     if groups > 1:
         x, weights, sums = (
             y.reshape(*y.shape[:-1], groups, y.shape[-1] // groups) for y in (x, weights, sums)
@@ -73,8 +73,9 @@ def _plain_depthwise(
     padding: Sequence[tuple[int, int]],
 ) -> Array:
     channel, loops = result.ndim - 1, result.ndim + len(strides)
+    x = within_reach(padded(x, padding, 0), result, weights.shape[:-1], dilations)
     inputs = [
-        Access(padded(x, padding, 0), [0, *sliding(strides, dilations, result.ndim), channel]),
+        Access(x, [0, *sliding(strides, dilations, result.ndim), channel]),
         Access(weights, [*range(result.ndim, loops), channel]),
     ]
     sums = Access(zero_sums(result), range(result.ndim))

@@ -10,7 +10,7 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, dtypes
 from tf2iree.arrays.loop_nests import Access, accumulate, filled
 from tf2iree.nn.whole import emit_whole, plain_form
-from tf2iree.nn.windows import Window, padded, sliding
+from tf2iree.nn.windows import Window, padded, sliding, within_reach
 
 
 def max_pool(x: Array, window: Window) -> Array:
@@ -69,7 +69,9 @@ def _plain(
     combine, loops = xp.maximum if kind == "max" else xp.add, result.ndim + len(strides)
     reads = [0, *sliding(strides, dilations, result.ndim), result.ndim - 1]
     inputs = [
-        Access(padded(x, padding, neutral(kind, x)), reads),
+        Access(
+            within_reach(padded(x, padding, neutral(kind, x)), result, extents, dilations), reads
+        ),
         Access(xp.empty(extents, "float32"), range(result.ndim, loops)),  # Only sizes the loops.
     ]
     outputs = [Access(filled(result.shape, start), range(result.ndim))]

@@ -66,6 +66,15 @@ def padded(x: Array, padding: Sequence[tuple[Size, Size]], fill: Operand) -> Arr
     return xp.pad(x, [(0, 0), *padding, (0, 0)], fill)
 
 
+def within_reach(
+    x: Array, result: Array, extents: Sequence[Size], dilations: Sequence[int]
+) -> Array:
+    """Cuts off what a window with one position never reads. IREE miscounts its taps otherwise."""
+    axes = zip(x.shape[1:-1], result.shape[1:-1], extents, dilations, strict=True)
+    space = [(extent - 1) * step + 1 if count == 1 else size for size, count, extent, step in axes]
+    return xp.take_slice(x, [0] * x.ndim, [x.shape[0], *space, x.shape[-1]])
+
+
 def sliding(strides: Sequence[int], dilations: Sequence[int], taps: int) -> list[ir.AffineExpr]:
     """Where the window reads, if loops from 1 are its positions, and loops from `taps` its own."""
     axes = enumerate(zip(strides, dilations, strict=True))
