@@ -88,6 +88,11 @@ def op(op_type, *operands, **attributes):
     return graph(op_type, function, *(x for x in leaves if not isinstance(x, Fixed)))
 
 
+def without_folding(*cases):
+    """For a family whose rules do the same with constants as with other known sizes."""
+    return [case.only(*(each for each in case.variants if each != "constant")) for case in cases]
+
+
 def _arrays(values):
     """Python numbers and lists become `float32` and `int32`, as in TensorFlow."""
     return tuple(np.asarray(x if hasattr(x, "dtype") else tf.constant(x)) for x in values)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from tf2iree import arrays as xp
 from tf2iree import nn
-from tf2iree.arrays import Array, Size
+from tf2iree.arrays import Array, Shape, Size
 
 T = TypeVar("T")
 
@@ -21,6 +21,12 @@ class Layout:
     def has_channels_first(self) -> bool:
         return self.data_format.startswith("NC")
 
+    def channel_axis(self, rank: int) -> int:
+        return 1 if self.has_channels_first else rank - 1
+
+    def shape_with_channels_last(self, shape: Shape) -> Shape:
+        return (shape[0], *shape[2:], shape[1]) if self.has_channels_first else shape
+
     def to_channels_last(self, x: Array) -> Array:
         return xp.moveaxis(x, 1, -1) if self.has_channels_first else x
 
@@ -29,7 +35,7 @@ class Layout:
 
     def spatial(self, entries: Sequence[T], neutral: T) -> tuple[T, ...]:
         """Of an attribute with an entry for each axis, those of the spatial axes."""
-        channel = 1 if self.has_channels_first else len(entries) - 1
+        channel = self.channel_axis(len(entries))
         if entries[0] != neutral or entries[channel] != neutral:
             xp.refuse("a window cannot slide over the batch or the channels")
         return tuple(entries[n] for n in range(1, len(entries)) if n != channel)

@@ -20,6 +20,7 @@ class TfImport(Pipeline):
         "tf-export-variables",
         "tf-saved-model-optimize-global-tensors",
         "tf-freeze-variables",
+        "tf-fuse-dilated-convolutions",
         "tf-canonicalize",
         "tf-convert-calls",
         "tf-merge-identical-exports",

@@ -1,9 +1,10 @@
-"""Biases and normalisation."""
+"""Biases, normalisation and their gradients."""
 
 from __future__ import annotations
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array
+from tf2iree.arrays import Array, dtypes
+from tf2iree.lowering import nests
 from tf2iree.lowering.layouts import Layout
 from tf2iree.lowering.registry import rule
 
@@ -12,6 +13,11 @@ from tf2iree.lowering.registry import rule
 def bias_add(x: Array, bias: Array, *, data_format: str = "NHWC") -> Array:
     x, (bias,) = _along_channels(x, [bias], data_format)
     return x + bias
+
+
+@rule("BiasAddGrad")
+def bias_add_gradient(gradient: Array, *, data_format: str = "NHWC") -> Array:
+    return xp.sum(gradient, _other_axes(gradient, data_format))
 
 
 @rule("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
@@ -31,11 +37,10 @@ def fused_batch_norm(
     wide = x.astype(scale.dtype)
     used = running = [mean, variance]
     if is_training:
-        channel = 1 if Layout(data_format).has_channels_first else x.ndim - 1
-        axes = [axis for axis in range(x.ndim) if axis != channel]
+        axes = _other_axes(x, data_format)
         centre = xp.mean(wide, axes, keepdims=True)
         deviation = wide - centre
-        used = [centre.reshape(x.shape[channel]), xp.mean(deviation * deviation, axes)]
+        used = [centre.reshape(centre.size), xp.mean(deviation * deviation, axes)]
         count = xp.asarray(xp.sizes.product(x.shape[axis] for axis in axes), scale.dtype)
         running = [used[0], used[1] * (count / xp.maximum(count - 1, 1))]
         if (factor := exponential_avg_factor) != 1:
@@ -47,9 +52,79 @@ def fused_batch_norm(
     return [y, *running, *used, xp.zeros([], scale.dtype)][:result_count]
 
 
+@rule("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
+def fused_batch_norm_gradient(
+    gradient: Array,
+    x: Array,
+    scale: Array,
+    mean: Array,
+    variance: Array,
+    *_: Array,
+    epsilon: float = 1e-4,
+    data_format: str = "NHWC",
+    is_training: bool = True,
+) -> list[Array]:
+    axes = _other_axes(x, data_format)
+    wide, (scale, mean, variance) = _along_channels(
+        x.astype(scale.dtype), [scale, mean, variance], data_format
+    )
+    gradient = xp.with_shape(gradient.astype(scale.dtype), wide.shape)
+    inverse = 1 / xp.sqrt(variance + epsilon)
+    normal = (wide - mean) * inverse
+    of_scale, of_offset = xp.sum(gradient * normal, axes), xp.sum(gradient, axes)
+    if is_training:
+        count = xp.sizes.product(x.shape[axis] for axis in axes)
+        along, across = (each.reshape(*scale.shape) / count for each in (of_scale, of_offset))
+        gradient = gradient - across - normal * along
+    unused = xp.zeros([0], scale.dtype)
+    return [(gradient * (scale * inverse)).astype(x.dtype), of_scale, of_offset, unused, unused]
+
+
+@rule("LRN")
+def local_response(
+    x: Array, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
+) -> Array:
+    wide = x.astype(dtypes.widened(x.dtype))
+    norm = bias + alpha * _neighbourhood_sums(wide * wide, depth_radius)
+    return (wide * xp.exp(xp.log(norm) * -beta)).astype(x.dtype)
+
+
+@rule("LRNGrad")
+def local_response_gradient(
+    gradient: Array,
+    x: Array,
+    y: Array,
+    *,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
+) -> Array:
+    dtype, shape = x.dtype, xp.same_shape(gradient.shape, x.shape, y.shape)
+    gradient, x, y = (
+        xp.with_shape(each, shape).astype(dtypes.widened(dtype)) for each in (gradient, x, y)
+    )
+    norm = bias + alpha * _neighbourhood_sums(x * x, depth_radius)
+    through_norm = _neighbourhood_sums(gradient * y / norm, depth_radius) * (2 * alpha * beta)
+    return (gradient * xp.exp(xp.log(norm) * -beta) - x * through_norm).astype(dtype)
+
+
+def _neighbourhood_sums(x: Array, radius: int) -> Array:
+    padded = xp.pad(x, [*[(0, 0)] * (x.ndim - 1), (radius, radius)])
+
+    def element(*at: Array) -> Array:
+        return nests.total([2 * radius + 1], lambda n: padded[(*at[:-1], at[-1] + n)], x.dtype)
+
+    return xp.tabulate(x.shape, element)
+
+
+def _other_axes(x: Array, data_format: str) -> list[int]:
+    return [axis for axis in range(x.ndim) if axis != Layout(data_format).channel_axis(x.ndim)]
+
+
 def _along_channels(x: Array, vectors: list[Array], data_format: str) -> tuple[Array, list[Array]]:
     """Gives the vectors the axes that make them broadcast with `x`, which they must match."""
-    axis = 1 if Layout(data_format).has_channels_first else x.ndim - 1
+    axis = Layout(data_format).channel_axis(x.ndim)
     (channels,) = xp.same_shape([x.shape[axis]], *(vector.shape for vector in vectors))
     x = xp.with_shape(x, [channels if n == axis else size for n, size in enumerate(x.shape)])
     return x, [vector.reshape(channels, *[1] * (x.ndim - axis - 1)) for vector in vectors]

@@ -18,6 +18,15 @@ def matmul(a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool =
     return nn.matmul(a, b, transpose_a, transpose_b)
 
 
+@rule("SparseMatMul")
+def sparse_matmul(
+    a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool = False
+) -> Array:
+    """Its operands are dense, and either may be `bfloat16`."""
+    a, b = a.astype("float32"), b.astype("float32")
+    return matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+
+
 @rule("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
 def batch_matmul(
     a: Array, b: Array, *, result_dtype: DType, adj_x: bool = False, adj_y: bool = False
@@ -29,14 +38,16 @@ def batch_matmul(
 @rule("Einsum")
 def einsum(*operands: Array, equation: str) -> Array:
     *terms, output = _spelled_out(equation, operands)
-    operands, terms = zip(*map(_diagonal, operands, terms), strict=True)  # type: ignore[assignment]
-    if len(set(output)) < len(output):
-        xp.refuse("a letter repeats in the result")
-    if len(operands) == 2:
-        return nn.einsum(f"{terms[0]},{terms[1]}->{output}", *operands)
-    kept = [letter for letter in terms[0] if letter in output]
-    summed = xp.sum(operands[0], [n for n, letter in enumerate(terms[0]) if letter not in output])
-    return xp.transpose(summed, [kept.index(letter) for letter in output])
+    (x, term), *others = map(_diagonal, operands, terms)
+    letters = "".join(dict.fromkeys(output))
+    if others:
+        ((y, other_term),) = others
+        result = nn.einsum(f"{term},{other_term}->{letters}", x, y)
+    else:
+        kept = [letter for letter in term if letter in letters]
+        summed = xp.sum(x, [n for n, letter in enumerate(term) if letter not in letters])
+        result = xp.transpose(summed, [kept.index(letter) for letter in letters])
+    return result if letters == output else _on_diagonal(result, letters, output)
 
 
 def _spelled_out(equation: str, operands: tuple[Array, ...]) -> list[str]:
@@ -62,3 +73,15 @@ def _diagonal(x: Array, term: str) -> tuple[Array, str]:
         xp.same_size(*(n for c, n in zip(term, x.shape, strict=True) if c == d)) for d in letters
     ]
     return xp.tabulate(shape, lambda *i: x[tuple(i[letters.index(c)] for c in term)]), letters
+
+
+def _on_diagonal(x: Array, letters: str, term: str) -> Array:
+    """The inverse of `_diagonal`, with zeros elsewhere. Gradients of traces need it."""
+
+    def element(*indices: Array) -> Array:
+        value = x[tuple(indices[term.index(c)] for c in letters)]
+        for index, c in zip(indices, term, strict=True):
+            value = xp.where(index == indices[term.index(c)], value, 0)
+        return value
+
+    return xp.tabulate([x.shape[letters.index(c)] for c in term], element)

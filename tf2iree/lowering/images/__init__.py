@@ -1,0 +1,1 @@
+"""Sampling images between their pixels."""

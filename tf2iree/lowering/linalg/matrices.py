@@ -1,0 +1,79 @@
+"""What the factorisations share. Each worker of a procedure takes one matrix of the batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array, Operand, Shape, dtypes
+from tf2iree.mlir.types import DType
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """One worker's part of a buffer: a matrix, a vector or a scalar."""
+
+    whole: xp.Buffer
+    worker: Array
+
+    def __getitem__(self, key: Any) -> Array:
+        return self.whole[self._index(key)]
+
+    def __setitem__(self, key: Any, value: Operand) -> None:
+        self.whole[self._index(key)] = value
+
+    def add_row(self, target: Array, source: Array, factor: Array, start: Operand = 0) -> None:
+        def add(j: Array) -> None:
+            self[target, j] += factor * self[source, j]
+
+        xp.for_loop(start, self.whole.shape[-1], add)
+
+    def swap(self, a: Any, b: Any) -> None:
+        self[a], self[b] = self[b], self[a]
+
+    def _index(self, key: Any) -> tuple[Any, ...]:
+        return (self.worker, *key) if isinstance(key, tuple) else (self.worker, key)
+
+
+def for_each(name: str, body: Callable[..., object], *initial: Array) -> tuple[Array, ...]:
+    """Runs `body(*matrices)` for each entry of the batch."""
+    return xp.procedure(
+        name,
+        lambda worker, *buffers: body(*(Matrix(buffer, worker) for buffer in buffers)),
+        *initial,
+        workers=initial[0].shape[0],
+    )
+
+
+def dot(start: Operand, stop: Operand, term: Callable[[Array], Array], like: Array) -> Array:
+    """In a kernel, the sum of `term(i)`, which has the dtype of `like`."""
+    zero = xp.constant(0, like.dtype)
+    return xp.for_loop(start, stop, lambda i, so_far: [so_far + term(i)], [zero])[0]
+
+
+def adjoint(x: Array) -> Array:
+    return xp.conj(xp.moveaxis(x, -1, -2))
+
+
+def identity(shape: Shape, dtype: DType) -> Array:
+    return xp.tabulate(shape, lambda _, i, j: (i == j).astype(dtype))
+
+
+def diagonal(x: Array) -> Array:
+    return xp.tabulate([x.shape[0], xp.sizes.minimum(*x.shape[1:])], lambda n, i: x[n, i, i])
+
+
+def squared(x: Array) -> Array:
+    """The square of the magnitude, which is real."""
+    return xp.real(x) * xp.real(x) + xp.imag(x) * xp.imag(x) if x.kind == "c" else x * x
+
+
+def phase(x: Array) -> Array:
+    """`x / |x|`, and 1 for 0."""
+    return xp.where(x == 0, 1, x / abs(x).astype(x.dtype))
+
+
+def widened(x: Array) -> Array:
+    return x.astype(dtypes.widened(x.dtype))
