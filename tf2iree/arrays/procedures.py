@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,8 @@ from tf2iree.arrays.values import index_array, own_shape, scalar_index, scalar_v
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
+
+_VIEWS = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.extract_slice")
 
 
 def procedure(
@@ -43,6 +45,7 @@ def procedure(
 
         code.start_body()
         for_loop(first, workers, work, step=stride)
+    code.separate(tied.values())
     outputs = [code.arguments[position] for position in tied.values()]
     values = iter(
         code.executable.dispatch(
@@ -136,6 +139,26 @@ class _Procedure:
         with self._prologue:
             memory = self.executable.add_buffer(types.signless_type(_stored_dtype(x.dtype)), length)
         return len(self.arguments) - 1, Buffer(x.dtype, x.shape, memory)
+
+    def separate(self, written: Iterable[int]) -> None:
+        """IREE gives equal operands of a dispatch one buffer, even if the dispatch writes to it."""
+        for position in written:
+            value, unknown = self.arguments[position]
+            others = (each for n, (each, _) in enumerate(self.arguments) if n != position)
+            if _origin(value) in map(_origin, others):
+                opaque = ops.create("util.optimization_barrier", [value], [value.type]).result
+                self.arguments[position] = opaque, unknown
+
+
+def _origin(value: ir.Value) -> Hashable:
+    """Differs only for values that IREE cannot find to be equal."""
+    op = ops.producer(value)
+    if op is None or not isinstance(value.type, ir.RankedTensorType):
+        return value
+    if op.name in _VIEWS:
+        return _origin(op.operands[0])
+    is_filled = op.name in ("arith.constant", "linalg.fill")
+    return value.type if is_filled else (op.name, value.type)
 
 
 def _stored_dtype(dtype: DType) -> DType:
