@@ -44,7 +44,14 @@ CASES = without_folding(
     ),
     after_pooling("MaxPoolGradGrad", "MaxPool", IMAGE, TIES, **SAME),
     after_pooling("MaxPool3DGradGrad", "MaxPool3D", VOLUME, -VOLUME, **SAME_3D),
-    op("MaxPoolGradGradV2", IMAGE, POOLED, TIES, *V2, padding="SAME"),
+    op(
+        "MaxPoolGradGradV2",
+        IMAGE,
+        tf.nn.max_pool2d(IMAGE, KSIZE, STRIDES, "SAME").numpy(),
+        TIES,
+        *V2,
+        padding="SAME",
+    ),
     op("MaxPoolWithArgmax", IMAGE, **SAME).also(TIES),
     op("MaxPoolWithArgmax", IMAGE, **VALID, include_batch_in_index=True).only("known"),
     op(
