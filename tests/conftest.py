@@ -1,3 +1,4 @@
+import functools
 from dataclasses import dataclass
 
 import pytest
@@ -47,8 +48,10 @@ def dense_model(tmp_path_factory):
     """A SavedModel of a small Keras network, from `x: float32[?, 20]` to `float32[?, 3]`."""
     import keras
 
-    keras.utils.set_random_seed(0)
-    layers = [keras.layers.Dense(16, "relu", name="hidden"), keras.layers.Dense(3, name="logits")]
+    dense = functools.partial(
+        keras.layers.Dense, kernel_initializer=keras.initializers.GlorotUniform(seed=0)
+    )
+    layers = [dense(16, "relu", name="hidden"), dense(3, name="logits")]
     network = keras.Sequential([keras.Input((20,), name="x"), *layers], name="network")
     path = tmp_path_factory.mktemp("dense") / "dense modèle"
     network.export(str(path), verbose=False)

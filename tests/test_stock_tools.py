@@ -122,7 +122,6 @@ def test_the_drop_in_takes_a_saved_model_and_tf_ir(layer, cli):
         ([*CPU, "--iree-preprocessing-pass-pipeline=builtin.module(canonicalize)"], False),
     ],
 )
-@pytest.mark.xfail(strict=False, reason="PENDING")
 def test_the_drop_in_selects_kernels_only_for_one_named_cpu(dense_model, cli, flags, has_kernels):
     outcome = cli("iree-compile", dense_model, *flags, "--compile-to=preprocessing")
     assert outcome.status == 0

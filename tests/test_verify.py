@@ -87,8 +87,8 @@ def test_the_artifact_of_another_model_fails(account, dense_model):
         tf2iree.verify(dense_model, account[1])
 
 
-@pytest.mark.xfail(strict=False, reason="PENDING")
 def test_what_cannot_be_checked_is_said():
+    tf.random.set_seed(None)  # With a seed, we would give TensorFlow's very numbers.
     module = tf.Module()
     vector = [tf.TensorSpec([None])]
     module.noisy = tf.function(lambda x: x + tf.random.uniform(tf.shape(x)), input_signature=vector)

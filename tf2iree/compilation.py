@@ -62,7 +62,7 @@ def compile(
     module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)
     with prepare_job(module, manager, options, iree_flags) as job:
         del module
-        if job.input.stat().st_size > _WORTH_COLLECTING:
+        if job.size > _WORTH_COLLECTING:
             gc.collect()  # Frees our weights before IREE makes its own copies.
         manager.instruments.announce("iree-compile")
         return Artifact(job.run(show_log=bool(iree_flags)))

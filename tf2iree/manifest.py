@@ -24,6 +24,10 @@ FUNCTION_KEY = "tf2iree"
 VARIABLES_KEY = "tf2iree.variables"
 TARGET_KEY = "tf2iree.target"
 
+PARAMETER_FILE = "parameters.irpa"
+"""The ZIP member that holds the weights of a very large model."""
+PARAMETER_SCOPE = "model"
+
 SIGNATURE_PREFIX = "signatures/"
 
 _TRACE_SUFFIX = re.compile(r"(?:\$([0-9]{1,9}))?\$*\Z")

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -21,6 +22,7 @@ from tf2iree.errors import CompileError, Diagnostic, Error, FileError, InvalidVa
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.diagnostics import op_named_in
 from tf2iree.passes.manager import PassManager
+from tf2iree.pipelines.parameters import store_parameters, take_parameters
 
 KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
 
@@ -67,11 +69,18 @@ class IreeJob:
         self._hal_passes = hal_passes
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
+        self._parameters = Path(self._folder.name, "parameters.irpa")
         try:
+            take_parameters(module, self._parameters)
             self.input = write_input(module, Path(self._folder.name))
         except BaseException:
             self._folder.cleanup()
             raise
+
+    @property
+    def size(self) -> int:
+        """The bytes of IR and weights."""
+        return sum(each.stat().st_size for each in self.input.parent.iterdir())
 
     def __enter__(self) -> Self:
         return self
@@ -80,12 +89,16 @@ class IreeJob:
         self._folder.cleanup()
 
     def run(self, *, show_log: bool = False) -> bytes:
-        if not self._hal_passes or any(flag.startswith("--compile-to") for flag in self.flags):
-            return self._compile(self.flags, show_log).read_bytes()
-        text = self._compile([*self.flags, "--compile-to=hal"], show_log)
-        self.input = self.input.with_name("hal.mlir")
-        _rewrite(text, self.input, PassManager(self._hal_passes))
-        return self._compile([*self.flags, "--compile-from=hal"], show_log).read_bytes()
+        flags = self.flags
+        if self._hal_passes and not any(flag.startswith("--compile-to") for flag in flags):
+            text = self._compile([*flags, "--compile-to=hal"], show_log)
+            self.input = self.input.with_name("hal.mlir")
+            _rewrite(text, self.input, PassManager(self._hal_passes))
+            flags = [*flags, "--compile-from=hal"]
+        output = self._compile(flags, show_log)
+        if self._parameters.exists() and zipfile.is_zipfile(output):
+            store_parameters(self._parameters, output)
+        return output.read_bytes()
 
     def _compile(self, flags: Sequence[str], show_log: bool) -> Path:
         output = self.input.with_name("output")

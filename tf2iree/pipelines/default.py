@@ -26,7 +26,8 @@ class TfToIree(TargetOptions, Pipeline):
     name = "tf-to-iree"
 
     def expand(self) -> Sequence[str | Pass]:
-        return [*lowering_steps(self.find_target().kernel_isa), *_last_steps(self)]
+        lowering = lowering_steps(self.find_target().kernel_isa)
+        return [*lowering, "deduplicate-weights", "move-weights-to-parameters", *_last_steps(self)]
 
 
 def lowering_steps(kernel_isa: str | None) -> list[str]:

@@ -104,4 +104,4 @@ class TfToLinalg(Pipeline):
     """Gives plain `linalg`, which the stock `iree-compile` takes for any target."""
 
     name = "tf-to-linalg"
-    steps = ("tf-to-nn", "nn-expand-to-linalg")
+    steps = ("tf-to-nn", "nn-expand-to-linalg", "deduplicate-weights")

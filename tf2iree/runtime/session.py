@@ -40,7 +40,8 @@ class Session:
         with self.lock:
             try:
                 hal = iree.create_hal_module(vmfb.instance, self.device.hal)
-                self.context = iree.VmContext(vmfb.instance, [hal, vmfb.module])
+                modules = [hal, *vmfb.parameter_modules, vmfb.module]
+                self.context = iree.VmContext(vmfb.instance, modules)
             except FAILURES as error:
                 built = vmfb.target
                 hint = f"IREE {built.iree_release} compiled it" if built else "try another device="

@@ -13,6 +13,7 @@ from tf2iree.description import ModelDescription
 from tf2iree.errors import FileError, InvalidTypeError, InvalidValueError
 from tf2iree.runtime.bindings import FAILURES, iree, reason
 from tf2iree.runtime.npz import ZIP_FAILURES
+from tf2iree.runtime.parameters import parameter_modules
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -31,6 +32,7 @@ class Vmfb:
         self._check_sums(data)
         try:
             self.module = iree.VmModule.wrap_buffer(self.instance, data)
+            self.parameter_modules = parameter_modules(self.instance, data)
             functions = [self.module.lookup_function(name) for name in self.module.function_names]
             reflected = [(function, function.reflection) for function in functions]
         except FAILURES as error:

@@ -1,0 +1,49 @@
+"""The large tensors of a module, which are `dense_resource` blobs."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from tf2iree.mlir import ops, tensors, types
+
+_HOLDERS = {"arith.constant": "value", "util.global": "initial_value"}
+
+
+class Weight(NamedTuple):
+    op: ir.Operation
+    """A constant, or a global with an initial value."""
+    key: str
+    value: ir.Attribute
+
+    @property
+    def size(self) -> int:
+        dtype = types.dtype_of(self.value.type)
+        return math.prod(self.value.type.shape) * (dtype.itemsize if dtype else 0)
+
+
+def find_weights(module: ir.Module) -> list[Weight]:
+    """Those of the host's code. What a kernel holds is part of the kernel."""
+    hosts = [op for op in ops.block_ops(module.body) if not op.name.endswith(".executable")]
+    holders = [
+        op for host in hosts for op in (host, *ops.walk(host, *_HOLDERS)) if op.name in _HOLDERS
+    ]
+    weights = [
+        Weight(op, key, op.attributes[key])
+        for op in holders
+        if (key := _HOLDERS[op.name]) in op.attributes
+    ]
+    return [each for each in weights if _is_blob(each.value) and each.size]
+
+
+def bytes_of(value: ir.Attribute) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(tensors.tensor_value(value)).reshape(-1).view(np.uint8)
+
+
+def _is_blob(value: ir.Attribute) -> bool:
+    # A plain attribute is rare, so few are printed.
+    return type(value) is ir.Attribute and tensors.is_tensor_attribute(value)

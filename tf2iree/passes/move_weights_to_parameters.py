@@ -1,0 +1,69 @@
+"""`move-weights-to-parameters`: the weights of a very large model bypass IREE's compiler."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree import manifest
+from tf2iree.mlir import exports, ops
+from tf2iree.mlir.attributes import to_attribute
+from tf2iree.mlir.weights import find_weights
+from tf2iree.passes.base import Pass, register_pass
+
+PARAMETERS = "tf2iree.parameters"
+
+
+@register_pass
+@dataclass(frozen=True)
+class MoveWeightsToParameters(Pass):
+    """Turns the weights of a very large model into IREE's parameters.
+
+        %0 = arith.constant dense_resource<weights> : tensor<600000x1024xf32>
+
+    becomes a load of
+
+        util.global private @parameter_0 = #flow.parameter.named<"model"::"parameter_0"> : ...
+
+    The values wait in the module's attribute `tf2iree.parameters`. The back end takes them from
+    there into a parameter file, inside the artifact, so IREE's compiler never copies them.
+    """
+
+    name = "move-weights-to-parameters"
+    past: int = 2_000_000_000
+    """A module with no more bytes of weights than this is left alone."""
+
+    def run(self, module: ir.Module) -> None:
+        weights = find_weights(module)
+        sizes = {each.value: each.size for each in weights}
+        if sum(sizes.values()) <= self.past or PARAMETERS in module.operation.attributes:
+            return
+        prefix = "parameter_"
+        while any(symbol.startswith(prefix) for symbol in exports.symbols(module)):
+            prefix += "_"
+        names = {value: f"{prefix}{index}" for index, value in enumerate(sizes)}
+        declared = set()
+        for op, key, value in weights:
+            name = names[value]
+            parameter = ir.Attribute.parse(
+                f'#flow.parameter.named<"{manifest.PARAMETER_SCOPE}"::"{name}"> : {value.type}'
+            )
+            if op.name == "util.global":
+                op.attributes[key] = parameter
+                continue
+            if name not in declared:
+                declared.add(name)
+                with ir.InsertionPoint.at_block_begin(module.body):
+                    _declare(name, parameter, value.type)
+            with ir.InsertionPoint(op), op.location:
+                symbol = {"global": ir.FlatSymbolRefAttr.get(name)}
+                ops.replace(op, ops.create("util.global.load", [], [value.type], **symbol).results)
+        values = {name: value for value, name in names.items()}
+        module.operation.attributes[PARAMETERS] = to_attribute(values)
+
+
+def _declare(name: str, parameter: ir.Attribute, type_: ir.Type) -> None:
+    ops.create(
+        "util.global", sym_name=name, sym_visibility="private", type=type_, initial_value=parameter
+    )
