@@ -37,6 +37,15 @@ def mark(flags, indices):
     return xp.procedure("mark", write, flags)[0], flags
 
 
+def equal_buffers(x):
+    def write(_, *buffers):
+        for n, buffer in enumerate(buffers):
+            buffer[n] = 9.0
+
+    zeros = xp.zeros(x.shape, x.dtype)
+    return xp.procedure("write", write, x + 1, x + 1, zeros, zeros)
+
+
 def doubling(x):
     def grow(count, x):
         return count + 1, xp.concatenate([x, x * 2])
@@ -121,6 +130,11 @@ PROGRAMS = {
         lambda x: xp.cond(xp.sum(x) > 0, lambda: [x[:1]], lambda: [x * x]),
         lambda x: x[:1] if x.sum() > 0 else x * x,
         [(np.float32([1, 2]),), (np.float32([-1, -2]),)],
+    ),
+    "equal_buffers": (
+        equal_buffers,
+        lambda x: tuple(np.where(np.eye(4), 9, [x + 1, x + 1, 0 * x, 0 * x])),
+        [(normal(4),)],
     ),
     "doubling": (
         doubling,

@@ -9,13 +9,22 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes
-from tf2iree.arrays.array import Array, Operand, asarray, refuse
+from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
 from tf2iree.arrays.complex_numbers import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
+from tf2iree.arrays.formulas import map_elements
+from tf2iree.arrays.logic import where
 from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.sizes import Shape, Size, Symbolic
-from tf2iree.arrays.values import index_array, own_shape, scalar_index, scalar_value, to_value
+from tf2iree.arrays.values import (
+    from_value,
+    index_array,
+    own_shape,
+    scalar_index,
+    scalar_value,
+    to_value,
+)
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
@@ -146,8 +155,16 @@ class _Procedure:
             value, unknown = self.arguments[position]
             others = (each for n, (each, _) in enumerate(self.arguments) if n != position)
             if _origin(value) in map(_origin, others):
-                opaque = ops.create("util.optimization_barrier", [value], [value.type]).result
-                self.arguments[position] = opaque, unknown
+                self.arguments[position] = to_value(_opaque_copy(from_value(value))), unknown
+
+
+def _opaque_copy(x: Array) -> Array:
+    """Depends on a number that IREE cannot see through, so that no two copies are equal."""
+    root = scopes.root()
+    with root.entered(ir.InsertionPoint.at_block_begin(root.point.block)):
+        one = ops.integer(1)
+        hidden = sizes.of_value(ops.create("util.optimization_barrier", [one], [one.type]).result)
+    return map_elements(lambda element: where(hidden > 0, element, constant(0, x.dtype)), [x])
 
 
 def _origin(value: ir.Value) -> Hashable:
