@@ -1,0 +1,76 @@
+"""The examples, and the Python in the pages of the manual, run as they stand."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+import typer
+
+from tf2iree.cli import app
+
+ROOT = Path(__file__).parents[1]
+
+pytestmark = pytest.mark.usefixtures("scratch_registry")
+
+
+def run_example(name, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+    return capsys.readouterr().out
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_quickstart(capsys):
+    with pytest.raises(SystemExit) as exit_info:
+        run_example("quickstart", capsys)
+    assert not exit_info.value.code
+    assert "agrees with TensorFlow" in capsys.readouterr().out
+
+
+def test_image_classifier(capsys):
+    output = run_example("image_classifier", capsys)
+    assert len(re.findall(r"^(\w+) .* \(it is \1\)$", output, re.MULTILINE)) == 5
+
+
+def test_streaming(capsys):
+    first, second, whole = re.findall(r"\[(.*)\]", run_example("streaming", capsys))
+    assert first.split() + second.split() == whole.split()
+    assert [*map(float, whole.split())] == [1, 3, 6, 10, 14, 18, 22, 26, 30, 34]
+
+
+def test_training(capsys):
+    (weights,) = re.findall(r"weights: \[(.*)\]", run_example("training", capsys))
+    assert [*map(float, weights.split())] == [1, -2, 0.5]
+
+
+@pytest.mark.parametrize("page", ["write-a-pass.md", "add-an-op.md", "pipelines.md"])
+def test_the_python_of_a_page_runs_and_prints_what_it_says(
+    page, dense_model, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "saved_model_dir").symlink_to(dense_model)
+    (tmp_path / "page.py").write_text(source := "\n".join(blocks(page, "python")))
+    runpy.run_path("page.py")
+    promised = re.findall(r"^print\(.*\)  # (.*)", source, re.MULTILINE)
+    assert promised
+    assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_the_lit_test_in_write_a_pass_holds(tmp_path, cli):
+    (tmp_path / "my_passes.py").write_text(blocks("write-a-pass.md", "python")[0])
+    (tmp_path / "test.mlir").write_text(source := blocks("write-a-pass.md", "mlir")[0])
+    flags = ["--load-plugin", tmp_path / "my_passes.py", "--pass-pipeline=make-relu-leaky{alpha=0.5}"]
+    (check,) = re.findall(r"CHECK: (.*)", source)
+    assert check in cli("opt", tmp_path / "test.mlir", *flags).out
+
+
+def test_the_page_of_commands_has_every_flag():
+    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    commands = typer.main.get_command(app).commands
+    flags = {max(each.opts, key=len) for command in commands.values() for each in command.params}
+    wanted = [*(f"`{name}" for name in commands), *(each for each in flags if each[0] == "-")]
+    assert [each for each in wanted if each not in page] == []

@@ -1,0 +1,52 @@
+"""The names, flags and passes that every later release must keep.
+
+To add to them on purpose: python tests/test_public_surface.py > tests/public_surface.txt
+"""
+
+import importlib
+import inspect
+from pathlib import Path
+
+import typer
+
+from tf2iree.cli import app
+from tf2iree.passes import options, registry
+
+MODULES = ["", ".arrays", ".attributes", ".compat", ".compiler_ir", ".helpers"]
+
+
+def describe(name, value):
+    if inspect.isclass(value):
+        yield name
+        members = {*vars(value), *getattr(value, "__dataclass_fields__", ())}
+        for member in sorted(each for each in members if not each.startswith("_")):
+            yield from describe(f"{name}.{member}", vars(value).get(member))
+    elif inspect.isfunction(value):
+        parameters = inspect.signature(value).parameters.values()
+        bare = [each.replace(annotation=each.empty, default=each.empty) for each in parameters]
+        yield f"{name}{inspect.Signature(bare)}"
+    else:
+        yield name
+
+
+def surface():
+    for suffix in MODULES:
+        module = importlib.import_module(f"tf2iree{suffix}")
+        for name in sorted(module.__all__):
+            yield from describe(f"{module.__name__}.{name}", getattr(module, name))
+    for name, command in sorted(typer.main.get_command(app).commands.items()):
+        yield f"command {name}"
+        flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
+        yield from (f"command {name} {flag}" for flag in sorted(flags) if flag.startswith("-"))
+    for name, entry in sorted(registry.entries().items()):
+        if entry.__module__.startswith("tf2iree."):
+            yield " ".join(["pass", name, *options.declared(entry)])
+
+
+def test_the_public_surface_is_the_listed_one():
+    listed = Path(__file__).with_name("public_surface.txt").read_text().splitlines()
+    assert list(surface()) == listed, __doc__
+
+
+if __name__ == "__main__":
+    print(*surface(), sep="\n")
