@@ -63,7 +63,11 @@ def test_the_python_of_a_page_runs_and_prints_what_it_says(
 def test_the_lit_test_in_write_a_pass_holds(tmp_path, cli):
     (tmp_path / "my_passes.py").write_text(blocks("write-a-pass.md", "python")[0])
     (tmp_path / "test.mlir").write_text(source := blocks("write-a-pass.md", "mlir")[0])
-    flags = ["--load-plugin", tmp_path / "my_passes.py", "--pass-pipeline=make-relu-leaky{alpha=0.5}"]
+    flags = [
+        "--load-plugin",
+        tmp_path / "my_passes.py",
+        "--pass-pipeline=make-relu-leaky{alpha=0.5}",
+    ]
     (check,) = re.findall(r"CHECK: (.*)", source)
     assert check in cli("opt", tmp_path / "test.mlir", *flags).out
 

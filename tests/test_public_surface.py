@@ -12,7 +12,7 @@ import typer
 from tf2iree.cli import app
 from tf2iree.passes import options, registry
 
-MODULES = ["", ".arrays", ".attributes", ".compat", ".compiler_ir", ".helpers"]
+MODULES = ["", ".arrays", ".attributes", ".compat", ".helpers"]
 
 
 def describe(name, value):
@@ -29,10 +29,18 @@ def describe(name, value):
         yield name
 
 
+def own_names(module):
+    return [
+        name
+        for name, value in vars(module).items()
+        if name[0] != "_" and (name.isupper() or inspect.getmodule(value) is module)
+    ]
+
+
 def surface():
     for suffix in MODULES:
         module = importlib.import_module(f"tf2iree{suffix}")
-        for name in sorted(module.__all__):
+        for name in sorted(getattr(module, "__all__", None) or own_names(module)):
             yield from describe(f"{module.__name__}.{name}", getattr(module, name))
     for name, command in sorted(typer.main.get_command(app).commands.items()):
         yield f"command {name}"

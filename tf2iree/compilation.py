@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from iree.compiler import ir
 
 from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.passes.instruments import announce
 from tf2iree.passes.manager import PassManager
 from tf2iree.passes.refine_input_shapes import spell_shapes
 from tf2iree.passes.resolution import Steps
@@ -58,13 +59,13 @@ def compile(
     manager = _plan(options, pipeline)
     _pass_on_options(manager, shapes, assignable)
     _check_flags(iree_flags)
-    manager.instruments.announce("read")
+    announce(manager.instruments, "read")
     module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)
     with prepare_job(module, manager, options, iree_flags) as job:
         del module
         if job.size > _WORTH_COLLECTING:
             gc.collect()  # Frees our weights before IREE makes its own copies.
-        manager.instruments.announce("iree-compile")
+        announce(manager.instruments, "iree-compile")
         return Artifact(job.run(show_log=bool(iree_flags)))
 
 

@@ -97,12 +97,12 @@ def _compile(
     model: Path, function: str | None, target: str, profile: bool, on_step: Callable[[str], None]
 ) -> tuple[bytes, Mapping[str, Sequence[str]]]:
     """Compiles only the function to time. To profile, it also finds each kernel's layers."""
-    from tf2iree.compilation import compile
-    from tf2iree.passes.instruments import Instruments
-    from tf2iree.passes.manager import PassManager
     from tf2iree.benchmarking.profile import FindLayers
     from tf2iree.cli.inputs import select_function
+    from tf2iree.compilation import compile
     from tf2iree.frontend import describe_model
+    from tf2iree.passes.instruments import Instruments
+    from tf2iree.passes.manager import PassManager
     from tf2iree.pipelines.default import TfToIree
 
     name = select_function(describe_model(model).functions, function)[0].name

@@ -36,33 +36,39 @@ class Instruments:
     on_step: Callable[[str], None] | None = None
     """Called with the name of each step as it starts, to show progress."""
 
-    def named_passes(self) -> list[str]:
-        return [*_names(self.print_before), *_names(self.print_after)]
 
-    def announce(self, step: str) -> None:
-        if self.on_step:
-            self.on_step(step)
+def named_passes(instruments: Instruments) -> list[str]:
+    return [*_names(instruments.print_before), *_names(instruments.print_after)]
 
-    @contextlib.contextmanager
-    def around(self, index: int, step: Pass, module: ir.Module) -> Iterator[None]:
-        self.announce(step.name)
-        dumps_all = bool(self.dump_to and not self.print_before and not self.print_after)
-        if _selects(self.print_before, step):
-            self._show(module, index, "before", step)
-        with _reproducing(step, module, self.reproducer):
-            yield
-        if _selects(self.print_after or dumps_all, step):
-            self._show(module, index, "after", step)
 
-    def _show(self, module: ir.Module, index: int, when: str, step: Pass) -> None:
-        text = f"// -----// IR {when} {step} //----- //\n{printing.outline(module)}\n"
-        if self.dump_to is None:
-            sys.stderr.write(text)
-        else:
-            Path(self.dump_to).mkdir(parents=True, exist_ok=True)
-            write_atomically(
-                Path(self.dump_to, f"{index:02}-{when}-{step.name}.mlir"), text.encode()
-            )
+def announce(instruments: Instruments, step: str) -> None:
+    if instruments.on_step:
+        instruments.on_step(step)
+
+
+@contextlib.contextmanager
+def around(instruments: Instruments, index: int, step: Pass, module: ir.Module) -> Iterator[None]:
+    announce(instruments, step.name)
+    dumps_all = bool(
+        instruments.dump_to and not instruments.print_before and not instruments.print_after
+    )
+    if _selects(instruments.print_before, step):
+        _show(instruments, module, index, "before", step)
+    with _reproducing(step, module, instruments.reproducer):
+        yield
+    if _selects(instruments.print_after or dumps_all, step):
+        _show(instruments, module, index, "after", step)
+
+
+def _show(instruments: Instruments, module: ir.Module, index: int, when: str, step: Pass) -> None:
+    text = f"// -----// IR {when} {step} //----- //\n{printing.outline(module)}\n"
+    if instruments.dump_to is None:
+        sys.stderr.write(text)
+    else:
+        Path(instruments.dump_to).mkdir(parents=True, exist_ok=True)
+        write_atomically(
+            Path(instruments.dump_to, f"{index:02}-{when}-{step.name}.mlir"), text.encode()
+        )
 
 
 def reproduced_pipeline(reproducer: bytes) -> str:

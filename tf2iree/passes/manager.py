@@ -14,7 +14,7 @@ from tf2iree.errors import CompileError, Error, InvalidValueError, describe_exce
 from tf2iree.mlir.diagnostics import native_diagnostics
 from tf2iree.passes import options
 from tf2iree.passes.base import Pass
-from tf2iree.passes.instruments import Instruments
+from tf2iree.passes.instruments import Instruments, around, named_passes
 from tf2iree.passes.resolution import Steps, resolve
 from tf2iree.spelling import did_you_mean
 
@@ -90,12 +90,12 @@ class PassManager:
 
     def run(self, module: ir.Module) -> None:
         """Changes the module in place. A pass that fails raises an `Error` that names it."""
-        for name in self.instruments.named_passes():
+        for name in named_passes(self.instruments):
             self._positions(name)
         self.timings.clear()
         with module.context, ir.Location.unknown():
             for index, each in enumerate(self.passes):
-                with self.instruments.around(index, each, module):
+                with around(self.instruments, index, each, module):
                     start = time.perf_counter()
                     _run_pass(each, module, verify=self.instruments.verify)
                     self.timings.append((each.name, time.perf_counter() - start))
