@@ -1,0 +1,1 @@
+"""Seeded random graphs, compared with TensorFlow. For many: `python -m tests.random_graphs`."""

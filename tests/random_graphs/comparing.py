@@ -1,0 +1,91 @@
+"""Compiles many graphs at once, and compares each call with TensorFlow's."""
+
+import re
+import warnings
+
+import numpy as np
+import tensorflow as tf
+
+import tf2iree
+
+from .generator import OBJECTIONS, generate
+
+
+def faults(seeds, **options):
+    """Yields a report for each graph that we get wrong. The options are `compile`'s."""
+    graphs = {f"graph_{seed}": generate(seed) for seed in seeds}
+    for name, outcome in _compiled({name: m for name, (_, m) in graphs.items()}, options):
+        graph, _ = graphs[name]
+        fault = outcome if isinstance(outcome, str) else _difference(graph, outcome)
+        if fault:
+            specs = ", ".join(
+                f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature
+            )
+            yield f"# Seed {graph.seed}: {specs}\n{graph.source}\n{fault}\n"
+
+
+def _compiled(modules, options):
+    """Yields each name, with its function or with the reason that there is none."""
+    root = tf.Module()
+    for name, module in modules.items():
+        setattr(root, name, module)
+    try:
+        with warnings.catch_warnings(record=True) as skipped:
+            warnings.simplefilter("always")
+            model = tf2iree.compile(root, **options).load(threads=1)
+    except tf2iree.Error as error:
+        names = list(modules)
+        if len(names) == 1:
+            yield names[0], str(error)
+            return
+        # A crash names no graph, so halving finds it.
+        blamed = [[name] for name in names if re.search(rf"{name}\b", str(error))]
+        rest = [name for name in names if [name] not in blamed]
+        for part in filter(None, [*blamed, rest] if blamed else [names[::2], names[1::2]]):
+            yield from _compiled({name: modules[name] for name in part}, options)
+        return
+    for name in modules:
+        refusals = [str(each.message) for each in skipped if f"'{name}.run'" in str(each.message)]
+        yield name, refusals[0] if refusals else model[f"{name}.run"]
+
+
+def _difference(graph, ours):
+    theirs, variables = graph.instantiate()
+    for inputs in graph.calls:
+        call = f"With shapes {[list(x.shape) for x in inputs[:-1]]} and n = {inputs[-1]}:"
+        before = [variable.read_value() for variable in variables]
+        try:
+            expected = [x.numpy() for x in theirs(*map(tf.constant, inputs))]
+        except OBJECTIONS as error:
+            expected = error
+            for variable, value in zip(variables, before, strict=True):
+                variable.assign(value)  # Our failed calls change nothing.
+        try:
+            actual = ours(*inputs)
+        except tf2iree.Error as error:
+            if isinstance(expected, Exception):
+                continue
+            return f"{call} we fail: {error}"
+        if isinstance(expected, Exception):
+            return f"{call} only TensorFlow fails: {expected}"
+        for got, wanted in zip(actual, expected, strict=True):
+            if detail := _mismatch(np.asarray(got), np.asarray(wanted), graph.noise):
+                return f"{call} {detail}"
+    return ""
+
+
+def _mismatch(actual, expected, noise):
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"{actual.dtype}{actual.shape} is not {expected.dtype}{expected.shape}"
+    if expected.dtype.kind in "biu":
+        is_right = actual == expected
+    else:
+        wide = expected.astype(np.complex128)
+        scale, noise = (
+            np.abs(wide[np.isfinite(wide)]).max(initial=1),
+            max(noise, 1e-6 * (expected.dtype != "f8")),
+        )
+        is_right = np.isclose(actual.astype(wide.dtype), wide, 0, noise * scale, equal_nan=True)
+    if is_right.all():
+        return ""
+    return f"{actual[~is_right][:4]} is not {expected[~is_right][:4]} ({np.sum(~is_right)} differ)"

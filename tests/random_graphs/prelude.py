@@ -1,0 +1,45 @@
+"""What the source of a random graph may use, beside `tf`."""
+
+import numpy as np
+import tensorflow as tf
+
+
+def values(seed, shape, dtype, scale=1):
+    """Small multiples of a power of two, so that their sums and products are exact."""
+    dtype, generator = tf.as_dtype(dtype), np.random.default_rng(seed)
+    whole, other = generator.integers(-8, 9, (2, *shape))
+    if dtype.is_bool:
+        return np.asarray(whole > 0)
+    if dtype.is_integer:
+        return np.asarray(abs(whole) * 29 if dtype.is_unsigned else whole).astype(dtype.name)
+    numbers = whole + 1j * other if dtype.is_complex else whole
+    return np.asarray(numbers * scale / 4).astype(dtype.as_numpy_dtype)
+
+
+def constant(*arguments):
+    return tf.constant(values(*arguments))
+
+
+def loop(count, body, x, *, reshapes):
+    shapes = [tf.TensorShape([]), tf.TensorShape([None] * x.shape.rank)] if reshapes else None
+    return tf.while_loop(
+        lambda i, _: i < count, lambda i, x: (i + 1, body(x)), (0, x), shapes and tuple(shapes)
+    )[1]
+
+
+def gradient(function, x):
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        y = tf.square(function(x))
+    return tf.convert_to_tensor(tape.gradient(y, x, unconnected_gradients="zero"))
+
+
+def exchange(variable, new):
+    old = variable.read_value()
+    variable.assign(new)
+    return old
+
+
+def normalized(x):
+    mean, variance = tf.nn.moments(x, [-1], keepdims=True)
+    return (x - mean) * tf.math.rsqrt(variance + 0.25)
