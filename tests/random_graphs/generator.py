@@ -65,8 +65,9 @@ class Graph:
 
 def generate(seed):
     """The graph, and a module that has traced it."""
-    for attempt in itertools.count():
-        graph = Generator(seed, attempt).graph()
+    attempts = itertools.count()
+    while True:
+        graph = Generator(seed, next(attempts)).graph()
         try:
             return graph, graph.module()
         except OBJECTIONS:  # Tracing is stricter than running, as about shapes that change.
@@ -74,7 +75,7 @@ def generate(seed):
 
 
 class Generator:
-    """Its properties make random choices that suit the operand of the step that is being written."""
+    """Its properties make random choices that suit the operand of the current step."""
 
     def __init__(self, seed, attempt):
         self.seed, self.random = seed, random.Random(f"{seed} {attempt}")

@@ -58,7 +58,7 @@ def _while(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list
 
 def truth(x: Array) -> Array:
     """A scalar is true unless it is 0, and any other tensor unless it is empty."""
-    return x.astype(bool) if x.ndim == 0 else xp.from_sizes(x.size > 0, bool)
+    return (x if x.kind == "b" else x != 0) if x.ndim == 0 else xp.from_sizes(x.size > 0, bool)
 
 
 REGION_OPS = {"tf.IfRegion": _if, "tf.CaseRegion": _case, "tf.WhileRegion": _while}

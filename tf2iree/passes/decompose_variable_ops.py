@@ -29,7 +29,7 @@ class DecomposeVariableOps(Pass):
     becomes
 
         %0 = "tf.ReadVariableOp"(%v)
-        %1 = "tf.AddV2"(%0, %x)
+        %1 = "tf.AddN"(%0, %x)
         "tf.AssignVariableOp"(%v, %1)
 
     It does the same for gathers, scatters, slice assignments and the optimisers' dense and sparse
@@ -62,6 +62,12 @@ def _update(name: str, op: ir.Operation) -> None:
     }
     value = read(handle, operands[-1].type.element_type)
     assign(handle, tf(name, value, *map(Expr, operands), **attributes))
+
+
+def _subtract(op: ir.Operation) -> None:
+    """`AddN` refuses shapes that differ, as the op does; `Sub` would broadcast them."""
+    amount = Expr(op.operands[1])
+    assign(op.operands[0], tf("AddN", read(op.operands[0], amount.dtype), -amount))
 
 
 def _gather(op: ir.Operation) -> Expr:
@@ -140,8 +146,8 @@ def _row_by_row(
 
 _COMBINERS = ("Update", "Add", "Sub", "Min", "Max")
 _DECOMPOSITIONS: dict[str, Decomposition] = {
-    "tf.AssignAddVariableOp": partial(_update, "AddV2"),
-    "tf.AssignSubVariableOp": partial(_update, "Sub"),
+    "tf.AssignAddVariableOp": partial(_update, "AddN"),
+    "tf.AssignSubVariableOp": _subtract,
     "tf.ResourceStridedSliceAssign": partial(_update, "TensorStridedSliceUpdate"),
     "tf.ResourceGather": _gather,
     "tf.ResourceGatherNd": _gather_nd,

@@ -31,6 +31,7 @@ CASES = [
     .also(r.normal(2, 3, 4), np.zeros((0, 2), np.int32))
     .fails_on(r.normal(2, 3, 4), [[0, 3], [0, 0]]),
     op("GatherNd", X, [[4], [1]], **IGNORE).only("known"),
+    op("Where", np.complex64([1j, 0, 2])).only("known"),
     op("Where", r.integers(0, 2, 3, 4)).also(np.zeros((3, 4), np.int32)),
     op("DynamicPartition", X, [1, 0, 1, 1], num_partitions=2).fails_on(X, [1, 0, 2, 1]),
     op("DynamicStitch", ([2, 0], [[1, 2]]), (r.normal(2, 3), r.normal(1, 2, 3))),

@@ -6,7 +6,7 @@ from ..table import Random, fixed, graph, op
 r = Random()
 X, DY = 1.5 * r.normal(7, 3), r.normal(7, 3)
 LOW, HIGH = np.float32([-1.3, 0, 0.2]), np.float32([2.1, 0, 1.5])
-MODES = [("MIN_COMBINED", tf.qint8, None), ("MIN_FIRST", tf.quint8, None), ("SCALED", tf.qint8, 1)]
+MODES = [("MIN_COMBINED", tf.qint8, None), ("MIN_FIRST", tf.quint16, None), ("SCALED", tf.qint8, 1)]
 
 
 def round_trip(mode, dtype, axis):

@@ -106,7 +106,8 @@ def igammac(a: Array, x: Array) -> Array:
 @rule("Betainc")
 @_looping
 def betainc(a: Array, b: Array, x: Array) -> Array:
-    is_valid = (a > 0) & (b > 0) & (x >= 0) & (x <= 1)
+    is_valid = (a >= 0) & (b >= 0) & (a + b > 0) & (x >= 0) & (x <= 1)
+    is_all_at_0, is_all_at_1 = a == 0, b == 0
     is_mirrored = x > (a + 1) / (a + b + 2)  # The fraction converges quickly below the mean.
     exponent = a * xp.log(x) + b * xp.log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)
     a, b, x = (xp.where(is_mirrored, *pair) for pair in ((b, a), (a, b), (1 - x, x)))
@@ -114,11 +115,12 @@ def betainc(a: Array, b: Array, x: Array) -> Array:
     def term(n: Array) -> tuple[Array, Array]:
         m = xp.floor(n * 0.5)
         top = xp.where(floats.is_odd(n), -(a + m) * (a + b + m), m * (b - m))
-        return top * x / ((a + n - 1) * (a + n)), one
+        return top * x / ((a + (n - 1)) * (a + n)), one
 
     one = xp.constant(1, x.dtype)
     part = xp.exp(exponent) / (a * _continued_fraction(one, term))
-    return xp.where(is_valid, xp.where(is_mirrored, 1 - part, part), np.nan)
+    part = xp.where(is_mirrored, 1 - part, part)
+    return xp.where(is_valid, xp.where(is_all_at_0, 1, xp.where(is_all_at_1, 0, part)), np.nan)
 
 
 @functools.cache

@@ -43,7 +43,7 @@ def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Arra
 
 @rule("Where")
 def where(x: Array) -> Array:
-    return coordinates(nonzero(x.astype(bool)), x.shape).astype(np.int64)
+    return coordinates(nonzero(x if x.kind == "b" else x != 0), x.shape).astype(np.int64)
 
 
 @rule("DynamicPartition")
