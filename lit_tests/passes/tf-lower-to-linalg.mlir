@@ -34,9 +34,9 @@ func.func @kept(%x: tensor<2x2xf32>, %v: tensor<!tf_type.resource<tensor<2x2xf32
 
 // -----
 
-// A counter stays on the host, and a size that changes becomes unknown.
+// A loop that counts needs no condition, and a size that changes becomes unknown.
 // CHECK-LABEL: func.func @grow(%arg0: tensor<2xf32>) -> tensor<?xf32>
-// CHECK: scf.while {{.*}} -> (index, tensor<?xf32>)
+// CHECK: scf.for {{.*}} -> (tensor<?xf32>)
 func.func @grow(%x: tensor<2xf32>) -> tensor<*xf32> {
   %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
   %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>

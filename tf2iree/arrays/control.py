@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes
+from tf2iree.arrays import counting, dtypes, scopes, sizes
 from tf2iree.arrays.array import Array, Operand, asarray, refuse
 from tf2iree.arrays.carriers import Carrier, carrier_of
-from tf2iree.arrays.size_values import condition_value
+from tf2iree.arrays.size_values import condition_value, index_value
+from tf2iree.arrays.sizes import Size
 from tf2iree.arrays.values import index_array, scalar_index, scalar_value
 from tf2iree.mlir import ops
 
@@ -22,27 +24,78 @@ def while_loop(
 ) -> list[Any]:
     """Runs `values = body(*values)` while `condition(*values)` holds.
 
-    Both are traced again whenever the body changes a size that was taken to stay the same.
+    Both are traced again whenever the body changes a size that was taken to stay the same. A loop
+    that only counts up to a limit becomes an `scf.for`, in which indices need fewer checks.
     """
-    carriers = [carrier_of(value) for value in initial]
-    while True:
-        after = scopes.Draft(_types(carriers))
-        with after.scope.entered():
-            results = body(*_unpack(carriers, after.block.arguments))
-        if (widened := _widened(carriers, results)) == carriers:
-            break
-        after.discard()
-        carriers = widened
-    with after.scope.entered():
-        ops.create("scf.yield", _pack(carriers, results))
+    after, carriers, current, results = _trace(body, [carrier_of(x) for x in initial])
     before = scopes.Draft(_types(carriers))
     with before.scope.entered():
-        holds = _predicate(condition(*_unpack(carriers, before.block.arguments)))
-        ops.create("scf.condition", [holds, *before.block.arguments])
+        tested = _unpack(carriers, before.block.arguments)
+        goes_on = asarray(condition(*tested), dtypes.BOOL)
+        ops.create("scf.condition", [_predicate(goes_on), *before.block.arguments])
+    steps = {} if scopes.in_kernel() else counting.steps(current, results)
+    has_checks = any(op.name.startswith(("util.", "scf.if")) for op in ops.block_ops(before.block))
+    if not has_checks and (limits := counting.limits(goes_on, tested, initial, steps)):
+        before.discard()
+        after.discard()
+        return _counted_loop(limits, steps, body, carriers, initial)
     op = ops.create("scf.while", _pack(carriers, initial), _types(carriers), regions=2)
     before.move_into(op.regions[0])
     after.move_into(op.regions[1])
     return _unpack(carriers, op.results)
+
+
+def _trace(
+    body: Callable[..., Values], carriers: list[Carrier], limits: Sequence[Size] = ()
+) -> tuple[scopes.Draft, list[Carrier], list[Any], Values]:
+    """Traces until the carriers suffice. With `limits`, the body also takes an index."""
+    while True:
+        draft = scopes.Draft([ir.IndexType.get()] * bool(limits) + _types(carriers))
+        with draft.scope.entered():
+            arguments = list(draft.block.arguments)
+            current = _unpack(carriers, arguments[bool(limits) :])
+            index = [sizes.of_value(arguments[0], low=0, below=limits)] if limits else []
+            results = body(*index, *current)
+        if (widened := _widened(carriers, results)) == carriers:
+            with draft.scope.entered():
+                ops.create("scf.yield", _pack(carriers, results))
+            return draft, carriers, current, results
+        draft.discard()
+        carriers = widened
+
+
+def _counted_loop(
+    limits: Sequence[Size],
+    steps: Mapping[int, int],
+    body: Callable[..., Values],
+    carriers: Sequence[Carrier],
+    initial: Values,
+) -> list[Any]:
+    """The counters are not carried: each follows from the loop's index."""
+    count = sizes.maximum(functools.reduce(sizes.minimum, limits), 0)
+
+    def others(values: Values) -> list[Any]:
+        return [value for position, value in enumerate(values) if position not in steps]
+
+    def with_counters(index: Size, carried: Values) -> list[Any]:
+        remaining = iter(carried)
+        return [
+            counting.advanced(first, steps[position] * index)
+            if position in steps
+            else next(remaining)
+            for position, first in enumerate(initial)
+        ]
+
+    def step(index: Size, *carried: Any) -> list[Any]:
+        return others(body(*with_counters(index, carried)))
+
+    if count in (0, 1):
+        return with_counters(count, step(0, *others(initial)) if count else others(initial))
+    draft, carriers, _, _ = _trace(step, others(carriers), limits)
+    operands = [*map(index_value, (0, count, 1)), *_pack(carriers, others(initial))]
+    op = ops.create("scf.for", operands, _types(carriers), regions=1)
+    draft.move_into(op.regions[0])
+    return with_counters(count, _unpack(carriers, op.results))
 
 
 def for_loop(

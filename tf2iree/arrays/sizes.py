@@ -31,6 +31,8 @@ class Atom:
     high: float
     defined_in: frozenset[scopes.Scope]
     value: ir.Value | None = None
+    ceilings: tuple[Size, ...] = ()
+    """Sizes that it stays below, as a loop's index does its count."""
     age: int = field(default_factory=itertools.count().__next__)
 
 
@@ -121,9 +123,12 @@ Size: TypeAlias = int | Symbolic
 Shape: TypeAlias = tuple[Size, ...]
 
 
-def of_value(value: ir.Value, low: float = -math.inf, high: float = math.inf) -> Symbolic:
+def of_value(
+    value: ir.Value, low: float = -math.inf, high: float = math.inf, below: Iterable[Size] = ()
+) -> Symbolic:
     """The size that an `index` value of the current scope holds."""
-    return Symbolic({(Atom("value", (), low, high, frozenset([scopes.current()]), value),): 1})
+    atom = Atom("value", (), low, high, frozenset([scopes.current()]), value, tuple(below))
+    return Symbolic({(atom,): 1})
 
 
 def product(factors: Iterable[Size]) -> Size:
@@ -187,10 +192,15 @@ def broadcast(a: Size, b: Size) -> Size:
 
 def broadcast_members(size: Size) -> tuple[Size, ...]:
     """The sizes that are each known to be `size` or 1."""
+    return operands_of("broadcast", size) or (size,)
+
+
+def operands_of(operation: str, size: Size) -> tuple[Size, ...]:
+    """Empty unless the size is just that operation."""
     match list(terms(size).items()):
-        case [((Atom(operation="broadcast", operands=members),), 1)]:
-            return members
-    return (size,)
+        case [((atom,), 1)] if atom.operation == operation:
+            return atom.operands
+    return ()
 
 
 def terms(size: Size) -> Mapping[Monomial, int]:
@@ -208,6 +218,11 @@ def bounds(size: Size) -> tuple[float, float]:
             ends = [end * b if end and b else 0 for end in ends for b in (atom.low, atom.high)]
             ends = [min(ends), max(ends)]
         low, high = low + ends[0], high + ends[-1]
+    for monomial, coefficient in size.terms.items():
+        for ceiling in monomial[0].ceilings if len(monomial) == 1 else ():
+            at_last = bounds(size + (ceiling - 1 - Symbolic({monomial: 1})) * coefficient)
+            low = max(low, at_last[0]) if coefficient < 0 else low
+            high = min(high, at_last[1]) if coefficient > 0 else high
     return low, high
 
 

@@ -18,7 +18,7 @@ from tf2iree.kernels.vectors import Lanes, Pointer
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 
-_FLOATS_IN_A_LINE = 16
+FLOATS_IN_A_LINE = 16
 
 
 class Kernel:
@@ -34,6 +34,7 @@ class Kernel:
         self._scope = scopes.Scope(ir.InsertionPoint(self._executable.block), capture=self.capture)
         self._arguments: list[tuple[ir.Value, list[ir.Value]]] = []
         self._outputs: list[tuple[xp.Shape, ir.Value]] = []
+        self._tied: dict[int, int] = {}
 
     @contextmanager
     def workgroups(self, *counts: Size) -> Iterator[list[Size]]:
@@ -43,14 +44,16 @@ class Kernel:
             self._prologue = ir.InsertionPoint(ops.producer(number))
             high = sizes.bounds(sizes.product(counts))[1] - 1
             yield digits(sizes.of_value(number, 0, high) if high else 0, counts)
-        for _, buffer in self._outputs:
-            self._executable.make_last(buffer)
+        for position, (_, buffer) in enumerate(self._outputs):
+            if position not in self._tied:
+                self._executable.make_last(buffer)
         float32 = np.dtype(np.float32)
         values = self._executable.dispatch(
             self.name,
             index_value(sizes.product(counts)),
             self._arguments,
             [(tensor_type(shape, float32), dynamic_values(shape)) for shape, _ in self._outputs],
+            self._tied,
         )
         pairs = zip(self._outputs, values, strict=True)
         self.results = [Array(float32, shape, value=value) for (shape, _), value in pairs]
@@ -64,15 +67,14 @@ class Kernel:
 
     def input(self, x: Array) -> Pointer:
         """A bool is a byte."""
+        return self._scope.once(("input", x if x.value is None else x.value), lambda: self._pass(x))
 
-        def add() -> Pointer:
-            with self._host.entered(self._host_point):
-                argument = xp.to_value(x), dynamic_values(x.shape)
-            pointer = self._buffer(np.dtype(np.int8) if x.kind == "b" else x.dtype, x.size)
-            self._arguments.append(argument)
-            return pointer
-
-        return self._scope.once(("input", x if x.value is None else x.value), add)
+    def update(self, x: Array) -> Pointer:
+        """A result that starts as `x`."""
+        pointer = self._pass(x)
+        self._tied[len(self._outputs)] = len(self._arguments) - 1
+        self._outputs.append((x.shape, pointer.buffer))
+        return pointer
 
     def output(self, shape: Sequence[Size]) -> Pointer:
         pointer = self._buffer(np.dtype(np.float32), sizes.product(shape))
@@ -82,13 +84,11 @@ class Kernel:
     def scratch(self, floats: int) -> Pointer:
         """Memory of the workgroup's own, which starts on a cache line and holds anything."""
         with self._ahead():
-            buffer = Executable.local_buffer(floats + _FLOATS_IN_A_LINE)
+            buffer = Executable.local_buffer(floats + FLOATS_IN_A_LINE)
             index = ir.IndexType.get()
             address = ops.create("memref.extract_aligned_pointer_as_index", [buffer], [index])
-            past_line = sizes.of_value(address.result, low=0) // 4 % _FLOATS_IN_A_LINE
-            return Pointer(
-                buffer, sizes.of_value(index_value(_FLOATS_IN_A_LINE - past_line), low=0)
-            )
+            past_line = sizes.of_value(address.result, low=0) // 4 % FLOATS_IN_A_LINE
+            return Pointer(buffer, sizes.of_value(index_value(FLOATS_IN_A_LINE - past_line), low=0))
 
     def stack(self, floats: int) -> Pointer:
         """Like `scratch`, for a few vectors."""
@@ -99,6 +99,13 @@ class Kernel:
                 "memref.alloca", [], [type_], alignment=64, operandSegmentSizes=segments
             )
         return Pointer(op.result)
+
+    def _pass(self, x: Array) -> Pointer:
+        with self._host.entered(self._host_point):
+            argument = xp.to_value(x), dynamic_values(x.shape)
+        pointer = self._buffer(np.dtype(np.int8) if x.kind == "b" else x.dtype, x.size)
+        self._arguments.append(argument)
+        return pointer
 
     def _ahead(self) -> AbstractContextManager[None]:
         """A scope of its own, since what the body has emitted so far comes after the prologue."""

@@ -15,6 +15,7 @@ from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, digits, dot, loop, vectors_of
+from tf2iree.kernels.products import Sink
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
@@ -38,7 +39,30 @@ class Stencil:
     def neutral(self) -> float:
         return float(np.finfo(np.float32).min) if self.is_max else 0.0
 
-    def runs(self, isa: Isa) -> Iterator[tuple[Size, int, range]]:
+    def emit_line(
+        self,
+        kernel: Kernel,
+        line: Callable[[Sequence[Size]], Pointer],
+        pixel: int,
+        number: Size,
+        outer: Sequence[Size],
+        channels: tuple[Size, Size],
+        sink: Sink,
+    ) -> None:
+        """The result's line `number`, which lies at `outer`, for a first channel and a count.
+
+        `line` finds that first channel in a line of the input, whose pixels are `pixel` apart.
+        """
+        for run in self._runs(kernel.isa):
+            for offset, lanes in vectors_of(channels[1], kernel.isa.lanes):
+                channel = channels[0] + offset
+                sums = self._apply(line, pixel, outer, run, (offset, channel), lanes)
+                for n, vector in _results(kernel, sums, sink):
+                    sink.put(
+                        number * self.window.positions[-1] + run[0] + n, channel, lanes, vector
+                    )
+
+    def _runs(self, isa: Isa) -> Iterator[tuple[Size, int, range]]:
         """Loops along the last axis: a first position, a count, and which of its reads exist.
 
         The runs at the edges get code of their own, so that nothing is tested at run time.
@@ -66,16 +90,16 @@ class Stencil:
             for first in loop(firsts[0], firsts[-1] + 1, step):
                 yield first, count, inside
 
-    def apply(
+    def _apply(
         self,
         line: Callable[[Sequence[Size]], Pointer],
         pixel: int,
         outer: Sequence[Size],
         run: tuple[Size, int, range],
-        channel: Size,
+        channel: tuple[Size, Size],
         lanes: Lanes,
     ) -> list[Vector]:
-        """The results of a run. `line` finds an input line, whose pixels are `pixel` apart."""
+        """`channel` is the place in a pixel of the input, and that in the weights."""
         window, (first, count, inside) = self.window, run
         stride, dilation, extent = window.strides[-1], window.dilations[-1], window.extents[-1]
 
@@ -86,7 +110,7 @@ class Stencil:
             start = (
                 line(window.reads(outer, taps)) + (first * stride - window.padding[-1][0]) * pixel
             )
-            weights, sums = self._weights(taps, channel, lanes), list(sums)
+            weights, sums = self._weights(taps, channel[1], lanes), list(sums)
             for offset in inside:
                 users = [
                     (n, tap)
@@ -94,7 +118,7 @@ class Stencil:
                     for tap in range(extent)
                     if n * stride + tap * dilation == offset
                 ]
-                x = (start + offset * pixel).load(lanes) if users else sums[0]
+                x = (start + channel[0] + offset * pixel).load(lanes) if users else sums[0]
                 for n, tap in users:
                     if weights:
                         sums[n] = x.fma(weights[tap], sums[n])
@@ -139,14 +163,21 @@ def select_channelwise(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         band = max(int(_WORK_OF_A_WORKGROUP / line_work), 1)
         with kernel.workgroups(sizes.ceil_divide(lines, band)) as (block,):
             weights = None if kind else kernel.input(graph.array(op.operands[1]))
-            stencil, epilogue = Stencil(window, weights, kind == "max"), Epilogue(kernel, group)
+            stencil, sink = Stencil(window, weights, kind == "max"), Epilogue(kernel, group).sink
+            x, strides = kernel.input(window.x), row_major(window.x.shape)
             for number in loop(block * band, sizes.minimum((block + 1) * band, lines)):
-                _emit_line(kernel, stencil, epilogue, number)
+                image, *outer = digits(number, [batch, *outer_sizes])
+
+                def line(at: Sequence[Size], image: Size = image) -> Pointer:
+                    return x + dot([image, *at, 0, 0], strides)
+
+                channels = 0, window.channels
+                stencil.emit_line(kernel, line, window.channels, number, outer, channels, sink)
 
 
-def finish_run(kernel: Kernel, sums: list[Vector], is_long: bool) -> Iterator[tuple[Size, Vector]]:
-    """Each result of a run with its number; through the stack, for an epilogue that is long."""
-    if not is_long:
+def _results(kernel: Kernel, sums: list[Vector], sink: Sink) -> Iterator[tuple[Size, Vector]]:
+    """Each with its number; through the stack and a loop, if the sink's code is long."""
+    if not sink.is_long:
         yield from enumerate(sums)
         return
     size = kernel.lanes.total
@@ -155,18 +186,3 @@ def finish_run(kernel: Kernel, sums: list[Vector], is_long: bool) -> Iterator[tu
         (spill + n * size).store(vector)
     for number in loop(0, len(sums)):
         yield number, (spill + number * size).load(kernel.lanes)
-
-
-def _emit_line(kernel: Kernel, stencil: Stencil, epilogue: Epilogue, number: Size) -> None:
-    window = stencil.window
-    image, *outer = digits(number, [window.x.shape[0], *window.positions[:-1]])
-    x, strides = kernel.input(window.x), row_major(window.x.shape)
-    for run in stencil.runs(kernel.isa):
-        for channel, lanes in vectors_of(window.channels, kernel.isa.lanes):
-
-            def line(at: Sequence[Size], channel: Size = channel) -> Pointer:
-                return x + dot([image, *at, 0, channel], strides)
-
-            sums = stencil.apply(line, window.channels, outer, run, channel, lanes)
-            for n, vector in finish_run(kernel, sums, epilogue.is_long):
-                epilogue(number * window.positions[-1] + run[0] + n, channel, lanes, vector)

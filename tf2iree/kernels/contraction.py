@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -14,7 +15,6 @@ from tf2iree.kernels.loops import dot
 from tf2iree.kernels.products import Matrix, Product, Weights
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.tiles import Tile
-from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops
 from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.graph import Graph, expect
@@ -64,9 +64,14 @@ class Roles:
             a, b, terms = b, a, [terms[1], terms[0], terms[2]]
         columns = _run_at_end(output, set(b) - set(a))
         rest = output.removesuffix(columns)
-        rows = _run_at_end(rest.rstrip(b), set(a) - set(b))
-        while rows not in a:
-            rows = rows[1:]
+        own = set(a) - set(b)
+        runs = [rest[i:j] for j in range(len(rest), 0, -1) for i in range(j) if own >= {*rest[i:j]}]
+        extents = dict(zip(terms[2].letters, terms[2].array.shape, strict=True))
+        rows = max(
+            (run for run in runs if run in a),
+            key=lambda run: math.prod(_guess(extents[letter]) for letter in run),
+            default="",
+        )
         depth = "".join(c for c in a if c not in output)
         batch = "".join(c for c in rest if c not in rows)
         return cls(terms[0], terms[1], terms[2], batch, rows, depth, columns)
@@ -114,26 +119,19 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
             block,
             run,
         ):
-            epilogue = Epilogue(kernel, group)
             first_row = dot(batch, [roles.result.stride(c) // columns for c in roles.batch])
             row_stride = roles.result.stride(roles.rows) // columns
-
-            def finish(row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
-                epilogue(first_row + row * row_stride, column, lanes, vector)
-
+            sink = Epilogue(kernel, group).sink.moved(lambda row: first_row + row * row_stride)
             first = kernel.input(left.array) + dot(batch, [left.stride(c) for c in roles.batch])
-            product.emit(
-                kernel,
-                Matrix(first, left.stride(roles.rows), depth, left.stride(roles.depth)),
-                Weights(
-                    kernel.input(weights) + dot(batch, batch_strides),
-                    None if is_packed else right.stride(roles.depth),
-                ),
-                finish,
-                block=block,
-                run=run,
-                has_long_finish=epilogue.is_long,
-            )
+            matrix = Matrix(first, left.stride(roles.rows), depth, left.stride(roles.depth))
+            start = kernel.input(weights) + dot(batch, batch_strides)
+            stride = None if is_packed else right.stride(roles.depth)
+            product.emit(kernel, matrix, Weights(start, stride), sink, block, run)
+
+
+def _guess(size: Size) -> int:
+    """An unknown size may be a batch of one, and is then no use as the rows of a tile."""
+    return size if isinstance(size, int) else 4
 
 
 def _run_at_end(letters: str, among: set[str]) -> str:

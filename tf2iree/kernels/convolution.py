@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from iree.compiler import ir
@@ -11,15 +11,16 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.formulas import Epilogue
+from tf2iree.kernels.formulas import Epilogue, Evaluator, compute_row
 from tf2iree.kernels.isa import Isa
-from tf2iree.kernels.loops import digits, dot
+from tf2iree.kernels.loops import digits, dot, loop
 from tf2iree.kernels.products import Matrix, Product, Rows, Weights
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
-from tf2iree.kernels.tiles import Tile
-from tf2iree.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.kernels.tiles import Tile, known_factor
+from tf2iree.kernels.vectors import Pointer
 from tf2iree.mlir import ops
+from tf2iree.patterns.fusion import Group, prologue
 from tf2iree.patterns.graph import Graph
 from tf2iree.patterns.nests import row_major
 
@@ -37,22 +38,24 @@ class Patches:
     extents: tuple[int, ...]
     depth: int
     step: int = 1
+    first_row: Size = 0
+
+    def from_row(self, row: Size) -> Rows:
+        return replace(self, first_row=self.first_row + row)
 
     @property
     def taps(self) -> int:
         return math.prod(self.extents)
 
     def start(self, row: Size, tap: Size) -> Pointer:
-        image, *position = digits(row, [self.window.x.shape[0], *self.window.positions])
+        image, *position = digits(
+            self.first_row + row, [self.window.x.shape[0], *self.window.positions]
+        )
         coordinates = self.window.reads(position, digits(tap, self.extents))
         start = self.first + dot([image, *coordinates, 0], row_major(self.window.x.shape))
         if self.zeros is None:
             return start
         return start.unless(self.window.is_outside(coordinates), self.zeros)
-
-
-def is_pointwise(window: Sliding) -> bool:
-    return {*window.extents, *window.strides} == {1} and not window.is_padded
 
 
 def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
@@ -61,40 +64,55 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     channels, filters = window.channels // groups, int(weights.shape[-1])
     rows, columns = window.x.shape[0] * sizes.product(window.positions), filters // groups
     depth = math.prod(window.extents) * channels
-    name = f"conv_{window.name}_{window.channels}x{filters}"
-    with fused(graph, op, filters, name, isa) as (kernel, group):
-        if channels < _FEW_CHANNELS:
-            window = window.with_padded_input(0)
-        tile = Tile.choose(isa, rows, columns, has_even_rows=is_pointwise(window))
+    with fused(graph, op, filters, f"conv_{window.name}_{window.channels}x{filters}", isa) as (
+        kernel,
+        group,
+    ):
+        window = prepared(window, channels)
+        tile = Tile.choose(isa, rows, columns, has_even_rows=window.is_pointwise)
         if is_packed := weights.is_constant:
             weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
         product = Product.plan(isa, tile, rows, depth, columns)
+        can_stage = window.is_pointwise and groups == 1 and not product.streams_weights
+        staged = prologue(graph, op.operands[0], channels) if can_stage else None
         with kernel.workgroups(groups, *product.grid) as (part, block, run):
-            epilogue, first = Epilogue(kernel, group), kernel.input(window.x) + part * channels
-
-            def finish(row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
-                epilogue(row, part * columns + column, lanes, vector)
-
-            left: Rows
-            if is_pointwise(window):
-                left = Matrix(first, window.channels, channels)
-            elif groups == window.dilations[-1] == 1 and window.padding[-1] == (0, 0):
-                *outer, last = window.extents  # The last axis's taps lie side by side.
-                zeros = _zeros(kernel, window, last * channels)
-                left = Patches(window, first, zeros, (*outer, 1), last * channels)
-            else:
-                left = Patches(
-                    window, first, _zeros(kernel, window, channels), window.extents, channels
-                )
-            right = (
-                Weights(kernel.input(weights) + part * (weights.size // groups))
-                if is_packed
-                else Weights(kernel.input(weights) + part * columns, filters)
+            sink = Epilogue(kernel, group).sink.moved(lambda row: row, part * columns)
+            left = (
+                _stage(kernel, staged, product, block)
+                if staged
+                else patches(kernel, window, groups, part)
+            )
+            start = kernel.input(weights) + part * (
+                weights.size // groups if is_packed else columns
             )
             product.emit(
-                kernel, left, right, finish, block=block, run=run, has_long_finish=epilogue.is_long
+                kernel, left, Weights(start, None if is_packed else filters), sink, block, run
             )
 
 
-def _zeros(kernel: Kernel, window: Sliding, count: int) -> Pointer | None:
-    return kernel.input(xp.constant(np.zeros(count, np.float32))) if window.is_padded else None
+def prepared(window: Sliding, channels: int) -> Sliding:
+    return window.with_padded_input(0) if channels < _FEW_CHANNELS else window
+
+
+def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) -> Rows:
+    """The rows for one group of the channels."""
+    depth, extents = window.channels // groups, window.extents
+    first = kernel.input(window.x) + part * depth
+    if window.is_pointwise:
+        return Matrix(first, window.channels, depth)
+    if groups == window.dilations[-1] == 1 and window.padding[-1] == (0, 0):
+        depth, extents = depth * extents[-1], (*extents[:-1], 1)  # These taps lie side by side.
+    zeros = kernel.input(xp.constant(np.zeros(depth, np.float32))) if window.is_padded else None
+    return Patches(window, first, zeros, extents, depth)
+
+
+def _stage(kernel: Kernel, group: Group, product: Product, block: Size) -> Rows:
+    """Computes a block's rows of the input into scratch memory; it is never stored whole."""
+    first, count, depth = block * product.block_rows, int(product.block_rows), int(product.depth)
+    stop = sizes.minimum(first + count, product.rows)
+    if known_factor(product.rows) >= product.tile.rows:  # The last tile may start earlier.
+        first = sizes.minimum(first, product.rows - product.tile.rows)
+    staged, evaluator = kernel.scratch(count * depth) + -first * depth, Evaluator(kernel, group)
+    for row in loop(first, stop):
+        compute_row(kernel, evaluator, group.result, depth, row, {}, staged + row * depth)
+    return Matrix(staged, depth, depth)

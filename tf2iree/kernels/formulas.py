@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 from iree.compiler import ir
@@ -10,13 +11,16 @@ from iree.compiler import ir
 from tf2iree.arrays import Array, Size, scopes
 from tf2iree.kernels import functions
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.vectors import Lanes, Vector
+from tf2iree.kernels.loops import vectors_of
+from tf2iree.kernels.products import Sink
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import Formula, Group, View
 from tf2iree.patterns.nests import Addressing, scalar_constant
 
 Source: TypeAlias = Callable[[Size, Size, Lanes], Vector]
 """Gives a value's vector at a row and a first column."""
+Sources: TypeAlias = Mapping[ir.Value, Source]
 
 _FUNCTIONS = {"math.exp": functions.exp, "math.erf": functions.erf}
 _BOUNDS = {"arith.maximumf": Vector.at_least, "arith.minimumf": Vector.at_most}
@@ -30,21 +34,15 @@ class Evaluator:
         self._arrays: dict[ir.Value, Array] = {}
 
     def evaluate(
-        self,
-        value: ir.Value,
-        row: Size,
-        column: Size,
-        lanes: Lanes,
-        given: Mapping[ir.Value, Source],
+        self, value: ir.Value, row: Size, column: Size, lanes: Lanes, given: Sources
     ) -> Vector:
-        found: dict[tuple[ir.Value, Size], Vector] = {}
+        return self.at(row, lanes, given)(value, column)
 
+    def at(self, row: Size, lanes: Lanes, given: Sources) -> Callable[[ir.Value, Size], Vector]:
+        """Evaluates a value at a column. Its calls share what they have computed."""
+
+        @functools.cache
         def visit(value: ir.Value, column: Size) -> Vector:
-            if (value, column) not in found:
-                found[value, column] = compute(value, column)
-            return found[value, column]
-
-        def compute(value: ir.Value, column: Size) -> Vector:
             if value in given:
                 return given[value](row, column, lanes)
             step = self._group.steps[value]
@@ -59,23 +57,32 @@ class Evaluator:
             ]
             return self._apply(step.body, operands)
 
-        return visit(value, column)
+        return visit
+
+    def streams(self, row: Size) -> list[Pointer]:
+        """Where a row starts in each operand that is as large as the result."""
+        formulas = [step for step in self._group.steps.values() if isinstance(step, Formula)]
+        return [
+            self._kernel.input(self._array(value)) + place.row_start(row)
+            for formula in formulas
+            for value, place in formula.operands
+            if value not in self._group.widths and place.step and place.digits
+            if all(stride != 0 for _, stride in place.digits)
+        ]
+
+    def _array(self, value: ir.Value) -> Array:
+        if value not in self._arrays:
+            self._arrays[value] = self._group.graph.array(value)
+        return self._arrays[value]
 
     def _read(
         self, value: ir.Value, place: Addressing, row: Size, column: Size, lanes: Lanes
     ) -> Vector:
-        if value not in self._arrays:
-            self._arrays[value] = self._group.graph.array(value)
-        x = self._arrays[value]
+        x = self._array(value)
         pointer = self._kernel.input(x) + place.row_start(row) + column * place.step
-
-        def load() -> Vector:
-            vector = pointer.load(lanes) if place.step else pointer.broadcast(lanes)
-            if x.kind != "b":
-                return vector
-            bits = lanes.type(ir.IntegerType.get_signless(1))
-            return Vector(ops.create("arith.trunci", [vector.value], [bits]).result)
-
+        load = functools.partial(
+            read, pointer, lanes, is_bool=x.kind == "b", spreads=not place.step
+        )
         return scopes.current().once((pointer, place.step, lanes), load)
 
     def _apply(self, body: ir.Block, operands: list[Vector]) -> Vector:
@@ -114,12 +121,47 @@ class Epilogue:
         self._evaluator, self._result = Evaluator(kernel, group), group.result
         self._root, self._width = next(iter(group.widths.items()))
         self.output = kernel.output(group.graph.shape(group.result))
-        self.is_long = instruction_count(group) > 6
+        self.sink = Sink(self, instruction_count(group) > 6, self._prefetch)
 
     def __call__(self, row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
         given = {self._root: lambda *_: vector}
         result = self._evaluator.evaluate(self._result, row, column, lanes, given)
         (self.output + row * self._width + column).store(result, lanes)
+
+    def _prefetch(self, row: Size, columns: Sequence[Size]) -> None:
+        """Asks for the lines that these columns will be stored to, and read from."""
+        for start in (self.output + row * self._width, *self._evaluator.streams(row)):
+            for column in columns:
+                (start + column).prefetch()
+
+
+def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, spreads: bool = False) -> Vector:
+    """A vector; or one element, if it `spreads` over all lanes."""
+    vector = place.broadcast(lanes) if spreads else place.load(lanes)
+    if not is_bool:
+        return vector
+    bits = lanes.type(ir.IntegerType.get_signless(1))
+    return Vector(ops.create("arith.trunci", [vector.value], [bits]).result)
+
+
+def loader(first: Pointer, width: Size, *, first_row: Size = 0, is_bool: bool = False) -> Source:
+    """Reads a value whose rows lie one after the other."""
+    return lambda row, column, lanes: read(
+        first + (row - first_row) * width + column, lanes, is_bool=is_bool, spreads=width == 1
+    )
+
+
+def compute_row(
+    kernel: Kernel,
+    evaluator: Evaluator,
+    value: ir.Value,
+    width: Size,
+    row: Size,
+    given: Sources,
+    target: Pointer,
+) -> None:
+    for column, lanes in vectors_of(width, kernel.isa.lanes):
+        (target + column).store(evaluator.evaluate(value, row, column, lanes, given), lanes)
 
 
 def instruction_count(group: Group) -> int:

@@ -16,7 +16,8 @@ _EXP_COEFFICIENTS = (0.00829029328, 0.0418981206, 0.166676376, 0.499991481, 0.99
 """Minimax on [-ln 2 / 2, ln 2 / 2], highest power first."""
 _ERF_NUMERATOR = (2.04999152e-06, 0.000284881928, 0.0037657816, 0.052749207, 0.19041089, 1.12837915)
 _ERF_DENOMINATOR = (3.80906885e-05, 0.00116256729, 0.0149695466, 0.114110849, 0.502079998, 1.0)
-_ERF_IS_ONE = 3.92
+_ERF_IS_ONE = 4.2
+"""The quotient is safely above 1 here, so that the result is exactly 1 from there on."""
 
 
 def exp(x: Vector) -> Vector:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 from tf2iree.arrays import Size, sizes
-from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.builder import FLOATS_IN_A_LINE, Kernel
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, when
-from tf2iree.kernels.tiles import Tile, known_factor, multiply
+from tf2iree.kernels.tiles import Tile, known_factor, multiply, typical
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 
-Finish: TypeAlias = Callable[[Size, Size, Lanes, Vector], None]
-"""Takes a result's row and first column, its lanes and its value."""
+RowAt: TypeAlias = Callable[[Size], Size]
 
 _WORK_OF_A_WORKGROUP = 2**20
 """In multiplications: some 20 microseconds, which dwarfs the cost of handing it to a thread."""
+_ROWS_OF_A_BLOCK = 256
+"""Enough for the time of their products to hide that of fetching the weights from memory."""
 
 
 class Rows(Protocol):
@@ -30,6 +31,7 @@ class Rows(Protocol):
     @property
     def step(self) -> Size: ...
     def start(self, row: Size, tap: Size) -> Pointer: ...
+    def from_row(self, row: Size) -> Rows: ...
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class Matrix:
     taps: int = 1
 
     def start(self, row: Size, tap: Size) -> Pointer:
-        return self.first + row * self.stride
+        return self.first + row * self.stride + tap * self.depth * self.step
+
+    def from_row(self, row: Size) -> Rows:
+        return replace(self, first=self.start(row, 0))
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,31 @@ class Weights:
 
     first: Pointer
     stride: Size | None = None
+
+
+@dataclass(frozen=True)
+class Sink:
+    """Where the sums go."""
+
+    put: Callable[[Size, Size, Lanes, Vector], None]
+    """Takes a row and a first column, the lanes, and their values."""
+    is_long: bool = False
+    """Its code is too long to repeat for each register."""
+    prefetch: Callable[[Size, Sequence[Size]], None] = lambda *_: None
+
+    @classmethod
+    def storing(cls, first: Pointer, stride: Size) -> Sink:
+        def put(row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
+            (first + row * stride + column).store(vector, lanes)
+
+        return cls(put)
+
+    def moved(self, row_at: RowAt, first_column: Size = 0) -> Sink:
+        return Sink(
+            lambda row, column, *rest: self.put(row_at(row), first_column + column, *rest),
+            self.is_long,
+            lambda row, columns: self.prefetch(row_at(row), [first_column + n for n in columns]),
+        )
 
 
 @dataclass(frozen=True)
@@ -64,30 +94,27 @@ class Product:
     columns: Size
     block_rows: Size
     run_panels: Size
+    streams_weights: bool = False
+    """They come from memory, so each panel is fetched while the one before it is in use."""
 
     @classmethod
     def plan(cls, isa: Isa, tile: Tile, rows: Size, depth: Size, columns: Size) -> Product:
         """Small weights stay in the cache while a few rows pass. Large ones pass by many rows."""
-        deep, wide = (n if isinstance(n, int) else 128 for n in (depth, columns))
-        if deep * wide <= isa.cache_floats // 2:
-            tiles = min(max(_WORK_OF_A_WORKGROUP // (tile.rows * deep * wide), 2), 16)
-            return cls(
-                tile,
-                rows,
-                depth,
-                columns,
-                tiles * tile.rows,
-                sizes.maximum(tile.panel_count(columns), 1),
-            )
-        most = max(isa.cache_floats // 2 // deep, 256)
-        blocks = sizes.maximum(sizes.ceil_divide(rows, most), 1)
-        tiles_ = sizes.maximum(sizes.ceil_divide(rows, blocks * tile.rows), 1)
-        return cls(tile, rows, depth, columns, tiles_ * tile.rows, 1)
+        count = typical(depth) * typical(columns)
+        if count <= isa.cache_floats // 2 and (count <= 2**14 or typical(rows) > _ROWS_OF_A_BLOCK):
+            tiles = min(max(_WORK_OF_A_WORKGROUP // (tile.rows * count), 2), 16)
+            panels = sizes.maximum(tile.panel_count(columns), 1)
+            return cls(tile, rows, depth, columns, tiles * tile.rows, panels)
+        blocks = sizes.maximum(sizes.ceil_divide(rows, _ROWS_OF_A_BLOCK), 1)
+        block_tiles = sizes.maximum(sizes.ceil_divide(rows, blocks * tile.rows), 1)
+        return cls(tile, rows, depth, columns, block_tiles * tile.rows, 1, streams_weights=True)
 
     @classmethod
-    def whole(cls, tile: Tile, rows: Size, depth: Size, columns: Size) -> Product:
+    def whole(
+        cls, tile: Tile, rows: Size, depth: Size, columns: Size, *, streams_weights: bool = False
+    ) -> Product:
         """One block and one run, for a product inside a larger kernel."""
-        return cls(tile, rows, depth, columns, rows, tile.panel_count(columns))
+        return cls(tile, rows, depth, columns, rows, tile.panel_count(columns), streams_weights)
 
     @property
     def grid(self) -> tuple[Size, Size]:
@@ -97,109 +124,149 @@ class Product:
         )
 
     def emit(
-        self,
-        kernel: Kernel,
-        left: Rows,
-        right: Weights,
-        finish: Finish,
-        *,
-        block: Size = 0,
-        run: Size = 0,
-        has_long_finish: bool = False,
-        prefetches: bool | None = None,
+        self, kernel: Kernel, left: Rows, right: Weights, sink: Sink, block: Size = 0, run: Size = 0
     ) -> None:
-        tile, first_row = self.tile, block * self.block_rows
-        first_panel = run * self.run_panels
-        stop_panel = sizes.minimum(first_panel + self.run_panels, tile.panel_count(self.columns))
-        if prefetches is None:
-            prefetches = right.stride is None and self.run_panels == 1
-        for panel, lanes in tile.panels(self.columns, first_panel, stop_panel):
-            for row, height, row_at in self._row_tiles(first_row):
-                ahead = (
-                    (row - first_row) // tile.rows if prefetches and height == tile.rows else None
-                )
-                rows = [row_at(n) for n in range(height)]
-                sums = self._sums(kernel, left, right, rows, panel, lanes, ahead)
-                results = _spilled(kernel, sums, lanes) if has_long_finish else _held(sums, lanes)
-                for n, offset, each, vector in results:
-                    finish(row_at(n), panel * tile.width + offset, each, vector)
+        first_panel, panels = run * self.run_panels, self.tile.panel_count(self.columns)
+        stop_panel = sizes.minimum(first_panel + self.run_panels, panels)
+        fits = typical(self.depth) * self.tile.width <= kernel.isa.cache_floats // 2
+        if not fits and isinstance(left, Matrix) and isinstance(left.depth, int):
+            parts = _fewest_parts(left.depth, kernel.isa.cache_floats // 4 // self.tile.width)
+            left = Matrix(left.first, left.stride, left.depth // parts, left.step, parts)
+        for number, lanes in self.tile.panels(self.columns, first_panel, stop_panel):
+            panel = _Panel(self, kernel, left, right, block * self.block_rows, number, lanes)
+            if fits or left.taps == 1 or not self.streams_weights:
+                panel.emit(sink)
+            else:
+                panel.emit_tap_by_tap(sink)
 
-    def _row_tiles(self, first: Size) -> Iterator[tuple[Size, int, Callable[[Size], Size]]]:
-        """Loops over a block. A ragged last tile computes some rows again, and needs no code."""
-        height, rows = self.tile.rows, self.rows
-        stop = sizes.minimum(first + self.block_rows, rows)
+
+@dataclass(frozen=True)
+class _Panel:
+    """One panel of weights times one block of rows."""
+
+    product: Product
+    kernel: Kernel
+    left: Rows
+    right: Weights
+    first_row: Size
+    number: Size
+    lanes: list[Lanes]
+
+    def emit(self, sink: Sink) -> None:
+        for tile, height, row_at in self._tiles():
+            self._announce(sink, height, row_at)
+            zeros = [self.kernel.lanes.splat(0.0)] * (height * len(self.lanes))
+
+            def add(
+                tap: Size, sums: list[Vector], tile: Size = tile, row_at: RowAt = row_at
+            ) -> list[Vector]:
+                return self._add_tap(sums, tap, tile, row_at, is_alone=False)
+
+            sums = accumulate(0, self.left.taps, add, zeros)
+            if sink.is_long:
+                spill = self.kernel.stack(len(sums) * self.kernel.isa.lanes)
+                self._store(spill, sums)
+                self._put_from(spill, height, row_at, sink)
+            else:
+                for position, vector in enumerate(sums):
+                    self._put(sink, row_at, *divmod(position, len(self.lanes)), vector)
+
+    def emit_tap_by_tap(self, sink: Sink) -> None:
+        """For a panel too deep for the cache. The sums wait in scratch memory between taps."""
+        tile_rows, lanes = self.product.tile.rows, self.kernel.lanes
+        slot = tile_rows * len(self.lanes) * lanes.total
+        held = self.kernel.scratch((_ROWS_OF_A_BLOCK // tile_rows + 2) * slot)
+        for offset in loop(0, self.product.block_rows // tile_rows * slot, lanes.total):
+            (held + offset).store(lanes.splat(0.0))
+        for tap in loop(0, self.left.taps):
+            for tile, height, row_at in self._tiles():
+                place = held + tile * slot
+                sums = [
+                    (place + n * lanes.total).load(lanes) for n in range(height * len(self.lanes))
+                ]
+                self._store(place, self._add_tap(sums, tap, tile, row_at, is_alone=True))
+        for tile, height, row_at in self._tiles():
+            self._put_from(held + tile * slot, height, row_at, sink)
+
+    def _tiles(self) -> Iterator[tuple[Size, int, RowAt]]:
+        """Loops over the block. A ragged last tile computes some rows again, and needs no code."""
+        height, rows, first = self.product.tile.rows, self.product.rows, self.first_row
+        count = sizes.minimum(self.product.block_rows, rows - first)
         if known_factor(rows) >= height:
-            for row in loop(first, stop, height):
-                start = row if rows % height == 0 else sizes.minimum(row, rows - height)
-                yield row, height, _counting_from(start)
+            for tile in loop(0, sizes.ceil_divide(count, height)):
+                row = first + tile * height
+                yield (
+                    tile,
+                    height,
+                    _counting(row if rows % height == 0 else sizes.minimum(row, rows - height)),
+                )
             return
         # A batch of one is common, and a whole tile would take twice as long for it.
-        has_single = sizes.equal(rows % height, 1) & sizes.equal(stop, rows)
-        for row in loop(first, stop - has_single, height):
-            yield row, height, _counting_from(row, rows - 1)
+        has_single = sizes.equal(count % height, 1)
+        for tile in loop(0, sizes.ceil_divide(count - has_single, height)):
+            yield tile, height, _counting(first + tile * height, rows - 1)
         for _ in when(has_single):
-            yield rows - 1, 1, _counting_from(rows - 1)
+            yield count // height, 1, _counting(rows - 1)
 
-    def _sums(
-        self,
-        kernel: Kernel,
-        left: Rows,
-        right: Weights,
-        rows: Sequence[Size],
-        panel: Size,
-        lanes: list[Lanes],
-        tile_number: Size | None,
+    def _add_tap(
+        self, sums: list[Vector], tap: Size, tile: Size, row_at: RowAt, *, is_alone: bool
     ) -> list[Vector]:
-        width = self.tile.width
-        step: Size
-        if right.stride is None:
-            weights, step = right.first + panel * self.depth * width, width
-            lanes = [kernel.lanes] * len(lanes)
-        else:
-            weights, step = right.first + panel * width, right.stride
-        # The tiles of a block each fetch their share of the next panel from memory.
-        pace = sizes.minimum(sizes.ceil_divide(width * self.tile.rows, self.block_rows), 16)
+        product, left, width = self.product, self.left, self.product.tile.width
+        height, is_packed = len(sums) // len(self.lanes), self.right.stride is None
+        step = width if self.right.stride is None else self.right.stride
+        panel = self.right.first + self.number * width * (product.depth if is_packed else 1)
+        weights = panel + tap * left.depth * step
+        # Each tile of the block fetches its share of the weights that come next.
+        share = sizes.ceil_divide(width, sizes.ceil_divide(product.block_rows, product.tile.rows))
+        share = share if isinstance(share, int) else sizes.minimum(share, FLOATS_IN_A_LINE)
+        span = left.depth if is_alone else product.depth
+        coming = (weights if is_alone else panel) + span * width
+        done = tile * span + (0 if is_alone else tap * left.depth)
 
-        def add_tap(tap: Size, sums: list[Vector]) -> list[Vector]:
-            def prefetch(k: Size) -> None:
-                if tile_number is not None:
-                    done = tile_number * self.depth + tap * left.depth + k
-                    (weights + self.depth * width + done * pace).prefetch()
+        def prefetch(k: Size) -> None:
+            if product.streams_weights and is_packed and height == product.tile.rows > 1:
+                for line in range(0, share if isinstance(share, int) else 1, FLOATS_IN_A_LINE):
+                    (coming + (done + k) * share + line).prefetch()
 
-            return multiply(
-                sums,
-                [left.start(row, tap) for row in rows],
-                weights + tap * left.depth * step,
-                lanes,
-                left.depth,
-                row_step=left.step,
-                weight_step=step,
-                prefetch=prefetch,
-            )
-
-        return accumulate(
-            0, left.taps, add_tap, [kernel.lanes.splat(0.0)] * (len(rows) * len(lanes))
+        return multiply(
+            sums,
+            [left.start(row_at(n), tap) for n in range(height)],
+            weights,
+            [self.kernel.lanes] * len(self.lanes) if is_packed else self.lanes,
+            left.depth,
+            row_step=left.step,
+            weight_step=step,
+            prefetch=prefetch,
         )
 
+    def _announce(self, sink: Sink, height: int, row_at: RowAt) -> None:
+        first, count = (
+            self.number * self.product.tile.width,
+            len(self.lanes) * self.kernel.isa.lanes,
+        )
+        for n in range(height):
+            sink.prefetch(row_at(n), [first + line for line in range(0, count, FLOATS_IN_A_LINE)])
 
-def _counting_from(first: Size, last: Size | None = None) -> Callable[[Size], Size]:
+    def _store(self, place: Pointer, sums: list[Vector]) -> None:
+        for position, vector in enumerate(sums):
+            (place + position * self.kernel.isa.lanes).store(vector)
+
+    def _put_from(self, place: Pointer, height: int, row_at: RowAt, sink: Sink) -> None:
+        lanes = self.kernel.lanes
+        for row in loop(0, height):
+            for n in range(len(self.lanes)):
+                vector = (place + (row * len(self.lanes) + n) * lanes.total).load(lanes)
+                self._put(sink, row_at, row, n, vector)
+
+    def _put(self, sink: Sink, row_at: RowAt, row: Size, n: int, vector: Vector) -> None:
+        column = self.number * self.product.tile.width + n * self.kernel.isa.lanes
+        sink.put(row_at(row), column, self.lanes[n], vector)
+
+
+def _counting(first: Size, last: Size | None = None) -> RowAt:
     return lambda n: first + n if last is None or n == 0 else sizes.minimum(first + n, last)
 
 
-def _held(sums: list[Vector], lanes: list[Lanes]) -> Iterator[tuple[Size, int, Lanes, Vector]]:
-    for position, vector in enumerate(sums):
-        row, n = divmod(position, len(lanes))
-        yield row, n * lanes[n].total, lanes[n], vector
-
-
-def _spilled(
-    kernel: Kernel, sums: list[Vector], lanes: list[Lanes]
-) -> Iterator[tuple[Size, int, Lanes, Vector]]:
-    """Through the stack, so that a long epilogue has the registers, and its code is in a loop."""
-    size = kernel.lanes.total
-    spill = kernel.stack(len(sums) * size)
-    for position, vector in enumerate(sums):
-        (spill + position * size).store(vector)
-    for row in loop(0, len(sums) // len(lanes)):
-        for n, each in enumerate(lanes):
-            yield row, n * size, each, (spill + (row * len(lanes) + n) * size).load(kernel.lanes)
+def _fewest_parts(depth: int, most: int) -> int:
+    """Equal parts of at most `most`, or one if that would make them very short."""
+    return next((n for n in range(-(-depth // most), depth // 64 + 1) if depth % n == 0), 1)

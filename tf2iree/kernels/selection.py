@@ -9,8 +9,11 @@ from iree.compiler import ir
 from tf2iree.kernels.channelwise import select_channelwise
 from tf2iree.kernels.contraction import select_contraction
 from tf2iree.kernels.convolution import select_convolution
+from tf2iree.kernels.expansion import select_expansion
 from tf2iree.kernels.isa import ISAS
+from tf2iree.kernels.recurrence import select_recurrence
 from tf2iree.kernels.rows import select_reduction, select_softmax
+from tf2iree.kernels.winograd import select_winograd
 from tf2iree.patterns.graph import Declined, Graph
 
 
@@ -18,8 +21,9 @@ def select_kernels(
     module: ir.Module, isa: str, winograd: bool, explain: Callable[[ir.Operation, str, str], None]
 ) -> None:
     patterns = {
+        "scf.for": [select_recurrence],
         "nn.contract": [select_contraction],
-        "nn.conv": [select_convolution],
+        "nn.conv": [select_expansion, *[select_winograd] * winograd, select_convolution],
         "nn.depthwise": [select_channelwise],
         "nn.pool": [select_channelwise],
         "nn.softmax": [select_softmax],

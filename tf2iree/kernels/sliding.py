@@ -45,6 +45,10 @@ class Sliding:
         return any(map(any, self.padding))
 
     @property
+    def is_pointwise(self) -> bool:
+        return {*self.extents, *self.strides} == {1} and not self.is_padded
+
+    @property
     def name(self) -> str:
         return "x".join(map(str, self.extents))
 

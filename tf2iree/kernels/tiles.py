@@ -42,11 +42,7 @@ class Tile:
             for vectors in range(1, 9)
             if (height + 1) * vectors + 1 <= isa.registers
         ]
-        typical_rows = rows if isinstance(rows, int) or least_rows > 1 else 128
-        typical_columns = columns if isinstance(columns, int) else 128
-        return min(
-            candidates, key=lambda tile: tile.cycles(known_factor(typical_rows), typical_columns)
-        )
+        return min(candidates, key=lambda tile: tile.cycles(typical(rows), typical(columns)))
 
     @property
     def width(self) -> int:
@@ -92,6 +88,11 @@ class Tile:
 def known_factor(size: Size) -> int:
     """A number that divides the size, whatever it is at run time."""
     return math.gcd(*sizes.terms(size).values())
+
+
+def typical(size: Size) -> int:
+    """A guess that tuning can go by: an unknown batch is 1, and a size that is all unknown 128."""
+    return known_factor(size) if isinstance(size, int) or known_factor(size) > 1 else 128
 
 
 def multiply(

@@ -15,7 +15,7 @@ from tf2iree.passes.base import Pass, register_pass
 @register_pass
 @dataclass(frozen=True)
 class SelectCpuKernels(Pass):
-    """Replaces `float32` products, convolutions, pooling and reductions with vector kernels.
+    """Replaces `float32` products, windows, reductions and recurrent loops with vector kernels.
 
     Each kernel takes in the element-wise ops that follow, and has its constant weights packed. What
     no kernel takes is left for `nn-expand-to-linalg` and IREE. The result compiles for CPUs only.

@@ -69,8 +69,10 @@ class Group:
     def result(self) -> ir.Value:
         return next(reversed(self.widths))
 
-    def admit(self, op: ir.Operation) -> None:
-        """Adds an op that uses some of the group's values, or raises `Declined`."""
+    def admit(self, op: ir.Operation, width: Size | None = None) -> None:
+        """Adds an op, or raises `Declined`. A formula that starts the group needs a width."""
+        expect(len(op.results) == 1, "it has several results")
+        expect(op.name == "linalg.generic" or op.operands[0] in self.widths, f"it has {op.name}")
         step: Step
         if op.name in RESHAPES:
             expect(types.shape_of(op.result.type) is not None, "it hides the rank")
@@ -78,7 +80,7 @@ class Group:
         elif op.name == "tensor.extract_slice":
             step, width = self._columns(op)
         elif (nest := Nest.of(op, self.graph)).is_parallel:
-            step, width = self._formula(nest)
+            step, width = self._formula(nest, width)
         else:
             step, width = self._reduction(nest), 1
         self.steps[op.results[0]], self.widths[op.results[0]] = step, width
@@ -107,12 +109,12 @@ class Group:
         expect(is_dense and has_all_rows and width == self.widths[source], "it slices the rows")
         return View(source, first), count
 
-    def _formula(self, nest: Nest) -> tuple[Formula, Size]:
+    def _formula(self, nest: Nest, width: Size | None) -> tuple[Formula, Size]:
         _check_body(nest)
         values = list(nest.op.operands)[:-1]
         own = [n for n, value in enumerate(values) if value in self.widths]
-        expect(own, "it only overwrites the value")
-        width = next((self.widths[values[n]] for n in own if self.widths[values[n]] != 1), None)
+        expect(own or width is not None, "it uses none of the values")
+        width = next((self.widths[values[n]] for n in own if self.widths[values[n]] != 1), width)
         if width is None:
             runs = merged_runs(nest.loops, nest.strides(own[0]))
             width = runs[0][0] if runs and runs[0][1] == 0 else 1
@@ -145,6 +147,40 @@ def epilogue(graph: Graph, value: ir.Value, width: Size) -> Group:
         for last in reversed(candidates.widths)
         if _is_closed(group := candidates.needed_for(last), [value, *group.steps])
     )
+
+
+def prologue(graph: Graph, value: ir.Value, width: Size) -> Group | None:
+    """The element-wise computation of `value`, if nothing but one op needs any part of it."""
+    chain: list[ir.Operation] = []
+    pending, block = [value], graph.users(value)[0].block
+    while pending and len(chain) < _MOST_CANDIDATES:
+        op = ops.producer(needed := pending.pop())
+        is_private = (
+            all(user in chain for user in graph.users(needed))
+            if chain
+            else len(graph.users(needed)) == 1
+        )
+        if (
+            op is None
+            or op in chain
+            or not (is_private and graph.is_original(op) and op.block == block)
+        ):
+            continue
+        with contextlib.suppress(Declined):
+            if op.name in RESHAPES:
+                pending.append(op.operands[0])
+            else:
+                nest = Nest.of(op, graph)
+                expect(nest.is_parallel, "it reduces")
+                Group(graph, {}).admit(op, width)
+                whole = [n for n, loops in nest.inputs.items() if loops == nest.kept]
+                pending += [op.operands[n] for n in whole]
+            chain.append(op)
+    group = Group(graph, {})
+    for op in sorted(chain, key=graph.position):
+        with contextlib.suppress(Declined):
+            group.admit(op, width)
+    return group.needed_for(value) if value in group.steps else None
 
 
 def row_computation(graph: Graph, reduction: Nest) -> Group:

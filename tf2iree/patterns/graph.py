@@ -39,7 +39,7 @@ class Graph:
         """Erases the ops that nothing needs."""
         live = []
         for op in reversed([op for op in _host_ops(self._module.operation) if len(op.results)]):
-            if op.name.startswith(_PURE) and not any(map(ops.is_used, op.results)):
+            if is_pure(op) and not any(map(ops.is_used, op.results)):
                 op.erase()
             else:
                 live.append(op.results[0])
@@ -67,11 +67,10 @@ class Graph:
     def shape(self, value: ir.Value) -> Shape:
         if value not in self._shapes:
             static = types.shape_of(value.type) or ()
-            found = self._produced_shape(value) if None in static else static
-            self._shapes[value] = tuple(
-                found[axis] if size is None else size  # type: ignore[misc]
-                for axis, size in enumerate(static)
-            )
+            found = self._produced_shape(value) if None in static else value.type.shape
+            self._shapes[value] = tuple(found[n] if s is None else s for n, s in enumerate(static))
+            # Only now, since a loop's body may ask for the shape of what it carries.
+            self._shapes[value] = self._steady_shape(value) or self._shapes[value]
         return self._shapes[value]
 
     def array(self, value: ir.Value) -> Array:
@@ -125,10 +124,34 @@ class Graph:
         pending = [replaced]
         while pending:
             op = ops.producer(pending.pop())
-            is_pure = op is not None and op.name.startswith(_PURE) and self.is_original(op)
-            if op is not None and is_pure and not any(map(self.users, op.results)):
-                self._retired.add(op.results[0])
+            if (
+                op is not None
+                and is_pure(op)
+                and self.is_original(op)
+                and not any(map(self.users, op.results))
+            ):
+                inner = (
+                    each
+                    for each in _host_ops(op)
+                    if op.name.startswith("scf.") and len(each.results)
+                )
+                self._retired.update(each.results[0] for each in (op, *inner))
                 pending += op.operands
+
+    def _steady_shape(self, value: ir.Value) -> Shape | None:
+        """The shape that a value keeps all through a counted loop, if it does."""
+        op = ops.producer(value) or value.owner.owner.operation
+        if op.name != "scf.for":
+            return None
+        position = value.result_number if ops.producer(value) else value.arg_number - 1
+        first, last = (
+            self.shape(op.operands[3 + position]),
+            ops.terminator(ops.body(op)).operands[position],
+        )
+        carried = ops.body(op).arguments[1 + position]
+        while (update := ops.producer(last)) is not None and update.name == "tensor.insert_slice":
+            last = update.operands[1]
+        return first if last == carried or self.shape(last) == first else None
 
     def _produced_shape(self, value: ir.Value) -> Shape:
         op: ir.Operation = ops.producer(value)
@@ -145,11 +168,20 @@ class Graph:
                 return self.mixed_sizes(op, "static_sizes", 2)
             case "tensor.cast" if types.shape_of(op.operands[0].type) is not None:
                 return self.shape(op.operands[0])
+            case "tensor.insert_slice" if ops.producer(op.operands[1]) is None:
+                return self.shape(op.operands[1])
             case name if name.startswith(("nn.", "linalg.")):
                 return self.shape(op.operands[value.result_number - len(op.results)])
         point = ir.InsertionPoint.after(op) if op else ir.InsertionPoint.at_block_begin(value.owner)
         with xp.building(point):
             return tuple(xp.values.dimension(value, axis) for axis in range(value.type.rank))
+
+
+def is_pure(op: ir.Operation) -> bool:
+    if op.name in ("scf.for", "scf.if"):
+        blocks = (block for region in op.regions for block in region.blocks)
+        return all(is_pure(each) for block in blocks for each in ops.block_ops(block)[:-1])
+    return op.name.startswith(_PURE)
 
 
 def _has_constant_axis(dim: ir.Operation) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from tf2iree.passes import registry
 from tf2iree.passes.base import Pass, Pipeline, register_pass
 from tf2iree.passes.manager import PassManager
 from tf2iree.pipelines.record_target import RecordTarget
@@ -32,8 +31,7 @@ class TfToIree(TargetOptions, Pipeline):
 
 def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
-    known = registry.entries()
-    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa and _KERNELS in known else []
+    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa else []
     return ["tf-to-nn", *kernels, "nn-expand-to-linalg"]
 
 
@@ -57,4 +55,9 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
 
 def _last_steps(options: TargetOptions) -> list[str | Pass]:
     last_passes = options.find_target().last_passes
-    return [*last_passes, "check-iree-input", RecordTarget(**asdict(options))]
+    return [
+        *last_passes,
+        "flatten-control-flow",
+        "check-iree-input",
+        RecordTarget(**asdict(options)),
+    ]

@@ -80,7 +80,13 @@ class Optimise(Pipeline):
     """Folds constants into the heavy `nn` ops, and fuses their neighbours into them."""
 
     name = "optimise"
-    steps = ("fold-transposes", "fold-padding", "fold-batch-norm", "hoist-checks")
+    steps = (
+        "hoist-from-loops",
+        "fold-transposes",
+        "fold-padding",
+        "fold-batch-norm",
+        "hoist-checks",
+    )
 
 
 @register_pass
@@ -104,4 +110,4 @@ class TfToLinalg(Pipeline):
     """Gives plain `linalg`, which the stock `iree-compile` takes for any target."""
 
     name = "tf-to-linalg"
-    steps = ("tf-to-nn", "nn-expand-to-linalg", "deduplicate-weights")
+    steps = ("tf-to-nn", "nn-expand-to-linalg", "deduplicate-weights", "flatten-control-flow")

@@ -1,0 +1,201 @@
+"""Random programs for each CPU kernel. Each gives a function and the shapes of its arguments."""
+
+import numpy as np
+
+from tf2iree import arrays as xp
+from tf2iree import nn
+
+
+class Draw:
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+
+    def one_of(self, *choices):
+        return choices[self.random.integers(len(choices))]
+
+    def size(self, most):
+        """Ragged on purpose, and often 1."""
+        return self.one_of(1, *map(int, self.random.integers(2, most + 1, 4)))
+
+    def weights(self, *shape):
+        scale = max(np.prod(shape[:-1]), 1) ** -0.5
+        return xp.constant((scale * self.random.standard_normal(shape)).astype(np.float32))
+
+    def epilogue(self, width):
+        bias, gain = self.weights(width), self.weights(width)
+        return self.one_of(
+            lambda y: y,
+            lambda y: xp.clip(y * gain + bias, 0, 6),
+            lambda y: (y + bias) / (1 + xp.exp(-y)),
+            lambda y: y * (1 + xp.erf(y)),
+            lambda y: xp.where(y > bias, y, xp.tanh(y)),
+        )
+
+    def window(self, rank, most=4):
+        extents = [self.size(most) for _ in range(rank)]
+        strides, dilations = ([self.one_of(1, 1, 2, 3) for _ in range(rank)] for _ in range(2))
+        explicit = [(self.one_of(0, 1, 2), self.one_of(0, 1, 3)) for _ in range(rank)]
+        padding = self.one_of("SAME", "VALID", explicit)
+        space = [
+            (k - 1) * d + self.size(30 // rank) for k, d in zip(extents, dilations, strict=True)
+        ]
+        return (
+            space,
+            extents,
+            lambda x: nn.Window.over(x.shape[1:-1], extents, strides, padding, dilations),
+        )
+
+
+def same(x, weights, stride=1):
+    return nn.convolve(
+        x, weights, nn.Window.over(x.shape[1:-1], weights.shape[:2], [stride] * 2, "SAME")
+    )
+
+
+def dense(draw):
+    depth, columns = draw.one_of(draw.size(70), 0, 4160, 300), draw.size(150)
+    weights, finish = draw.weights(depth, columns), draw.epilogue(columns)
+    rows = draw.one_of(draw.size(40), 300)
+
+    def program(x, residual):
+        return finish(nn.matmul(x, weights) + xp.with_shape(residual, [x.shape[0], columns]))
+
+    return program, [("rows", rows), depth], [("rows", rows), columns]
+
+
+def contraction(draw):
+    subscripts = draw.one_of(
+        "bqhd,bkhd->bhqk",
+        "bhqk,bkhd->bqhd",
+        "km,kn->mn",
+        "mk,nk->nm",
+        "mk,k->m",
+        "m,n->mn",
+        "abc,dbe->adce",
+    )
+    known = {letter: (letter, draw.size(6 if letter in "abh" else 70)) for letter in subscripts}
+    terms = subscripts.split("->")[0].split(",")
+    return lambda a, b: nn.einsum(subscripts, a, b) * 0.5, *([known[c] for c in t] for t in terms)
+
+
+def convolution(draw):
+    space, extents, window = draw.window(draw.one_of(1, 2, 2, 3), 3)
+    groups, depth, filters = draw.one_of(1, 1, 1, 3), draw.one_of(1, 3, 17, 32), draw.size(70)
+    shape, finish = [*extents, depth, groups * filters], draw.epilogue(groups * filters)
+    weights, x = draw.weights(*shape), [("n", draw.size(3)), *enumerate(space), groups * depth]
+    if draw.one_of(True, False, False):
+        return lambda x, weights: finish(nn.convolve(x, weights * 0.1, window(x))), x, shape
+    return lambda x: finish(nn.convolve(x, weights, window(x))), x
+
+
+def deep_convolution(draw):
+    weights = draw.weights(3, 3, 400, draw.size(70))
+    return lambda x: same(x, weights), [("n", 2), draw.size(7), draw.size(7), 400]
+
+
+def gated_convolution(draw):
+    depth = draw.size(40)
+    weights = draw.weights(1, 1, depth, draw.size(40))
+
+    def program(x, gate):
+        return same(x * xp.with_shape(gate, [x.shape[0], 1, 1, depth]), weights)
+
+    return program, [("n", 3), draw.size(12), draw.size(12), depth], [("n", 3), 1, 1, depth]
+
+
+def winograd(draw):
+    filters, side = draw.one_of(32, 48, 160), draw.one_of(12, 24)
+    weights, finish = draw.weights(3, 3, 32, filters), draw.epilogue(filters)
+    space = [(axis, side + draw.size(5)) for axis in "hw"]
+    padding = draw.one_of("SAME", "VALID", [(2, 0), (0, 3)])
+
+    def program(x):
+        return finish(
+            nn.convolve(x, weights, nn.Window.over(x.shape[1:3], [3, 3], [1, 1], padding))
+        )
+
+    return program, [("n", 2), *space, 32]
+
+
+def depthwise(draw):
+    (space, extents, window), channels = draw.window(draw.one_of(1, 2, 2, 3), 5), 1 + draw.size(40)
+    weights, finish = draw.weights(*extents, 1, channels), draw.epilogue(channels)
+    return lambda x: finish(nn.convolve(x, weights, window(x))), [
+        ("n", 2),
+        *enumerate(space),
+        channels,
+    ]
+
+
+def expansion(draw):
+    extent, wide, stride = draw.one_of(1, 1, 3), 70 + draw.size(40), draw.one_of(1, 2)
+    first, second = (
+        draw.weights(extent, extent, 5, wide),
+        draw.weights(*[draw.one_of(3, 5)] * 2, 1, wide),
+    )
+    between, finish = draw.epilogue(wide), draw.epilogue(wide)
+    x = [("n", 2), 40 + draw.size(60), 20 + draw.size(30), 5]
+    return lambda x: finish(same(between(same(x, first)), second, stride)), x
+
+
+def pooling(draw):
+    space, _, window = draw.window(draw.one_of(1, 2, 2, 3))
+    pool = draw.one_of(nn.max_pool, nn.sum_pool)
+    return lambda x: pool(x, window(x)), [("n", 2), *enumerate(space), draw.size(40)]
+
+
+def softmax(draw):
+    shape = [("rows", draw.size(9)), ("width", draw.size(150))]
+    return lambda x, mask: nn.softmax(30 * x + xp.with_shape(mask[0], x.shape[1:])), shape, shape
+
+
+def normalization(draw):
+    def program(x):
+        deviation = x - xp.mean(x, -1, keepdims=True)
+        return deviation / xp.sqrt(xp.mean(deviation * deviation, -1, keepdims=True) + 1e-2)
+
+    return program, [("n", 2), draw.size(5), ("width", draw.size(150))]
+
+
+def reduction(draw):
+    reduce, axes = draw.one_of(xp.sum, xp.max, xp.min), draw.one_of([2], [1], [0, 1], [1, 2])
+    return lambda x: reduce(x, axes) * 2, [(axis, 1 + draw.size(40)) for axis in "abc"]
+
+
+def recurrence(draw):
+    depth, units, is_reversed = draw.size(20), draw.size(50), draw.one_of(True, False)
+    inward, across, again = (
+        draw.weights(*s) for s in [(depth, 2 * units), (units, 2 * units), (units, units)]
+    )
+
+    def program(xs):
+        steps, batch, _ = xs.shape
+
+        def cell(t, state, outputs):
+            t = steps - 1 - t.as_size() if is_reversed else t.as_size()
+            gates = xp.tanh(nn.matmul(xs[t], inward) + nn.matmul(state, across))
+            new = xp.tanh(nn.matmul(gates[:, :units] * state, again)) + gates[:, units:]
+            return new, xp.update_slice(outputs, xp.expand_dims(new, 0), [t, 0, 0])
+
+        initial = [xp.full([batch, units], 0.5), xp.zeros([steps, batch, units], np.float32)]
+        return xp.for_loop(0, steps, cell, initial)
+
+    return program, [("steps", 1 + draw.size(6)), ("batch", 1 + draw.size(10)), depth]
+
+
+KERNELS = {
+    dense: "matmul",
+    contraction: "matmul",
+    convolution: "conv|depthwise",
+    deep_convolution: "conv",
+    gated_convolution: "conv",
+    winograd: "winograd",
+    depthwise: "depthwise",
+    expansion: r"conv\w+depthwise",
+    pooling: "pool",
+    softmax: "softmax",
+    normalization: "rows",
+    reduction: "rows|columns",
+    recurrence: "recurrence",
+}
+"""Each with what the name of its kernel holds."""

@@ -1,0 +1,110 @@
+"""Every CPU kernel against the plain `linalg` form, for each kind of register file.
+
+`TF2IREE_KERNEL_SEEDS=100` tries more programs than CI does.
+"""
+
+import functools
+import os
+import re
+
+import numpy as np
+import pytest
+from array_programs import build_module, compile_programs
+from kernel_programs import KERNELS, Draw
+
+import tf2iree
+from tf2iree import arrays as xp
+from tf2iree import nn
+from tf2iree.kernels.isa import ISAS
+
+SEEDS = range(int(os.environ.get("TF2IREE_KERNEL_SEEDS", 6)))
+
+
+def kernels_for(isa, **options):
+    spelled = "".join(f" {name}={value}" for name, value in options.items())
+    kernels = f"select-cpu-kernels{{isa={isa}{spelled}}}"
+    return ["optimise", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
+
+
+class Program:
+    """A size `(name, n)` may be unknown at compile time, and is then tried as 0 and 1 too."""
+
+    def __init__(self, make, seed):
+        self.draw = Draw([seed, list(KERNELS).index(make)])
+        self.function, *self.shapes = make(self.draw)
+        names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
+        self.unknown = [name for name in names if self.draw.one_of(True, False)]
+        specs = [
+            (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes
+        ]
+        self.source = self.function, specs
+
+    def shape(self, shape, sizes):
+        return [sizes.get(*n) if isinstance(n, tuple) else n for n in shape]
+
+    def calls(self):
+        extremes = [{name: n} for name in self.unknown if isinstance(name, str) for n in (0, 1)]
+        for sizes in ({}, *extremes):
+            shapes = [self.shape(each, sizes) for each in self.shapes]
+            yield [self.draw.random.standard_normal(shape, np.float32) for shape in shapes]
+
+
+def outcome(call, name, inputs):
+    try:
+        return call(name, *inputs)
+    except ValueError as error:  # A check has failed.
+        return re.search("INVALID_ARGUMENT; ([^;]*)", str(error))[1]
+
+
+@functools.cache
+def compiled(make):
+    programs = {f"p{seed}": Program(make, seed) for seed in SEEDS}
+    plain = compile_programs({name: each.source for name, each in programs.items()})
+    return programs, plain
+
+
+@pytest.mark.parametrize("isa", ISAS)
+@pytest.mark.parametrize(
+    "make", [pytest.param(each, marks=pytest.mark.xdist_group(each.__name__)) for each in KERNELS]
+)
+def test_kernel_agrees_with_plain_form(make, isa):
+    programs, plain = compiled(make)
+    chosen = dict(list(programs.items())[list(ISAS).index(isa) :: len(ISAS)])
+    names = []
+    sources = {name: each.source for name, each in chosen.items()}
+    tuned = compile_programs(sources, kernels_for(isa), inspect=lambda ir: names.append(str(ir)))
+    assert re.search(rf"stream.executable private @\w*({KERNELS[make]})", names[0])
+    for name, program in chosen.items():
+        calls = list(program.calls())
+        if make.__name__ != "winograd":  # It spreads them over a tile.
+            for special in (np.nan, np.inf) * bool(calls[0][0].size):
+                calls.append([x.copy() for x in calls[0]])
+                calls[-1][0].flat[program.draw.random.integers(calls[0][0].size)] = special
+        for inputs in calls:
+            ours, expected = outcome(tuned, name, inputs), outcome(plain, name, inputs)
+            if isinstance(expected, str):
+                assert ours == expected
+                continue
+            for a, b in zip(ours, expected, strict=True):
+                np.testing.assert_allclose(a, b, 1e-4, 5e-5, strict=True, err_msg=name)
+
+
+def test_exp_and_erf_are_accurate_everywhere():
+    def program(x):
+        y = nn.matmul(x, xp.constant(np.ones((1, 1), np.float32)))
+        return xp.exp(y), xp.erf(nn.matmul(x, xp.constant(np.ones((1, 1), np.float32))))
+
+    call = compile_programs({"f": (program, [((None, 1), np.float32)])}, kernels_for("avx2"))
+    x = np.float32([*np.linspace(-100, 100, 20001), -np.inf, np.inf, np.nan, 88.72, 88.73])[:, None]
+    exp, erf = call("f", x)
+    with np.errstate(over="ignore"):
+        np.testing.assert_allclose(exp, np.exp(x), 4e-7, 2e-38)
+    np.testing.assert_allclose(erf, xp.erf(xp.constant(x)).as_numpy(), 0, 4e-7)
+
+
+def test_winograd_can_be_switched_off():
+    make = next(each for each in KERNELS if each.__name__ == "winograd")
+    module = build_module({"f": Program(make, 0).source})
+    tf2iree.PassManager(kernels_for("avx512", winograd="false")).run(module)
+    assert "@conv_3x3" in str(module)
+    assert "winograd" not in str(module)

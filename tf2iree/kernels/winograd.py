@@ -1,0 +1,202 @@
+"""Winograd's 3x3 convolution: a tile of m by m results takes (m + 2)**2 products, not 9 * m**2.
+
+The input tile and the weights are each transformed, multiplied point by point with a matrix product
+over the channels, and transformed back. All but the weights' transform happens in one kernel.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from iree.compiler import ir
+from numpy.typing import NDArray
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Size, sizes
+from tf2iree.kernels.builder import FLOATS_IN_A_LINE, Kernel
+from tf2iree.kernels.formulas import Epilogue
+from tf2iree.kernels.isa import Isa
+from tf2iree.kernels.loops import digits, dot, loop, when
+from tf2iree.kernels.products import Matrix, Product, Sink, Weights
+from tf2iree.kernels.rewriting import fused
+from tf2iree.kernels.sliding import Sliding
+from tf2iree.kernels.tiles import Tile, typical
+from tf2iree.kernels.vectors import Pointer, Vector
+from tf2iree.mlir import ops
+from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.nests import row_major
+
+_POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.625, -0.625, 1.5, -1.5)}
+"""Where the polynomials are evaluated, beside infinity. These round less than 0, 1, -1, 2, -2."""
+_LEAST_CHANNELS = 32
+_LEAST_TILES = 36
+"""With fewer, reading the larger weights takes longer than the products that are saved."""
+_MOST_TILES = 56
+
+
+def matrices(size: int) -> tuple[NDArray[Any], ...]:
+    """The transforms of the input, the weights and the result, along one axis."""
+    points = np.array(_POINTS[size])
+    others = [np.delete(points, n) for n in range(len(points))]
+    inputs = [np.append(np.poly(roots)[::-1], 0) for roots in others] + [np.poly(points)[::-1]]
+    norms = np.array([np.prod(point - roots) for point, roots in zip(points, others, strict=True)])
+    weights = np.vstack([np.vander(points, 3, increasing=True) / norms[:, None], [0, 0, 1]])
+    results = np.vstack([np.vander(points, size, increasing=True), np.eye(size)[-1]]).T
+    return np.array(inputs), weights, results
+
+
+@dataclass(frozen=True)
+class Plan:
+    window: Sliding
+    size: int
+    """A tile's side, in results."""
+    filters: int
+    block: int
+    """The tiles of a workgroup."""
+    run: int
+    """The filters of a workgroup."""
+
+    @property
+    def side(self) -> int:
+        return self.size + 2
+
+    @property
+    def grid(self) -> list[Size]:
+        """The tiles along the batch, the height and the width."""
+        return [
+            self.window.x.shape[0],
+            *(sizes.ceil_divide(n, self.size) for n in self.window.positions),
+        ]
+
+    def point_stride(self, width: int) -> int:
+        """In scratch memory. The extra line keeps the points out of each other's cache sets."""
+        return self.block * width + FLOATS_IN_A_LINE
+
+
+def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
+    window, weights = Sliding.of(op, graph), graph.array(op.operands[1])
+    is_plain = {*window.strides, *window.dilations, ops.attribute(op, "groups")} == {1}
+    expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
+    expect(weights.is_constant and np.isfinite(weights.as_numpy()).all(), "its weights may change")
+    plan = _plan(window, int(weights.shape[-1]), isa)
+    tile, channels = Tile.choose(isa, plan.block, plan.run), window.channels
+    _, transform, _ = matrices(plan.size)
+    both_axes = np.kron(transform, transform).astype(np.float32)
+    points = (both_axes @ weights.as_numpy().reshape(9, -1)).reshape(
+        -1, channels, plan.filters // plan.run, plan.run
+    )
+    packed = tile.pack(points.transpose(2, 0, 1, 3))
+    tiles = sizes.product(plan.grid)
+    with (
+        fused(graph, op, plan.filters, f"winograd_{plan.size}_{channels}x{plan.filters}", isa) as (
+            kernel,
+            group,
+        ),
+        kernel.workgroups(sizes.ceil_divide(tiles, plan.block), plan.filters // plan.run) as (
+            block,
+            run,
+        ),
+    ):
+        epilogue, first = Epilogue(kernel, group), block * plan.block
+        inputs, sums = (
+            kernel.scratch(plan.side**2 * plan.point_stride(n)) for n in (channels, plan.run)
+        )
+        for n in loop(0, plan.block):  # A ragged last block repeats the last tile.
+            _transform_input(
+                kernel, plan, sizes.minimum(first + n, tiles - 1), inputs + n * channels
+            )
+        product = Product.whole(tile, plan.block, channels, plan.run, streams_weights=True)
+        for point in loop(0, plan.side**2):
+            left = Matrix(inputs + point * plan.point_stride(channels), channels, channels)
+            right = kernel.input(packed) + dot([run, point], row_major(packed.shape)[:2])
+            sink = Sink.storing(sums + point * plan.point_stride(plan.run), plan.run)
+            product.emit(kernel, left, Weights(right), sink)
+        for n in loop(0, sizes.minimum(plan.block, tiles - first)):
+            sink = epilogue.sink.moved(lambda row: row, run * plan.run)
+            _transform_result(kernel, plan, first + n, sums + n * plan.run, sink)
+
+
+def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
+    channels = window.channels
+    expect(min(channels, filters) >= _LEAST_CHANNELS, "it has few channels")
+    expect(channels % isa.lanes == filters % isa.lanes == 0, "its channels are ragged")
+    counts = {m: math.prod(math.ceil(typical(n) / m) for n in window.positions) for m in (4, 2)}
+    size = next((m for m, count in counts.items() if count >= _LEAST_TILES), 0)
+    expect(size, "its image is small")
+    run = next(n for n in range(min(filters, 128), 0, -isa.lanes) if filters % n == 0)
+    most = min(isa.scratch_floats // ((size + 2) ** 2 * (channels + run)) - 1, _MOST_TILES)
+    expect(most >= 12 and run >= _LEAST_CHANNELS, "its tiles would not fit the cache")
+    return Plan(
+        window, size, filters, math.ceil(counts[size] / math.ceil(counts[size] / most)), run
+    )
+
+
+def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) -> None:
+    window, (matrix, _, _) = plan.window, matrices(plan.size)
+    image, *corner = digits(tile, plan.grid)
+    top, left = (
+        at * plan.size - before for at, (before, _) in zip(corner, window.padding, strict=True)
+    )
+    zeros = kernel.input(xp.constant(np.zeros(window.channels, np.float32)))
+    stride, (height, width) = plan.point_stride(window.channels), window.space
+    for i in loop(0, plan.side):
+        line = kernel.input(window.x) + dot([image, top + i, left, 0], row_major(window.x.shape))
+        is_outside = (top + i < 0) | (top + i >= height)
+        sources = [
+            (line + j * window.channels).unless(
+                is_outside | (left + j < 0) | (left + j >= width), zeros
+            )
+            for j in range(plan.side)
+        ]
+        targets = [points + (i * plan.side + j) * stride for j in range(plan.side)]
+        _transform(kernel, matrix, sources, targets, window.channels)
+    for j in loop(0, plan.side):
+        column = [points + (i * plan.side + j) * stride for i in range(plan.side)]
+        _transform(kernel, matrix, column, column, window.channels)
+
+
+def _transform_result(kernel: Kernel, plan: Plan, tile: Size, points: Pointer, sink: Sink) -> None:
+    (_, _, matrix), stride = matrices(plan.size), plan.point_stride(plan.run)
+    (image, *corner), (height, width) = digits(tile, plan.grid), plan.window.positions
+    top, left = (at * plan.size for at in corner)
+    for j in loop(0, plan.side):
+        column = [points + (i * plan.side + j) * stride for i in range(plan.side)]
+        _transform(kernel, matrix, column, column[: plan.size], plan.run)
+    for i in loop(0, sizes.minimum(plan.size, height - top)):
+        line = [points + (i * plan.side + j) * stride for j in range(plan.side)]
+        first = (image * height + top + i) * width + left
+        for channel in loop(0, plan.run, kernel.isa.lanes):
+            results = _combine(matrix, [(each + channel).load(kernel.lanes) for each in line])
+            for j, vector in enumerate(results):
+                for _ in when(j == 0 or width % plan.size == 0 or left + j < width):
+                    sink.put(first + j, channel, kernel.lanes, vector)
+
+
+def _transform(
+    kernel: Kernel,
+    matrix: NDArray[Any],
+    sources: Sequence[Pointer],
+    targets: Sequence[Pointer],
+    width: int,
+) -> None:
+    for channel in loop(0, width, kernel.isa.lanes):
+        results = _combine(matrix, [(source + channel).load(kernel.lanes) for source in sources])
+        for target, vector in zip(targets, results, strict=True):
+            (target + channel).store(vector)
+
+
+def _combine(matrix: NDArray[Any], vectors: Sequence[Vector]) -> list[Vector]:
+    results = []
+    for row in matrix:
+        terms = [(float(factor), x) for factor, x in zip(row, vectors, strict=True) if factor]
+        (factor, x), *rest = sorted(terms, key=lambda term: term[0] != 1)
+        first = x if factor == 1 else x * factor
+        results.append(
+            functools.reduce(lambda total, term: term[1].fma(term[0], total), rest, first)
+        )
+    return results
