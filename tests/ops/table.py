@@ -31,6 +31,8 @@ class Case:
     """Further calls. A variant makes those that fit its signature."""
     failing_inputs: tuple = ()
     """Calls that TensorFlow fails at run time, and so must we."""
+    reference: Callable | None = None
+    """What TensorFlow runs instead, for an op that has no CPU kernel."""
     rtol: float | None = None
     atol: float | None = None
 
@@ -45,6 +47,9 @@ class Case:
 
     def fails_on(self, *inputs):
         return replace(self, failing_inputs=(*self.failing_inputs, _arrays(inputs)))
+
+    def like(self, reference):
+        return replace(self, reference=reference)
 
     def within(self, *, rtol=None, atol=None, because):
         """Other tolerances than the dtype's own. They need a reason."""

@@ -110,7 +110,7 @@ def test_op(key, compiled):
     function = compiled(key)
 
     def tensorflow(inputs):
-        result = case.function(*map(tf.constant, inputs))
+        result = (case.reference or case.function)(*map(tf.constant, inputs))
         return [] if result is None else result
 
     def ours(inputs):

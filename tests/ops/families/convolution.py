@@ -23,6 +23,11 @@ def gradients(name, convolve, x, weights):
     return case.hiding(range(x.ndim - 1), ()).within(atol=1e-4, because="two sums in a row")
 
 
+def through_xla(case):
+    """TensorFlow's own CPU kernels lack grouped and dilated gradients."""
+    return case.like(tf.function(case.function, jit_compile=True))
+
+
 def doubled(x, weights):
     n, height, width, _ = tf.unstack(tf.shape(x))
     return tf.nn.conv2d_transpose(x, weights, [n, height * 2, width * 2, 2], 2, "SAME")
@@ -86,6 +91,14 @@ CASES = without_folding(
     )
     .hiding(SPACE, SPACE)
     .fails_on(r.normal(2, 7, 6, 2), r.normal(2, 3, 3, 3)),
+    through_xla(
+        gradients(
+            "grouped",
+            lambda x, w: tf.nn.conv2d(x, w, [2, 1], "SAME", dilations=[3, 2]),
+            r.normal(2, 7, 5, 4),
+            r.normal(2, 3, 2, 6),
+        )
+    ).only("known"),
     gradients(
         "explicit",
         lambda x, w: tf.nn.conv2d(x, w, [1, 3], [[0, 0], [3, 0], [1, 2], [0, 0]]),
