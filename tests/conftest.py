@@ -13,6 +13,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--target", default="cpu", help="what the table of op cases is compiled for")
+
+
 @dataclass(frozen=True)
 class Outcome:
     status: int

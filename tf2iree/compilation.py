@@ -75,7 +75,7 @@ def prepare_job(
     """Runs the passes, and writes the result out for IREE."""
     manager.run(module)
     target = options.find_target()
-    return IreeJob(module, [*target.iree_flags(module), *flags], target.hal_passes)
+    return IreeJob(module, [*target.iree_flags(module), *flags], target.late_passes)
 
 
 def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:

@@ -59,6 +59,7 @@ def fitting(case, variant, calls):
 
 @pytest.fixture(scope="module")
 def compiled(request):
+    target = request.config.getoption("--target")
     selected = [item.callspec.id for item in request.session.items if item.function is test_op]
 
     @functools.cache
@@ -71,7 +72,8 @@ def compiled(request):
         try:
             with warnings.catch_warnings(record=True) as skipped:
                 warnings.simplefilter("always")
-                return tf2iree.compile(module).load(threads=1), names, skipped
+                artifact = tf2iree.compile(module, target)
+            return artifact.load(threads=1 if target == "cpu" else None), names, skipped
         except tf2iree.Error as error:
             return error, names, []
 

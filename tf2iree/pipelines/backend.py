@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -63,10 +63,11 @@ class IreeJob:
     """A module written out for IREE. The caller can free its own copy before `run`."""
 
     def __init__(
-        self, module: ir.Module, flags: Sequence[str], hal_passes: Sequence[str] = ()
+        self, module: ir.Module, flags: Sequence[str], late_passes: Mapping[str, str] | None = None
     ) -> None:
-        """IREE is stopped after its `hal` phase for the `hal_passes`, and then resumed."""
-        self._hal_passes = hal_passes
+        """IREE is stopped after each phase that `late_passes` has a pipeline for, and resumed."""
+        is_stopped = any(flag.startswith("--compile-to") for flag in flags)
+        self._late_passes = {} if is_stopped else late_passes or {}
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         self._parameters = Path(self._folder.name, "parameters.irpa")
@@ -90,11 +91,11 @@ class IreeJob:
 
     def run(self, *, show_log: bool = False) -> bytes:
         flags = self.flags
-        if self._hal_passes and not any(flag.startswith("--compile-to") for flag in flags):
-            text = self._compile([*flags, "--compile-to=hal"], show_log)
-            self.input = self.input.with_name("hal.mlir")
-            _rewrite(text, self.input, PassManager(self._hal_passes))
-            flags = [*flags, "--compile-from=hal"]
+        for phase, pipeline in self._late_passes.items():
+            text = self._compile([*flags, f"--compile-to={phase}"], show_log)
+            self.input = self.input.with_name("input.mlir")
+            _rewrite(text, self.input, PassManager(pipeline))
+            flags = [*self.flags, f"--compile-from={phase}"]
         output = self._compile(flags, show_log)
         if self._parameters.exists() and zipfile.is_zipfile(output):
             store_parameters(self._parameters, output)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar
 
 from iree.compiler import ir
@@ -15,8 +16,8 @@ class Target(ABC):
     name: ClassVar[str]
     last_passes: ClassVar[tuple[str, ...]] = ()
     """What ends a pipeline for this target."""
-    hal_passes: ClassVar[tuple[str, ...]] = ()
-    """What runs inside IREE's compilation, after its `hal` phase."""
+    late_passes: ClassVar[Mapping[str, str]] = {}
+    """The pipelines to run inside IREE's compilation, by the phase that each follows."""
     architecture: str
 
     @property

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from iree.compiler import ir
 
@@ -24,7 +26,10 @@ miscompiles one that its target lacks; a shader declares only those that it uses
 @dataclass(frozen=True)
 class Vulkan(Gpu):
     name = "vulkan"
-    hal_passes = ("vulkan-guard-empty-bindings", "vulkan-require-features")
+    late_passes: ClassVar[Mapping[str, str]] = {
+        "executable-targets": "vulkan-keep-rounding",
+        "hal": "vulkan-guard-empty-bindings,vulkan-require-features",
+    }
     architecture: str = _GENERIC
 
     def iree_flags(self, module: ir.Module) -> list[str]:
