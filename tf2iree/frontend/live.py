@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError
 from tf2iree.frontend.quiet import silenced
+from tf2iree.tf_ir.functions import unused_symbol
 
 _FUNCTIONS = (tf.types.experimental.PolymorphicFunction, tf.types.experimental.ConcreteFunction)
 
@@ -35,7 +37,7 @@ def save(model: Any, folder: str) -> None:
     try:
         with silenced():
             if isinstance(model, _FUNCTIONS):
-                tf.saved_model.save(_module_of(model), folder)
+                tf.saved_model.save(_module_of(model), folder, signatures={})
             elif hasattr(model, "write_out"):  # Keras's ExportArchive.
                 model.write_out(folder, verbose=False)
             elif _is_keras_3(model):
@@ -61,7 +63,9 @@ def _module_of(function: Any) -> Any:
     module = tf.Module()
     module.__call__ = function
     variables = {id(each): each for trace in traces for each in trace.variables}
-    module.captured = list(variables.values())
+    for variable in variables.values():
+        name = variable.name.removesuffix(":0")
+        setattr(module, unused_symbol(name, {"signatures", *dir(module)}), variable)
     return module
 
 
@@ -70,7 +74,14 @@ def _is_keras_3(model: Any) -> bool:
 
 
 def _export_keras(model: Any, folder: str) -> None:
+    """Keras names the function `serve`. It is `__call__` too, as the live model's is."""
     model.export(folder, verbose=False)
+    path = Path(folder) / "saved_model.pb"
+    saved = SavedModel.FromString(path.read_bytes())
+    children = saved.meta_graphs[0].object_graph_def.nodes[0].children
+    (serve,) = (child for child in children if child.local_name == "serve")
+    children.add(local_name="__call__", node_id=serve.node_id)
+    path.write_bytes(saved.SerializeToString())
 
 
 def _first_line(error: Exception) -> str:

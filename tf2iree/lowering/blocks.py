@@ -12,7 +12,7 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
 from tf2iree.errors import CompileError, Diagnostic, Error
-from tf2iree.lowering import control_flow
+from tf2iree.lowering import control_flow, xla_fallback
 from tf2iree.lowering.registry import rules
 from tf2iree.mlir import ops, types
 
@@ -99,9 +99,12 @@ class BlockLowering:
             return self._keep_variable_op(op, operands)
         if not op.name.startswith("tf."):
             return self._clone(op)
-        if reason := obstacle(op):
+        op_type = op.name.removeprefix("tf.")
+        if (reason := obstacle(op)) == xla_fallback.no_rule(op_type):
+            return xla_fallback.lower(op, operands)
+        if reason:
             xp.refuse(reason)
-        return checked_results(op, rules()[op.name.removeprefix("tf.")].apply(op, operands))
+        return checked_results(op, rules()[op_type].apply(op, operands))
 
     def _keep_variable_op(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[ir.Value]:
         handle, *written = operands
@@ -140,7 +143,7 @@ def obstacle(op: ir.Operation) -> str:
     if "Dataset" in op_type or "Iterator" in op_type:
         return "datasets cannot run on IREE; pass the data as an argument"
     if op_type not in rules():
-        return f'no rule; add one with @tf2iree.rule("{op_type}")'
+        return xla_fallback.no_rule(op_type)
     return ""
 
 

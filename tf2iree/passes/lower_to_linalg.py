@@ -12,9 +12,7 @@ from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.manifest import split_symbol
 from tf2iree.mlir import exports, ops
 from tf2iree.passes.base import Pass, Pipeline, register_pass
-
-_OPTIONAL = "tf2iree.optional"
-_RANK_VARIANT = "tf2iree.rank_variant"
+from tf2iree.tf_ir.saved_model import OPTIONAL, RANK_VARIANT
 
 
 @register_pass
@@ -75,11 +73,11 @@ class _Trace:
 
 def _report(traces: dict[str, list[_Trace]]) -> None:
     lost = {name: group for name, group in traces.items() if all(t.problems for t in group)}
-    needed = [name for name, group in lost.items() if not all(t.has(_OPTIONAL) for t in group)]
+    needed = [name for name, group in lost.items() if not all(t.has(OPTIONAL) for t in group)]
     if fatal := needed or (list(lost) if len(lost) == len(traces) else []):
         raise _error(fatal, [trace for name in fatal for trace in _telling(lost[name])])
     for name, group in traces.items():
-        failed = [trace for trace in group if trace.problems and not trace.has(_RANK_VARIANT)]
+        failed = [trace for trace in group if trace.problems and not trace.has(RANK_VARIANT)]
         if name in lost or failed:
             what = f"'{name}'" if name in lost else f"a trace of '{name}'"
             reasons = _error([name], _telling(group) if name in lost else failed)
@@ -88,9 +86,9 @@ def _report(traces: dict[str, list[_Trace]]) -> None:
 
 def _telling(group: list[_Trace]) -> list[_Trace]:
     """Of the guesses at a rank, the one with the fewest problems is likeliest to be meant."""
-    guesses = [trace for trace in group if trace.has(_RANK_VARIANT)]
+    guesses = [trace for trace in group if trace.has(RANK_VARIANT)]
     best = sorted(guesses, key=lambda trace: len(trace.problems))[:1]
-    return [trace for trace in group if not trace.has(_RANK_VARIANT)] + best
+    return [trace for trace in group if not trace.has(RANK_VARIANT)] + best
 
 
 def _error(names: Sequence[str], traces: Sequence[_Trace]) -> CompileError:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.manifest import split_symbol
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.passes.base import Pass, register_pass
@@ -31,9 +32,9 @@ class SpecializeUnknownRanks(Pass):
         if not any(_unranked_inputs(function) for function, _ in exported):
             return
         symbols, counts = set(exports.symbols(module)), Counter[str]()
-        exported.sort(key=lambda export: saved_model.split_trace_name(export[1][0])[1])
+        exported.sort(key=lambda export: split_symbol(export[1][0])[1])
         for function, names in exported:
-            bases = [saved_model.split_trace_name(name)[0] for name in names]
+            bases = [split_symbol(name)[0] for name in names]
             for trace in _variants(function, symbols) if _unranked_inputs(function) else [function]:
                 numbered = [saved_model.trace_name(base, counts[base]) for base in bases]
                 trace.attributes[exports.EXPORTED_NAMES] = to_attribute(numbered)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,11 +20,6 @@ RANK_VARIANT = "tf2iree.rank_variant"
 
 def trace_name(name: str, number: int) -> str:
     return f"{name}${number}" if number else name
-
-
-def split_trace_name(name: str) -> tuple[str, int]:
-    match = re.fullmatch(r"(.*)\$([1-9][0-9]*)", name, re.DOTALL)
-    return (match[1], int(match[2])) if match else (name, 0)
 
 
 def create_global(
