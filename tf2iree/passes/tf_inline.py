@@ -29,6 +29,7 @@ class TfInline(Pass):
     - A call stays if a rule is registered for the function's `tf._implements`.
     - A call stays if the function has `tf._noinline`, unless it passes tensor lists or strings,
       returns a resource, or leads to a stateful random op, a table or a TF1 `TensorArray`.
+      `jit_compile` sets that attribute only for XLA's sake, so such a function is inlined.
     - A recursive call stays, and the lowering refuses it.
     """
 
@@ -93,7 +94,8 @@ class _Inliner:
 
             if has_rule(implements):
                 return True
-        if not ops.attribute(function, f"tf.{attributes.NO_INLINE}"):
+        is_jitted = ops.attribute(function, f"tf.{attributes.XLA_COMPILE}")
+        if is_jitted or not ops.attribute(function, f"tf.{attributes.NO_INLINE}"):
             return False
         type_ = exports.function_type(function)
         values = [each for each in type_.inputs if not types.is_resource(each)] + list(

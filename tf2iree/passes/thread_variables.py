@@ -156,8 +156,9 @@ class _Threader:
         initial = {arguments[first]: arguments[first] for first in places if first is not None}
         for argument, first, value in zip(arguments, places, values, strict=True):
             if first is not None:
-                argument.replace_all_uses_with(arguments[first])
                 argument.set_type(_any_shape(value))
+                if argument != arguments[first]:
+                    argument.replace_all_uses_with(arguments[first])
         state = dict(initial)
         self._thread(ops.block_ops(block), state)
         written = _changed(initial, [state])
