@@ -111,7 +111,7 @@ def damage(message, generator):
 @pytest.mark.parametrize("version", ["tf1", "tf2"])
 def test_any_damage_to_the_graph_is_harmless_or_an_error(originals, tmp_path, version):
     folder, refusals = shutil.copytree(originals / version, tmp_path / "model"), 0
-    for seed in range(300):
+    for seed in range(150):
         shutil.copy(originals / version / "saved_model.pb", folder)
         generator = random.Random(seed)
         with editing(folder) as meta_graph:

@@ -168,6 +168,6 @@ def test_a_rule_replaces_the_function_that_implements_its_name(monkeypatch):
     monkeypatch.setattr(registry, "_RULES", dict(registry.rules()))
     tf2iree.rule("tests.shift")(lambda x, weight: x + weight)
     module = scaler(5.0)
-    inner = tf.function(lambda x: x * module.factor, experimental_implements="tests.shift")
-    module.scale = traced(spec(3))(lambda x: inner(x))
+    inner = tf.function(lambda x, weight: x * weight, experimental_implements="tests.shift")
+    module.scale = traced(spec(3))(lambda x: inner(x, module.factor.read_value()))
     assert_same(tf2iree.compile(module).load().scale(normal(3)), normal(3) + 5)

@@ -68,9 +68,9 @@ def resource_updated_in_a_loop(x, n):
 
     def body(i):
         with tf.control_dependencies([total.assign_add(x)]):
-            return i + 1
+            return [i + 1]
 
-    with tf.control_dependencies([tf.while_loop(lambda i: i < n, body, [0])]):
+    with tf.control_dependencies(tf.while_loop(lambda i: i < n, body, [0])):
         return total.read_value()
 
 

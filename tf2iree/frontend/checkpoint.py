@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -39,7 +41,12 @@ class Checkpoint:
 
     @cached_property
     def _reader(self) -> Any:
-        return tf.compat.v1.train.NewCheckpointReader(str(self._prefix))
+        prefix = self._prefix
+        if glob.escape(str(prefix)) != str(prefix):  # TensorFlow would take it for a pattern.
+            self._detour = tempfile.TemporaryDirectory(prefix="tf2iree-")
+            prefix = Path(self._detour.name, "link", prefix.name)
+            prefix.parent.symlink_to(self._prefix.parent)
+        return tf.compat.v1.train.NewCheckpointReader(str(prefix))
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

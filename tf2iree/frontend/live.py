@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +14,38 @@ from tf2iree.frontend.quiet import silenced
 from tf2iree.tf_ir.functions import unused_symbol
 
 _FUNCTIONS = (tf.types.experimental.PolymorphicFunction, tf.types.experimental.ConcreteFunction)
+_CHANGED_LAYERS = (
+    *("DepthwiseConv1D", "DepthwiseConv2D", "SeparableConv1D", "SeparableConv2D"),
+    *("Conv1DTranspose", "Conv2DTranspose", "Conv3DTranspose", "SimpleRNN", "LSTM", "GRU"),
+)
+_IDLE_OPTIONS = (("groups", 1), ("time_major", False))
+"""Keras 2 saved these for layers that Keras 3 refuses them for."""
 
 
 def load_keras_file(path: Path) -> Any:
     """Loads with Keras's safe mode on, which refuses code that is stored in the file."""
     try:
         with silenced():
-            return tf.keras.models.load_model(path, compile=False, safe_mode=True)
+            layers = {name: _lenient(getattr(tf.keras.layers, name)) for name in _CHANGED_LAYERS}
+            return tf.keras.models.load_model(path, layers, compile=False, safe_mode=True)
     except Exception as error:  # Keras lets through whatever its layers and parsers raise.
         raise InvalidValueError(
             f"Keras cannot load '{path}' in safe mode: {_first_line(error)}\n"
             "If the model has custom layers or lambdas and you trust it, load it yourself and "
             "pass the object to tf2iree.compile"
         ) from error
+
+
+def _lenient(layer: Any) -> Any:
+    """The layer's class, taking the options of Keras 2 that do not change what it computes."""
+    has_kernel = "kernel_initializer" in inspect.signature(layer).parameters
+    unused = () if has_kernel else ("kernel_initializer", "kernel_regularizer", "kernel_constraint")
+
+    def from_config(cls: Any, config: dict[str, Any]) -> Any:
+        items = (item for item in config.items() if item not in _IDLE_OPTIONS)
+        return layer.from_config({key: value for key, value in items if key not in unused})
+
+    return type(layer.__name__, (layer,), {"from_config": classmethod(from_config)})
 
 
 def save(model: Any, folder: str) -> None:

@@ -20,6 +20,16 @@ from tf2iree.frontend.v1_graph import V1Graph
 from tf2iree.spelling import not_among
 from tf2iree.tf_ir.saved_model import trace_name
 
+_SIGNS_OF_DAMAGE = (
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RecursionError,
+    ir.MLIRError,
+)
+"""Protobuf checks no index, name or dtype, so any lookup can be the first to fail."""
+
 
 @contextmanager
 def open_program(
@@ -37,10 +47,9 @@ def open_program(
                 yield ObjectGraph(meta_graph, path.parent)
             else:
                 yield V1Graph(meta_graph, path.parent, outputs)
-        except (LookupError, TypeError, ValueError, RecursionError, ir.MLIRError) as error:
+        except _SIGNS_OF_DAMAGE as error:
             if isinstance(error, Error):
                 raise
-            # Protobuf checks no index, name or dtype, so any lookup can be the first to fail.
             raise InvalidValueError(f"the graph in '{path}' is corrupt: {error!r:.200}") from error
 
 
