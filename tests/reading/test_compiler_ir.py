@@ -28,7 +28,7 @@ def test_xlas_stages_are_tensorflows(stage):
     assert type(ours) is type(theirs)
     if stage == "optimized_hlo_dot":  # Its nodes are named by their addresses.
         ours, theirs = (sorted(re.sub(r"\d{9,}", "", text).splitlines()) for text in (ours, theirs))
-    if stage.startswith("optimized") and stage.endswith("serialized"):  # Each has an id of its own.
+    if re.fullmatch("(optimized_)?hlo.*serialized", stage):  # Each has an id of its own.
         ours, theirs = (re.findall(rb"[\w./]{5,}", data) for data in (ours, theirs))
     assert ours == theirs
 

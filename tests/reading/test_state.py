@@ -123,11 +123,9 @@ def optimizer(name, options):
     count = sum(each.type == tf.resource for each in definition.input_arg)
     settings = {key: 0.1 + position / 20 for position, key in enumerate(names)}
     settings |= {"lr_power": -0.5, "global_step": tf.constant(3, tf.int64), "l1": 0.05}
-    slots = []
+    slots = [tf.Variable(tf.fill([4, 3], 0.5 + 4.0 * n)) for n in range(count - 1)]
 
     def update(v, x, i):
-        with tf.init_scope():
-            slots.extend(tf.Variable(tf.fill([4, 3], 0.5 + 4.0 * n)) for n in range(count - 1))
         grad = x[:2] if "Sparse" in name else x
         given = settings | {"grad": grad, "delta": grad, "indices": i}
         given |= {key: each.handle for key, each in zip(names, [v, *slots], strict=False)}
@@ -155,7 +153,6 @@ def module_of(function):
         return function(module.v, x, i), module.v.read_value()
 
     module.run = traced(spec(4, 3), spec(2, dtype=tf.int32))(run)
-    module.run.get_concrete_function()
     module.slots = list(getattr(function, "slots", ()))
     return module
 

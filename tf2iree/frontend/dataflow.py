@@ -70,7 +70,7 @@ class Structure:
     def guards(self, output: Output) -> Guards:
         node = output.node
         if kind(node) == "Switch" and node.inputs[1].node.op != "LoopCond":
-            return self._guards[node] | {(_origin(node.inputs[1]), output.position)}
+            return self._guards[node] | {(origin(node.inputs[1]), output.position)}
         return self._guards[node]
 
     def branch(self, merge: Node, taken: tuple[Output, int]) -> tuple[Output, list[Node]]:
@@ -144,8 +144,10 @@ def _forward_predecessors(node: Node) -> list[Node]:
     return [each for each in node.predecessors() if kind(each) != "NextIteration"]
 
 
-def _origin(output: Output) -> Output:
-    while output.node.op == "Identity":
+def origin(output: Output) -> Output:
+    seen = set()
+    while output.node.op == "Identity" and output not in seen:
+        seen.add(output)
         output = output.node.inputs[0]
     return output
 

@@ -82,6 +82,13 @@ class ObjectGraph(Program):
     def _trace(self, name: str, function_spec: Any, is_polymorphic: bool) -> Trace:
         call = self._concrete[name].canonicalized_input_signature
         parameters, inputs = structures.Signature(function_spec).bind(call)
+        if not is_polymorphic:  # A concrete function remembers its Python arguments.
+            parameters = tuple(
+                dataclasses.replace(each, default=each.value)
+                if isinstance(each.value, Constant)
+                else each
+                for each in parameters
+            )
         has_signature = not function_spec.input_signature.HasField("none_value")
         casts_arrays = has_signature or not is_polymorphic
         return self._with_results(name, parameters, inputs, casts_arrays=casts_arrays)

@@ -13,12 +13,16 @@ from tf2iree.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.checkpoint import Checkpoint
+from tf2iree.frontend.dataflow import kind, origin
 from tf2iree.frontend.evaluation import evaluate
 from tf2iree.frontend.graph import Definitions, Graph, Node, Output
 from tf2iree.frontend.program import INIT_SIGNATURE, Variable
 
 _VARIABLES = ("Variable", "VariableV2", "VarHandleOp")
 _ASSIGNS = ("Assign", "AssignVariableOp")
+_HAS_VALUE = ("IsVariableInitialized", "VarIsInitializedOp")
+_LONGEST_CHAIN = 8
+"""Of nodes that only pass a value on. TensorFlow makes a few, and a corrupt graph a cycle."""
 _TABLE_INITIALIZERS = ("InitializeTable", "LookupTableImport")
 
 
@@ -86,8 +90,7 @@ class State:
         )
 
     def _before_initialization(self, node: Node) -> NDArray[Any] | None:
-        variable = node.inputs[0].node if node.op == "ReadVariableOp" else node
-        if variable.op not in _VARIABLES:
+        if (variable := _variable_read_by(node)) is None:
             return None
         if variable.name in self._initializers and variable.name in self._restores:
             raise InvalidValueError(f"the model's init op both reads and writes '{variable.name}'")
@@ -112,10 +115,24 @@ class State:
         return value
 
 
+def _variable_read_by(node: Node) -> Node | None:
+    """An initializer reads a variable through a conditional on whether that has a value yet."""
+    source = node.inputs[-1] if node.op == "Merge" else Output(node)
+    for _ in range(_LONGEST_CHAIN):
+        node = source.node
+        if node.op in _VARIABLES:
+            return node
+        is_guard = kind(node) == "Switch" and origin(node.inputs[1]).node.op in _HAS_VALUE
+        if node.op not in ("Identity", "ReadVariableOp") and not (is_guard and source.position):
+            break
+        source = node.inputs[0]
+    return None
+
+
 def _restore_of(assigns: list[Node]) -> tuple[Node | None, int]:
     for assign in assigns:
         source: Output = assign.inputs[1]
-        for _ in range(4):  # Savers put an Identity or two between.
+        for _ in range(_LONGEST_CHAIN):
             if source.node.op == "RestoreV2":
                 return source
             if source.node.op == "Identity":
