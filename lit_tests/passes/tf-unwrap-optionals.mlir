@@ -1,4 +1,4 @@
-// RUN: tf2iree opt %s --pass-pipeline=tf-unwrap-optionals --split-input-file --verify-diagnostics | filecheck %s
+// RUN: tf2iree opt %s --pass-pipeline=tf-unwrap-optionals,tf-executor-graph-pruning --split-input-file --verify-diagnostics | filecheck %s
 
 !optional = tensor<!tf_type.variant>
 

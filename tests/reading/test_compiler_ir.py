@@ -26,8 +26,11 @@ def test_xlas_stages_are_tensorflows(stage):
     ours = compiler_ir.from_concrete_function(function.get_concrete_function(spec(2, 3)))(stage)
     theirs = function.experimental_get_compiler_ir(tf.zeros([2, 3]), 2.0)(stage)
     assert type(ours) is type(theirs)
-    if stage == "optimized_hlo_dot":  # Its nodes are named by their addresses.
-        ours, theirs = (sorted(re.sub(r"\d{9,}", "", text).splitlines()) for text in (ours, theirs))
+    if stage == "optimized_hlo_dot":  # Its nodes are numbered in the order of their addresses.
+        ours, theirs = (
+            sorted(re.sub(r"(node|edge|clust)\d+|\d{9,}", "", text).splitlines())
+            for text in (ours, theirs)
+        )
     if re.fullmatch("(optimized_)?hlo.*serialized", stage):  # Each has an id of its own.
         ours, theirs = (re.findall(rb"[\w./]{5,}", data) for data in (ours, theirs))
     assert ours == theirs

@@ -10,9 +10,11 @@ from iree.compiler import ir
 from tf2iree.mlir import ops, types
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.tf_ir import functions, regions
-from tf2iree.tf_ir.expressions import constant, unranked
+from tf2iree.tf_ir.expressions import constant
 
 _WRAP, _NONE = "tf.OptionalFromValue", "tf.OptionalNone"
+_EITHER = "tf.OptionalOfEither"
+"""Holds whichever of its operands is asked for. Branches share a slot for values of any kind."""
 
 
 @register_pass
@@ -21,7 +23,7 @@ class UnwrapOptionals(Pass):
     """Removes the optionals through which `tf.cond` hands values to its gradient.
 
     One branch yields `tf.OptionalFromValue(%x)` and the other `tf.OptionalNone`. They now yield
-    `%x` and zeros that nothing reads, and `tf.OptionalGetValue` gives way to the result.
+    `%x` and zeros that nothing reads, and `tf.OptionalGetValue` gives way to that result.
     `tf.FakeParam`, which stands for such zeros under `jit_compile`, becomes them.
     """
 
@@ -36,35 +38,53 @@ class UnwrapOptionals(Pass):
                 ops.replace(op, [_filler(type_, op)])
         changed = True
         while changed:
-            changed = False
-            for op in reversed(ops.walk(module.operation, *regions.BRANCHES)):
-                for position in range(len(op.results)):
-                    changed |= _unwrap_result(op, position)
+            changed = any([*map(_unwrap, reversed(ops.walk(module.operation, *regions.BRANCHES)))])
             for op in ops.walk(module.operation, "tf.OptionalGetValue"):
-                if (source := ops.producer(op.operands[0])) and source.name == _WRAP:
-                    ops.replace(op, list(source.operands))
+                contents = _contents(op.operands[0]) or {}
+                if len(op.results) == 1 and _kind(op.result.type) in contents:
+                    ops.replace(op, [contents[_kind(op.result.type)]])
                     changed = True
         functions.match_types(module)
 
 
-def _unwrap_result(op: ir.Operation, position: int) -> bool:
-    """Moves the wrapping from within the branches to after them."""
-    ends = [ops.terminator(block) for block in regions.blocks(op)]
-    sources = [source for end in ends if (source := ops.producer(end.operands[position]))]
-    wraps = [each for each in sources if each.name == _WRAP and len(each.operands) == 1]
-    empty = [each for each in sources if each.name == _NONE]
-    if not wraps or len(wraps) + len(empty) < len(ends):
-        return False
-    if not _has_filler(type_ := wraps[0].operands[0].type):
-        return False
-    for end, source in zip(ends, sources, strict=True):
-        end.operands[position] = _filler(type_, end) if source.name == _NONE else source.operands[0]
-    result = op.results[position]
-    with ir.InsertionPoint.after(op), op.location:
-        wrapped = ops.create(_WRAP, [result], [result.type])
-    result.replace_all_uses_except(wrapped.result, wrapped)
-    result.set_type(type_ if len(wraps) == 1 else unranked(type_.element_type))
-    return True
+def _kind(type_: ir.Type) -> ir.Type:
+    """The type with only its dtype and its rank."""
+    shape = () if types.is_variant(type_) else types.shape_of(type_)
+    return types.tensor_type(shape and [None] * len(shape), type_.element_type)
+
+
+def _contents(optional: ir.Value) -> dict[ir.Type, ir.Value] | None:
+    """What the optional may hold, by kind; `None` if that is not known."""
+    source = ops.producer(optional)
+    if source is None or source.name not in (_WRAP, _NONE, _EITHER):
+        return None
+    if source.name == _WRAP and len(source.operands) != 1:
+        return None
+    contents = {_kind(value.type): value for value in source.operands}
+    return contents if all(map(_has_filler, contents)) else None
+
+
+def _unwrap(op: ir.Operation) -> bool:
+    """Gives the branches a result for each kind of value that an optional result may hold."""
+    blocks, changed = regions.blocks(op), False
+    for position in range(len(op.results)):
+        found = [_contents(regions.yielded(block)[position]) for block in blocks]
+        branches = [each for each in found if each is not None]
+        examples = {kind: value.type for each in branches for kind, value in each.items()}
+        if len(branches) < len(blocks) or not examples or not ops.is_used(op.results[position]):
+            continue
+        for block, own in zip(blocks, branches, strict=True):
+            end = ops.terminator(block)
+            added = [
+                own[kind] if kind in own else _filler(examples[kind], end) for kind in examples
+            ]
+            regions.set_yielded(block, [*end.operands, *added])
+        count, changed = len(op.results), True
+        op = regions.rebuild(op, list(op.operands), range(count), list(examples))
+        with ir.InsertionPoint.after(op), op.location:
+            either = ops.create(_EITHER, list(op.results)[count:], [op.results[position].type])
+        op.results[position].replace_all_uses_with(either.result)
+    return changed
 
 
 def _has_filler(type_: ir.Type) -> bool:
