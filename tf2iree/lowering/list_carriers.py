@@ -15,6 +15,8 @@ from tf2iree.arrays.size_values import index_value
 from tf2iree.lowering.lists import Common, Hint, TensorList, is_natural, shared
 from tf2iree.mlir.types import DType
 
+_MOST_ROWS_RESERVED = 4096
+
 
 @dataclass(frozen=True)
 class ListCarrier(Carrier):
@@ -57,8 +59,9 @@ class ListCarrier(Carrier):
         if self.common is None:
             return counter
         value = replace(value, item_dtype=self.item_dtype)
-        value = value if self.length is None else value.resized(self.length)
-        storage = value.storage(self.common, sizes.maximum(value.length, int(self.length is None)))
+        if self._rows is not None and (value.items is None or value.items.shape[0] != self._rows):
+            value = value.resized(self._rows)
+        storage = value.storage(self.common, sizes.maximum(value.length, int(self._rows is None)))
         pairs = zip(self._parts(), storage, strict=True)
         return [*counter, *(packed for part, x in pairs for packed in part.pack(x))]
 
@@ -70,11 +73,19 @@ class ListCarrier(Carrier):
         storage = [part.unpack(values) for part in self._parts()]
         return replace(blank.with_storage(*storage), common=self.common, repeated=self.repeated)
 
+    @property
+    def _rows(self) -> Size | None:
+        """A list with a limit gets all its rows at once, since growing it costs a branch."""
+        is_modest = not isinstance(self.longest, int) or self.longest <= _MOST_ROWS_RESERVED
+        if self.length is None and is_natural(self.longest) and is_modest:
+            return self.longest
+        return self.length
+
     def _parts(self) -> list[TensorCarrier]:
         if self.common is None or self.item_dtype is None:
             return []
-        items = TensorCarrier(self.item_dtype, (self.length, *self.common))
-        extents = TensorCarrier(dtypes.INT32, (self.length, len(self.common)))
+        items = TensorCarrier(self.item_dtype, (self._rows, *self.common))
+        extents = TensorCarrier(dtypes.INT32, (self._rows, len(self.common)))
         return [items, extents] if None in self.common else [items]
 
 

@@ -136,7 +136,10 @@ class TensorList:
         is_tracked = item.known is not None and item.kind == "i" and item.known.size <= MOST_TRACKED
         numbers = item.as_sizes() if is_tracked else None
         is_repeated = self.length == 0 or numbers == self.repeated
-        longer = self.set_or_append(self.length, item)
+        if self.items is not None and self.items.shape[0] == self.longest:
+            longer = replace(self, length=self.length + 1).set(self.length, item)
+        else:
+            longer = self.set_or_append(self.length, item)
         return replace(longer, repeated=numbers if is_repeated and longer.extents is None else None)
 
     def pop(self, hint: Hint = None) -> tuple[TensorList, Array]:

@@ -5,22 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 from iree.compiler import ir
 
-from tf2iree.mlir import ops
+from tf2iree.mlir import ops, storage
 from tf2iree.passes.base import Pass, register_pass
 
-_VIEWS = (
-    "flow.tensor.bitcast",
-    "flow.tensor.reshape",
-    "tensor.bitcast",
-    "tensor.cast",
-    "tensor.collapse_shape",
-    "tensor.expand_shape",
-    "tensor.extract_slice",
-    "tensor.reshape",
-)
+_VIEWS = (*storage.VIEWS, "tensor.extract_slice")
 _READERS = ("func.return", "tensor.dim", "tensor.extract", "tensor.pad", "util.global.store")
 
 
@@ -75,14 +65,10 @@ def _only_reads(op: ir.Operation, operand: int) -> bool:
 
 
 def _copy(load: ir.Operation) -> None:
-    """IREE removes every copy that it can see through, so this one hides behind a select."""
-    from tf2iree import arrays as xp  # Slow to import, and seldom needed.
+    from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
 
     uses = [(use.owner, use.operand_number) for use in load.result.uses]
-    with xp.building(ir.InsertionPoint.after(load)), load.location:
-        flag = xp.to_value(xp.constant(np.True_))
-        hidden = ops.create("util.optimization_barrier", [flag], [flag.type]).result
-        copy = xp.where(xp.from_value(hidden), xp.from_value(load.result), 0)
-        value = xp.to_value(copy, load.result.type)
+    with load.location:
+        value = opaque_copy(load.result, ir.InsertionPoint.after(load))
     for user, position in uses:
         user.operands[position] = value

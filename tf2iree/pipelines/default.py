@@ -32,7 +32,7 @@ class TfToIree(TargetOptions, Pipeline):
 def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
     kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa else []
-    return ["tf-to-nn", *kernels, "nn-expand-to-linalg"]
+    return ["tf-to-nn", *kernels, "nn-expand-to-linalg", "copy-shared-buffers"]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:

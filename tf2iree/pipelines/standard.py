@@ -110,4 +110,10 @@ class TfToLinalg(Pipeline):
     """Gives plain `linalg`, which the stock `iree-compile` takes for any target."""
 
     name = "tf-to-linalg"
-    steps = ("tf-to-nn", "nn-expand-to-linalg", "deduplicate-weights", "flatten-control-flow")
+    steps = (
+        "tf-to-nn",
+        "nn-expand-to-linalg",
+        "copy-shared-buffers",
+        "deduplicate-weights",
+        "flatten-control-flow",
+    )

@@ -54,8 +54,9 @@ def get_item(items: TensorList, index: Array, element_shape: Array) -> Array:
 def set_item(
     items: TensorList, index: Array, item: Array, *, resize_if_index_out_of_bounds: bool = False
 ) -> TensorList:
-    write = items.set_or_append if resize_if_index_out_of_bounds else items.set
-    return write(index.as_size(), item)
+    if not resize_if_index_out_of_bounds:
+        return items.set(index.as_size(), item)
+    return replace(items, longest=-1).set_or_append(index.as_size(), item)
 
 
 @rule("TensorListPushBack")
@@ -87,7 +88,7 @@ def nothing() -> TensorList:
 
 @rule("TensorListResize")
 def resize(items: TensorList, length: Array) -> TensorList:
-    return items.resized(_length(length))
+    return replace(items, longest=-1).resized(_length(length))
 
 
 @rule("TensorListStack")
@@ -122,6 +123,7 @@ def scatter(
 def scatter_into(items: TensorList, x: Array, indices: Array) -> TensorList:
     xp.same_size(indices.size, x.shape[0])
     needed = rows_needed(indices, "an index into a list is negative")
+    check((items.longest < 0) | (needed <= items.longest), "a list is full")
     old = items.resized(sizes.maximum(items.length, needed))
     return old.combined(
         TensorList.of(x, items.hint), lambda target, new: scatter_rows(target, indices, new)

@@ -1,0 +1,86 @@
+"""Which tensor values IREE may keep in one buffer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from iree.compiler import ir
+
+from tf2iree.mlir import ops
+
+VIEWS = (
+    "flow.tensor.bitcast",
+    "flow.tensor.reshape",
+    "tensor.bitcast",
+    "tensor.cast",
+    "tensor.collapse_shape",
+    "tensor.expand_shape",
+    "tensor.reshape",
+)
+LOOPS = ("scf.for", "scf.while")
+FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
+"""Ops that hand their operands on under new names."""
+
+
+class Use(NamedTuple):
+    op: ir.Operation
+    position: int
+
+    @property
+    def value(self) -> ir.Value:
+        return self.op.operands[self.position]
+
+
+def origin(value: ir.Value) -> ir.Value:
+    """The value of which this is a view."""
+    while (op := ops.producer(value)) is not None and _is_view(op):
+        value = op.operands[0]
+    return value
+
+
+def uses(value: ir.Value) -> Iterator[Use]:
+    """The uses of the elements, also through views."""
+    for use in value.uses:
+        op = use.owner.operation
+        if _is_view(op):
+            yield from uses(op.result)
+        elif op.name != "tensor.dim":
+            yield Use(op, use.operand_number)
+
+
+def overwritten(op: ir.Operation) -> list[Use]:
+    """The operands that IREE may update in place."""
+    if op.name == "tensor.insert_slice":
+        return [Use(op, 1)]
+    if op.name == "flow.dispatch":
+        first = ops.attribute(op, "operandSegmentSizes")[0]
+        return [Use(op, first + n) for n in ops.attribute(op, "tied_operands", ()) if n >= 0]
+    if op.name.startswith("linalg.") and len(op.regions):
+        return [Use(op, len(op.operands) - 1 - n) for n in range(len(op.results))]
+    return []
+
+
+def sources(value: ir.Value) -> list[Use]:
+    """Where a loop's or a branch's argument or result gets its contents; nothing for others."""
+    producer = ops.producer(value)
+    op = producer or value.owner.owner.operation
+    if op.name not in (*LOOPS, "scf.if"):
+        return []
+    n = list(value.owner.arguments if producer is None else op.results).index(value)
+    ends = [ops.terminator(region.blocks[0]) for region in op.regions]
+    if op.name == "scf.if":
+        return [Use(end, n) for end in ends]
+    if op.name == "scf.for":
+        n -= producer is None  # The body's first argument is the index.
+        return [Use(op, 3 + n), Use(ends[0], n)]
+    is_tested = producer is None and value.owner == ops.body(op, 0)
+    return [Use(op, n), Use(ends[1], n)] if is_tested else [Use(ends[0], 1 + n)]
+
+
+def _is_view(op: ir.Operation) -> bool:
+    if op.name != "tensor.extract_slice":
+        return op.name in VIEWS
+    whole, part = op.operands[0].type.shape, ops.attribute(op, "static_sizes")
+    may_be_whole = all(a == b or min(a, b) < 0 for a, b in zip(whole, part, strict=True))
+    return may_be_whole and not any(ops.attribute(op, "static_offsets"))

@@ -1,0 +1,92 @@
+"""`copy-shared-buffers`: an update in a loop or after a branch changes no other value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.mlir import ops, storage
+from tf2iree.mlir.storage import Use
+from tf2iree.passes.base import Pass, register_pass
+from tf2iree.passes.native import run_native
+
+_REMADE_FOR_EACH_WRITE = ("arith.constant", "linalg.fill", "tensor.empty")
+_BORROWING = ("arith.select", "func.call", "util.global.load")
+
+
+@register_pass
+@dataclass(frozen=True)
+class CopySharedBuffers(Pass):
+    """Copies a tensor that is updated in place while a loop or a branch shares its buffer.
+
+    IREE overwrites a value at its last use, and does not see that the use may run again, or that
+    a loop or a branch has given the buffer a second name. It then answers wrongly. The copy is made
+    once, where the value enters the loop or leaves the branch.
+    """
+
+    name = "copy-shared-buffers"
+
+    def run(self, module: ir.Module) -> None:
+        functions = [each for each in ops.functions(module).values() if _forwards_tensors(each)]
+        if functions:
+            run_native("func.func(cse)", module)  # IREE will merge equal values too.
+        for function in functions:
+            _copy_where_shared(function)
+
+
+def _forwards_tensors(function: ir.Operation) -> bool:
+    results = (r for op in ops.walk(function, "scf.if", *storage.LOOPS) for r in op.results)
+    return any(isinstance(result.type, ir.ShapedType) for result in results)
+
+
+def _copy_where_shared(function: ir.Operation) -> None:
+    from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
+
+    pending = [use for op in ops.walk(function) for use in storage.overwritten(op)]
+    followed: set[ir.Value] = set()
+    while pending:
+        use = pending.pop()
+        origin = storage.origin(use.value)
+        if _is_shared(origin, use):
+            with use.op.location:
+                use.op.operands[use.position] = opaque_copy(use.value, ir.InsertionPoint(use.op))
+        elif origin not in followed:
+            followed.add(origin)
+            pending += storage.sources(origin)
+
+
+def _is_shared(origin: ir.Value, use: Use) -> bool:
+    """`use` overwrites the value, or forwards it to where it will be overwritten."""
+    producer = ops.producer(origin)
+    maker = producer or origin.owner.owner.operation
+    is_forwarded = use.op.name in storage.FORWARDERS
+    if maker.name in _REMADE_FOR_EACH_WRITE:
+        return is_forwarded
+    if is_forwarded and maker.name in (*_BORROWING, "func.func"):
+        return True
+    around = _nesting(use.op)[len(_nesting(maker)) - (producer is not None) : -1]
+    if any(op.name in storage.LOOPS for op in around):
+        return True
+    for other in storage.uses(origin):
+        is_earlier = None if other == use else _runs_earlier(other.op, use.op)
+        if is_earlier and other.op.name in storage.FORWARDERS:
+            return True
+        if is_earlier is False and is_forwarded:
+            return True
+    return False
+
+
+def _nesting(op: ir.Operation) -> list[ir.Operation]:
+    """The function, the ops within it that hold `op`, and `op` itself."""
+    return [op] if op.name == "func.func" else [*_nesting(op.parent), op]
+
+
+def _runs_earlier(first: ir.Operation, second: ir.Operation) -> bool | None:
+    """`None` if they lie in different branches."""
+    for a, b in zip(_nesting(first), _nesting(second), strict=False):
+        if a != b:
+            if a.block == b.block:
+                return bool(a.is_before_in_block(b))
+            return None if a.parent.name == "scf.if" else False
+    return False
