@@ -66,8 +66,9 @@ def _contents(optional: ir.Value) -> dict[ir.Type, ir.Value] | None:
 
 def _unwrap(op: ir.Operation) -> bool:
     """Gives the branches a result for each kind of value that an optional result may hold."""
-    blocks, changed = regions.blocks(op), False
+    changed = False
     for position in range(len(op.results)):
+        blocks = regions.blocks(op)
         found = [_contents(regions.yielded(block)[position]) for block in blocks]
         branches = [each for each in found if each is not None]
         examples = {kind: value.type for each in branches for kind, value in each.items()}
