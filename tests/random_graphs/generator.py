@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,7 +95,7 @@ class Generator:
             self.values.append(new := Value(f"v{len(lines)}", tensor, noise))
             self.names[new.name] = tensor
             lines.append(f"    {new} = {text}")
-            unused = [each for each in unused if each.name not in text] + [new]
+            unused = [each for each in unused if not re.search(rf"\b{each}\b", text)] + [new]
         body = [f"def graph({parameters}):", *lines, f"    return [{', '.join(map(str, unused))}]"]
         used = [line for line in self.declarations if line.split()[0] in "".join(lines)]
         noise = max(value.noise for value in self.values)

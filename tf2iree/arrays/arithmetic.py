@@ -46,7 +46,8 @@ _absolute = Primitive(
     lambda size: sizes.maximum(size, -size),
 )
 floor = Primitive(np.floor, {"f": "math.floor"})
-ceil = Primitive(np.ceil, {"f": "math.ceil"})
+# IREE's CPU library, which processors without SSE4.1 need, has no `ceil` for `float64`.
+ceil = Primitive(np.ceil, {"f": lambda x: -floor(-x)})
 rint = Primitive(np.rint, {"f": "math.roundeven"})
 sqrt = Primitive(np.sqrt, {"f": "math.sqrt", "c": complex_numbers.sqrt})
 
@@ -100,9 +101,7 @@ def _integer_fmod(x: Array, y: Array) -> Array:
 
 
 def _float_fmod(x: Array, y: Array) -> Array:
-    """IREE's CPU library has none for `float64`. Long division is exact."""
-    if x.dtype != np.float64:
-        return scalar_op("arith.remf", x, y)
+    """Exact long division. IREE's own is inexact on Vulkan, and missing for `float64` on CPUs."""
     info, divisor = np.finfo(x.dtype), abs(y)
     is_valid = (abs(x) < np.inf) & (divisor >= info.smallest_normal)
     mantissa = arrays.floats.bits(divisor) & (2**info.nmant - 1)
