@@ -54,17 +54,7 @@ def procedure(
 
         code.start_body()
         for_loop(first, workers, work, step=stride)
-    code.separate(tied.values())
-    outputs = [code.arguments[position] for position in tied.values()]
-    values = iter(
-        code.executable.dispatch(
-            name,
-            index_value(workers),
-            code.arguments,
-            [(value.type, unknown) for value, unknown in outputs],
-            dict(enumerate(tied.values())),
-        )
-    )
+    values = iter(code.dispatch(name, workers, list(tied.values())))
     return tuple(
         Array(x.dtype, x.shape, value=next(values)) if n in tied else x
         for n, x in enumerate(initial)
@@ -149,13 +139,35 @@ class _Procedure:
             memory = self.executable.add_buffer(types.signless_type(_stored_dtype(x.dtype)), length)
         return len(self.arguments) - 1, Buffer(x.dtype, x.shape, memory)
 
-    def separate(self, written: Iterable[int]) -> None:
+    def dispatch(self, name: str, workers: Size, written: Sequence[int]) -> list[ir.Value]:
+        """Gives what the arguments at these positions hold afterwards.
+
+        An `empty` one is no operand: IREE would keep it as a constant, and copy it on every call.
+        """
+        fresh = [at for at in written if _is_empty(self.arguments[at][0])]
+        self._separate([at for at in written if at not in fresh])
+        passed = [at for at in range(len(self.arguments)) if at not in fresh]
+        self.executable.move_to_end(fresh)
+        return self.executable.dispatch(
+            name,
+            index_value(workers),
+            [self.arguments[at] for at in passed],
+            [(self.arguments[at][0].type, self.arguments[at][1]) for at in written],
+            {n: passed.index(at) for n, at in enumerate(written) if at not in fresh},
+        )
+
+    def _separate(self, written: Iterable[int]) -> None:
         """IREE gives equal operands of a dispatch one buffer, even if the dispatch writes to it."""
         for position in written:
             value, unknown = self.arguments[position]
             others = (each for n, (each, _) in enumerate(self.arguments) if n != position)
             if _origin(value) in map(_origin, others):
                 self.arguments[position] = to_value(_opaque_copy(from_value(value))), unknown
+
+
+def _is_empty(value: ir.Value) -> bool:
+    op = ops.producer(value)
+    return op is not None and op.name == "tensor.empty"
 
 
 def _opaque_copy(x: Array) -> Array:

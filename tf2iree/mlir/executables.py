@@ -75,6 +75,13 @@ class Executable:
         segments = ir.DenseI32ArrayAttr.get([0, 0])
         return ops.create("memref.alloc", [], [type_], operandSegmentSizes=segments).result
 
+    def move_to_end(self, positions: Sequence[int]) -> None:
+        """Makes these arguments the last, where the buffers of results belong."""
+        for old in [self.block.arguments[position] for position in positions]:
+            old.replace_all_uses_with(self.block.add_argument(old.type, ir.Location.current))
+        for position in sorted(positions, reverse=True):
+            self.block.erase_argument(position)
+
     @staticmethod
     def workgroup(what: str, axis: int = 0) -> ir.Value:
         """Inside the block, the `id` of this workgroup or the `count` of all."""

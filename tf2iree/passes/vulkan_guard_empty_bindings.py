@@ -56,8 +56,7 @@ def _guard(dispatch: ir.Operation) -> bool:
         offset, buffer = length - count, length - 2 * count
         source = ops.producer(operands[length])
         is_known = source is not None and source.name == "arith.constant"
-        is_slot = isinstance(operands[buffer].type, ir.IndexType)  # Only known sizes get these.
-        if is_slot or (is_known and ops.attribute(source, "value")):
+        if is_known and ops.attribute(source, "value"):
             continue
         with ir.InsertionPoint(dispatch), dispatch.location:
             zero, flag = ops.integer(0), [ir.IntegerType.get_signless(1)]

@@ -40,3 +40,10 @@ class Target(ABC):
 
 class Gpu(Target):
     last_passes = ("select-gpu-kernels",)
+
+    def iree_flags(self, module: ir.Module) -> list[str]:
+        # A command buffer that is recorded once gave wrong answers on Vulkan from its second use.
+        return [*self._device_flags(module), "--iree-hal-indirect-command-buffers=false"]
+
+    @abstractmethod
+    def _device_flags(self, module: ir.Module) -> list[str]: ...

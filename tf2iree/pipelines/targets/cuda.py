@@ -14,5 +14,5 @@ class Cuda(Gpu):
     name = "cuda"
     architecture: str = "sm_60"  # The driver compiles PTX forward to any later GPU.
 
-    def iree_flags(self, module: ir.Module) -> list[str]:
+    def _device_flags(self, module: ir.Module) -> list[str]:
         return ["--iree-hal-target-device=cuda", f"--iree-cuda-target={self.architecture}"]

@@ -32,7 +32,7 @@ class Vulkan(Gpu):
     }
     architecture: str = _GENERIC
 
-    def iree_flags(self, module: ir.Module) -> list[str]:
+    def _device_flags(self, module: ir.Module) -> list[str]:
         if self.architecture != _GENERIC:
             return ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
         device = " ".join(_GENERIC_DEVICE.split())
