@@ -1,0 +1,66 @@
+"""CUDA without a GPU: the PTX is assembled, and never run."""
+
+import importlib.metadata
+import re
+import subprocess
+
+import pytest
+import tensorflow as tf
+
+import tf2iree
+from tf2iree.runtime.devices import gpu_names
+
+from .conftest import absent
+
+
+@pytest.fixture(scope="module")
+def programs(artifacts):
+    found = [each.decode() for each in re.findall(rb"\.version \d[^\0]*", artifacts["cuda"])]
+    assert found
+    return found
+
+
+@pytest.fixture(scope="module")
+def ptxas():
+    try:
+        files = importlib.metadata.files("nvidia-cuda-nvcc-cu12")
+    except importlib.metadata.PackageNotFoundError:
+        absent("no ptxas; install nvidia-cuda-nvcc-cu12")
+    return next(file.locate() for file in files if file.stem == "ptxas")
+
+
+@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
+def test_the_ptx_assembles(architecture, programs, ptxas, tmp_path):
+    for program in programs:
+        assert ".extern .func" not in program  # The driver would find nothing to link it with.
+        (tmp_path / "kernels.ptx").write_text(program)
+        command = [ptxas, f"-arch={architecture}", "kernels.ptx", "-o", "kernels.cubin"]
+        process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert process.returncode == 0, process.stderr
+
+
+def test_a_kernel_uses_the_offsets_of_its_buffers(tmp_path):
+    """IREE passes them as arguments, and drops them in silence unless the type has an offset."""
+
+    def chain(x):
+        for _ in range(4):
+            x = tf.cumsum(x)
+        return x
+
+    function = tf.function(chain, input_signature=[tf.TensorSpec([100])], autograph=False)
+    program = tf2iree.compile(function, "cuda").decode(errors="replace")
+    words = set(re.findall(r"\.param \.b32 (\w+)", program))
+    assert words
+    assert (
+        len(words & set(re.findall(r"ld\.param\S* \s*\S+, \[(\w+)\]", program))) >= len(words) / 2
+    )
+
+
+def test_a_missing_driver_is_named(artifacts):
+    try:
+        gpu_names("cuda")
+    except tf2iree.Error:
+        with pytest.raises(tf2iree.Error, match="this machine has no cuda driver"):
+            tf2iree.load(artifacts["cuda"])
+    else:
+        assert tf2iree.load(artifacts["cuda"]).index_check([1]).shape == (1, 32)

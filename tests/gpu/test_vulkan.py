@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf2iree
+from tf2iree.passes import vulkan_require_features
+from tf2iree.runtime.vmfb import Vmfb
+
+pytestmark = pytest.mark.usefixtures("vulkan")
+
+
+def doubler(dtype):
+    return tf.function(lambda x: x + x, input_signature=[tf.TensorSpec([None], dtype)])
+
+
+def test_the_hardware_check_agrees_with_no_package_installed(bundle):
+    command = [sys.executable, "-I", "-S", bundle, "vulkan"]
+    process = subprocess.run(command, capture_output=True, text=True)
+    assert (process.returncode, process.stderr) == (0, ""), process.stdout
+    assert "fails, as in TensorFlow" in process.stdout
+    assert process.stdout.endswith("Everything agrees with TensorFlow.\n")
+
+
+def test_variables_stay_on_the_device_and_can_be_read_and_reset(artifacts):
+    model = tf2iree.load(artifacts["vulkan"], "vulkan:0")
+    start = model.rows.numpy()
+    model.training(np.ones((1, 32)), [7])
+    assert np.flatnonzero((model.rows.numpy() != start).any(1)).tolist() == [7]
+    model.variables.reset()
+    with pytest.raises(tf2iree.Error, match="'training' failed"):
+        model.training(np.ones((2, 32)), [7, 100])
+    np.testing.assert_array_equal(model.rows.numpy(), start)
+
+
+def test_a_model_needs_only_the_features_that_it_uses(artifacts):
+    assert Vmfb(tf2iree.compile(doubler("float32"), "vulkan")).target.features == ()
+    needed = Vmfb(artifacts["vulkan"]).target.features
+    assert {"shaderFloat64", "shaderInt64", "storageBuffer8BitAccess"} <= set(needed)
+
+
+def test_a_device_that_lacks_a_feature_is_refused(monkeypatch):
+    never_enabled = ("shaderFloat64", "shader_bfloat16_cooperative_matrix", "float64")
+    monkeypatch.setitem(vulkan_require_features._FEATURES, 10, never_enabled)
+    with pytest.raises(
+        tf2iree.Error, match="lacks shaderFloat64, which the model needs for float64"
+    ):
+        tf2iree.compile(doubler("float64"), "vulkan").load()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": "cpu"}, "compiled for vulkan, and cannot run on cpu"),
+        ({"device": "vulkan:99"}, "no device vulkan:99; found vulkan:0"),
+        ({"threads": 2}, "not for vulkan"),
+    ],
+)
+def test_nothing_moves_to_another_device(options, message, artifacts):
+    with pytest.raises(tf2iree.Error, match=message):
+        tf2iree.load(artifacts["vulkan"], **options)
