@@ -51,7 +51,6 @@ def loops(tmp_path_factory):
 
 @pytest.mark.parametrize("pipeline", [PIPELINE_OF_2019, compat.TF_IMPORT_PASS_PIPELINE])
 @pytest.mark.parametrize("model", ["dense_model", "loops"])
-@pytest.mark.xfail(strict=False, reason="PENDING")
 def test_the_pipeline_gives_tensorflows_answers(request, model, pipeline):
     path = request.getfixturevalue(model)
     artifact = compat.tf_compile_saved_model(path, pass_pipeline=pipeline)

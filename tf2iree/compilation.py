@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
+import platform
 import re
 from collections.abc import Collection, Mapping, Sequence
 
@@ -64,7 +66,7 @@ def compile(
     with prepare_job(module, manager, options, iree_flags) as job:
         del module
         if job.size > _WORTH_COLLECTING:
-            gc.collect()  # Frees our weights before IREE makes its own copies.
+            _release_memory()
         announce(manager.instruments, "iree-compile")
         return Artifact(job.run(show_log=bool(iree_flags)))
 
@@ -76,6 +78,13 @@ def prepare_job(
     manager.run(module)
     target = options.find_target()
     return IreeJob(module, [*target.iree_flags(module), *flags], target.late_passes)
+
+
+def _release_memory() -> None:
+    """Gives our weights back to the system, before IREE makes its own copies."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:

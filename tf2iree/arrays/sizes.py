@@ -260,7 +260,15 @@ def _apply(operation: str, operands: tuple[Size, ...], low: float, high: float) 
     if low == high:
         return int(low)
     new = Atom(operation, operands, low, high, _scopes_of(operands))
-    return Symbolic({(_ATOMS.setdefault((operation, operands), new),): 1})
+    return Symbolic({(_ATOMS.setdefault((operation, *map(_fingerprint, operands)), new),): 1})
+
+
+def _fingerprint(size: Size) -> frozenset[tuple[int, ...]]:
+    """A key that holds no atom, since that would keep its module and all its weights alive."""
+    return frozenset(
+        (coefficient, *(atom.age for atom in monomial))
+        for monomial, coefficient in terms(size).items()
+    )
 
 
 def _is_positive(size: Size) -> Size:
