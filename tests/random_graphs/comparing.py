@@ -8,20 +8,17 @@ import tensorflow as tf
 
 import tf2iree
 
-from .generator import OBJECTIONS, generate
+from .generator import OBJECTIONS
 
 
-def faults(seeds, **options):
+def faults(graphs, **options):
     """Yields a report for each graph that we get wrong. The options are `compile`'s."""
-    graphs = {f"graph_{seed}": generate(seed) for seed in seeds}
-    for name, outcome in _compiled({name: m for name, (_, m) in graphs.items()}, options):
-        graph, _ = graphs[name]
-        fault = outcome if isinstance(outcome, str) else _difference(graph, outcome)
-        if fault:
-            specs = ", ".join(
-                f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature
-            )
-            yield f"# Seed {graph.seed}: {specs}\n{graph.source}\n{fault}\n"
+    named = {graph.name: graph for graph in graphs}
+    for name, outcome in _compiled({name: each.module for name, each in named.items()}, options):
+        graph = named[name]
+        if fault := outcome if isinstance(outcome, str) else _difference(graph, outcome):
+            specs = [f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature]
+            yield f"# {name}: {', '.join(specs)}\n{graph.source}\n{fault}\n"
 
 
 def _compiled(modules, options):
@@ -52,7 +49,7 @@ def _compiled(modules, options):
 def _difference(graph, ours):
     theirs, variables = graph.instantiate()
     for inputs in graph.calls:
-        call = f"With shapes {[list(x.shape) for x in inputs[:-1]]} and n = {inputs[-1]}:"
+        call = f"With {', '.join(str(list(x.shape) or x) for x in inputs)}:"
         before = [variable.read_value() for variable in variables]
         try:
             expected = [x.numpy() for x in theirs(*map(tf.constant, inputs))]

@@ -1,5 +1,6 @@
 """Writes a random graph as Python source, running each step in TensorFlow as it goes."""
 
+import functools
 import itertools
 import random
 import re
@@ -43,7 +44,7 @@ class Value:
 
 @dataclass(frozen=True)
 class Graph:
-    seed: int
+    name: str
     source: str
     signature: list
     calls: list
@@ -56,6 +57,7 @@ class Graph:
         exec(self.source, names)
         return names["graph"], [x for x in names.values() if isinstance(x, tf.Variable)]
 
+    @functools.cached_property
     def module(self):
         module = tf.Module()
         function, module.state = self.instantiate()
@@ -65,12 +67,12 @@ class Graph:
 
 
 def generate(seed):
-    """The graph, and a module that has traced it."""
     attempts = itertools.count()
     while True:
         graph = Generator(seed, next(attempts)).graph()
         try:
-            return graph, graph.module()
+            if graph.module:
+                return graph
         except OBJECTIONS:  # Tracing is stricter than running, as about shapes that change.
             continue
 
@@ -99,7 +101,7 @@ class Generator:
         body = [f"def graph({parameters}):", *lines, f"    return [{', '.join(map(str, unused))}]"]
         used = [line for line in self.declarations if line.split()[0] in "".join(lines)]
         noise = max(value.noise for value in self.values)
-        return Graph(self.seed, "\n".join(used + body), signature, calls, noise)
+        return Graph(f"seed_{self.seed}", "\n".join(used + body), signature, calls, noise)
 
     def _inputs(self):
         """Their axes share sizes, so that they mostly broadcast."""

@@ -7,6 +7,7 @@ r = Random()
 SEED, OTHER_SEED = np.int32([-7, 2**30]), np.int32([1, 2])
 KEY, COUNTER = np.uint64([2**63 + 5]), np.uint64([2**64 - 2, 7])  # The counter soon carries.
 SHAPE, PHILOX = np.int32([3, 7]), fixed(1)
+LOW, HIGH = np.float32([[-4, 0, 3, -np.inf], [4, 1, 30, -2]])
 PARAMETERS = np.float32([0.3, 1, 1.5, 4, 9.5, 30, 1000])
 
 
@@ -32,6 +33,10 @@ CASES = [
     seeded("StatelessRandomUniformFullInt", dtype=tf.uint64),
     seeded("StatelessRandomGammaV2", PARAMETERS),
     seeded("StatelessRandomPoisson", PARAMETERS, dtype=tf.int32),
+    # TensorFlow's values depend on its threads once there are more than a few.
+    op("StatelessParameterizedTruncatedNormal", fixed([2, 4]), SEED, 0.5, 2.0, LOW, HIGH)
+    .fails_on(SEED, 0.5, 2.0, HIGH, LOW)
+    .only("known", "unknown"),
     keyed("StatelessRandomUniformV2", dtype=tf.half),
     keyed("StatelessRandomUniformV2", dtype=tf.float64).only("known"),
     keyed("StatelessRandomNormalV2"),

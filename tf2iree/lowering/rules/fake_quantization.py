@@ -60,22 +60,6 @@ def fake_quant_with_vars_gradient(
     return [_masked(dy, (x >= low) & (x <= high) | is_unset), *beyond]
 
 
-@rule("QuantizeAndDequantize")
-def quantize_and_dequantize_v1(
-    x: Array,
-    *,
-    signed_input: bool = True,
-    num_bits: int = 8,
-    range_given: bool = False,
-    input_min: float = 0,
-    input_max: float = 0,
-) -> Array:
-    ends = (xp.constant(end, x.dtype) for end in (input_min, input_max))
-    return quantize_and_dequantize(
-        x, *ends, signed_input=signed_input, num_bits=num_bits, range_given=range_given
-    )
-
-
 @rule("QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4")
 def quantize_and_dequantize(
     x: Array,

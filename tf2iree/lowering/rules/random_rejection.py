@@ -1,4 +1,4 @@
-"""The gamma and Poisson distributions, drawn by rejection in `float64` as TensorFlow does."""
+"""Distributions that are drawn by rejection; gamma and Poisson in `float64`, as in TensorFlow."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, sizes
+from tf2iree.arrays import Array, Buffer, Shape, sizes
 from tf2iree.lowering.philox import WORD, Philox
 from tf2iree.lowering.rules.gamma import lgamma
 from tf2iree.lowering.rules.random import RESERVED_BLOCKS, distribution, each_element
@@ -31,6 +31,67 @@ def poisson(stream: Philox, shape: Shape, dtype: DType, rate: Array) -> Array:
         )[0]
 
     return _for_each_parameter(stream, shape, rate, draw).astype(dtype)
+
+
+@distribution("StatelessParameterizedTruncatedNormal")
+def parameterized_truncated_normal(
+    stream: Philox, shape: Shape, dtype: DType, *parameters: Array
+) -> Array:
+    """All draws share a stream. TensorFlow splits it among threads; this is its order on one."""
+    broadcast = xp.broadcast_arrays(*parameters)
+    leading = len(shape) - broadcast[0].ndim
+    samples, count = sizes.product(shape[:leading]), sizes.product(shape[leading:])
+    mean, deviation, low, high = (
+        xp.with_shape(x, shape[leading:]).reshape(count) for x in broadcast
+    )
+    is_bounded = xp.isfinite(low) | xp.isfinite(high)
+    xp.require((deviation > 0) & (low < high) & is_bounded, "the parameters are not valid")
+    is_mirrored = (low == -np.inf) | (high < mean)
+    deviation = xp.where(is_mirrored, -deviation, deviation)
+    ends = [
+        (xp.where(is_mirrored, *pair) - mean) / deviation for pair in ((high, low), (low, high))
+    ]
+
+    def fill(_: Array, result: Buffer) -> None:
+        def fill_column(column: Array, blocks: Array) -> list[Array]:
+            own = stream.skipped(blocks)
+
+            def attempt(tried: Array, found: Array, _: Array) -> list[Array]:
+                value, is_accepted, used = _propose(own, tried, ends[0][column], ends[1][column])
+                result[found, column] = value * deviation[column] + mean[column]
+                return [tried + 1, found + is_accepted.astype(WORD), used]
+
+            *_, used = xp.while_loop(
+                lambda tried, found, _: (found < samples) & (tried // _MOST_ATTEMPTS <= found),
+                attempt,
+                [xp.constant(0, WORD)] * 3,
+            )
+            return [blocks + used]
+
+        xp.for_loop(0, count, fill_column, [xp.constant(0, WORD)])
+
+    (result,) = xp.procedure("truncated_normal", fill, xp.full([samples, count], np.nan, dtype))
+    return result.reshape(*shape)
+
+
+def _propose(stream: Philox, tried: Array, low: Array, high: Array) -> tuple[Array, Array, Array]:
+    """A standard candidate, whether it is accepted, and how many blocks are used up to here.
+
+    It is normal for a wide range, uniform for a narrow one, and else exponential.
+    """
+    dtype, group = low.dtype, 2 if low.dtype.itemsize == 8 else 4
+    root = xp.sqrt(low * low + 4)
+    is_wide = ((low < -1.3) & (high >= 0)) | ((high > 1.3) & (low <= 0))
+    is_narrow = high - low < 2 * xp.exp(0.5 + low * (low - root) / 4) / (low + root)
+    first = xp.where(is_narrow, tried + tried // group * group, 2 * tried)
+    second = xp.where(is_narrow, first + group, first + 1)
+    u, v, rate = stream.uniform(first, dtype), stream.uniform(second, dtype), (low + root) / 2
+    z = xp.where(is_narrow, u * (high - low) + low, low - xp.log(u) / rate)
+    nearest = xp.maximum(low, 0)
+    exponent = xp.where(is_narrow, nearest * nearest - z * z, -(rate - z) * (rate - z))
+    z = xp.where(is_wide, stream.normal(tried, dtype).astype(dtype), z)
+    is_accepted = (z >= low) & (z <= high) & (is_wide | (v <= xp.exp(exponent / 2)))
+    return z, is_accepted, xp.where(is_wide, tried, second) // group + 1
 
 
 def _for_each_parameter(

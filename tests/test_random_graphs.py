@@ -1,0 +1,34 @@
+import textwrap
+
+import tensorflow as tf
+from random_graphs.comparing import faults
+from random_graphs.generator import Graph, generate
+from random_graphs.prelude import values
+
+
+def regression(name, source, signature, *calls, dtype="float32"):
+    """The least graph that shows a fault which the generator found. A call is a list of shapes."""
+    specs = [tf.TensorSpec(shape, dtype) for shape in signature]
+    inputs = [[values(n, shape, dtype) for n, shape in enumerate(shapes)] for shapes in calls]
+    return Graph(name, textwrap.dedent(source), specs, inputs, noise=2e-4)
+
+
+REGRESSIONS = [
+    regression(
+        "amounts_do_not_broadcast",
+        """
+        up, down = (tf.Variable(values(0, [3], "float32")) for _ in range(2))
+        def graph(x, y):
+            return [up.assign_add(x), down.assign_sub(y)]
+        """,
+        [[None], [None]],
+        [[1], [3]],
+        [[3], [1]],
+        [[3], [3]],
+    ),
+]
+
+
+def test_random_graphs_agree_with_tensorflow():
+    reports = list(faults([*map(generate, range(50, 75)), *REGRESSIONS]))
+    assert not reports, "\n".join(reports)
