@@ -16,13 +16,13 @@ def faults(graphs, **options):
     named = {graph.name: graph for graph in graphs}
     for name, outcome in _compiled({name: each.module for name, each in named.items()}, options):
         graph = named[name]
-        if fault := outcome if isinstance(outcome, str) else _difference(graph, outcome):
+        if fault := outcome if isinstance(outcome, str) else _fault(graph, outcome):
             specs = [f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature]
             yield f"# {name}: {', '.join(specs)}\n{graph.source}\n{fault}\n"
 
 
 def _compiled(modules, options):
-    """Yields each name, with its function or with the reason that there is none."""
+    """Yields each name, with its model or with the reason that there is none."""
     root = tf.Module()
     for name, module in modules.items():
         setattr(root, name, module)
@@ -43,11 +43,21 @@ def _compiled(modules, options):
         return
     for name in modules:
         refusals = [str(each.message) for each in skipped if f"'{name}.run'" in str(each.message)]
-        yield name, refusals[0] if refusals else model[f"{name}.run"]
+        yield name, refusals[0] if refusals else model
 
 
-def _difference(graph, ours):
-    theirs, variables = graph.instantiate()
+def _fault(graph, model):
+    """Eager execution is quick. Where a trace does otherwise, as in `map_fn`, that is right too."""
+    ours = model[f"{graph.name}.run"]
+    if not (fault := _difference(graph, ours, *graph.instantiate())):
+        return ""
+    model.variables.reset()
+    function, variables = graph.instantiate()
+    traced = tf.function(function, input_signature=graph.signature, autograph=False)
+    return _difference(graph, ours, traced, variables) and fault
+
+
+def _difference(graph, ours, theirs, variables):
     for inputs in graph.calls:
         call = f"With {', '.join(str(list(x.shape) or x) for x in inputs)}:"
         before = [variable.read_value() for variable in variables]
