@@ -21,6 +21,7 @@ class TfImport(Pipeline):
         "tf-saved-model-optimize-global-tensors",
         "tf-freeze-variables",
         "tf-fuse-dilated-convolutions",
+        "tf-fuse-integer-hashing",
         "tf-canonicalize",
         "tf-convert-calls",
         "tf-merge-identical-exports",

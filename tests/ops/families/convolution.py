@@ -7,6 +7,7 @@ r = Random()
 SPACE, VOLUME = (0, 1, 2), (0, 1, 2, 3)
 SAME = {"strides": [1, 2, 2, 1], "padding": "SAME"}
 SAME_3D = {"strides": [1, 1, 2, 3, 1], "padding": "SAME"}
+MIRRORED = fixed([[0, 0], [1, 1], [2, 1], [0, 0]])
 EXPLICIT = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 3, 0, 1, 2, 0, 0]}
 
 
@@ -74,6 +75,23 @@ CASES = without_folding(
     .hiding(SPACE, ())
     .also(r.normal(1, 4, 5, 2), r.normal(3, 2, 2, 3))
     .only("known", "unknown"),
+    op(
+        "FusedPadConv2D",
+        r.normal(1, 4, 5, 2),
+        MIRRORED,
+        r.normal(3, 3, 2, 2),
+        mode="REFLECT",
+        **SAME,
+    ).hiding(SPACE, ()),
+    op(
+        "FusedResizeAndPadConv2D",
+        r.normal(1, 3, 3, 2),
+        fixed([4, 5]),
+        MIRRORED,
+        r.normal(3, 3, 2, 2),
+        mode="REFLECT",
+        **SAME,
+    ).hiding(SPACE, ()),
     graph("cropped", cropped_more_than_padded, r.normal(1, 8, 6, 2), r.normal(2, 2, 2, 3)).only(
         "known"
     ),

@@ -11,6 +11,8 @@ from tf2iree.arrays.slicing import replaced
 from tf2iree.lowering import transposed
 from tf2iree.lowering.layouts import Layout
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.rules.padding import mirror_pad
+from tf2iree.lowering.rules.resizing import resize_bilinear
 
 WindowOf = Callable[[Shape, Shape], nn.Window]
 """Gives the op's window, from the shapes of the input, channels last, and of the weights."""
@@ -127,6 +129,30 @@ def conv_of_any_rank(
     )
     y = layout.from_channels_last(nn.convolve(x, weights, window))
     return y.reshape(*batch, *y.shape[1:])
+
+
+@rule("FusedPadConv2D")
+def pad_and_conv(
+    x: Array, paddings: Array, weights: Array, *, mode: str, strides: Sequence[int], padding: str
+) -> Array:
+    """TensorFlow's `optimize_for_inference` writes this op and the next into frozen graphs."""
+    return conv_of_any_rank(
+        mirror_pad(x, paddings, mode=mode), weights, strides=strides, padding=padding
+    )
+
+
+@rule("FusedResizeAndPadConv2D")
+def resize_pad_and_conv(
+    x: Array,
+    size: Array,
+    *others: Array,
+    mode: str,
+    strides: Sequence[int],
+    padding: str,
+    resize_align_corners: bool = False,
+) -> Array:
+    resized = resize_bilinear(x, size, align_corners=resize_align_corners).astype(x.dtype)
+    return pad_and_conv(resized, *others, mode=mode, strides=strides, padding=padding)
 
 
 def _groups(channels: xp.Size, weights: Shape) -> tuple[int, Shape]:
