@@ -148,3 +148,11 @@ print([name for name, command in commands.items() if "  tf2iree " not in command
 print({"tensorflow", "iree", "numpy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\nset()\n"
+
+
+def test_a_list_written_by_hand_gets_the_safeguards_and_an_edited_one_does_not():
+    written = PassManager("tf-import,tf-lower-to-linalg")
+    edited = PassManager("tf-to-iree").remove("copy-shared-buffers")
+    for pipeline in (written, edited):
+        fit_to_target(pipeline, TargetOptions())
+    assert ("copy-shared-buffers" in written, "copy-shared-buffers" in edited) == (True, False)

@@ -53,10 +53,13 @@ class LowerToLinalg(Pass):
 @register_pass
 @dataclass(frozen=True)
 class XlaLegalizeTf(Pipeline):
-    """The 2019 name for the lowering. It gives plain `linalg`, and leaves no `tf` op behind."""
+    """The 2019 name for the lowering. It gives plain `linalg`, and leaves no `tf` op behind.
+
+    The 2019 pipeline has no pass that adds the exports behind `model.variables`, so this does.
+    """
 
     name = "xla-legalize-tf"
-    steps = ("tf-lower-to-linalg", "nn-expand-to-linalg")
+    steps = ("tf-export-variables", "tf-lower-to-linalg", "nn-expand-to-linalg")
 
     allow_partial_conversion: bool = True
     """Ignored: reads and writes of variables may always remain, and no other `tf` op may."""

@@ -12,6 +12,7 @@ from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.pipelines.targets.base import Gpu
 
 _KERNELS = "select-cpu-kernels"
+_SAFEGUARDS = ("protect-variables", "copy-shared-buffers", "deduplicate-weights")
 
 
 @register_pass
@@ -26,13 +27,19 @@ class TfToIree(TargetOptions, Pipeline):
 
     def expand(self) -> Sequence[str | Pass]:
         lowering = lowering_steps(self.find_target().kernel_isa)
-        return [*lowering, "deduplicate-weights", "move-weights-to-parameters", *_last_steps(self)]
+        return [*lowering, "move-weights-to-parameters", *_last_steps(self)]
 
 
 def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
     kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa else []
-    return ["tf-to-nn", *kernels, "nn-expand-to-linalg", "copy-shared-buffers"]
+    return [
+        "tf-to-nn",
+        *kernels,
+        "nn-expand-to-linalg",
+        "copy-shared-buffers",
+        "deduplicate-weights",
+    ]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
@@ -44,6 +51,8 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
             manager.configure(_KERNELS, isa=target.kernel_isa)
         else:
             manager.remove(_KERNELS)
+    if not planned:  # A list written by hand, which has not left these out on purpose.
+        manager.append([name for name in _SAFEGUARDS if name not in manager])
     for name in {*Gpu.last_passes} - {*target.last_passes}:
         if name in manager:
             manager.remove(name)
