@@ -45,10 +45,6 @@ class MissingKeyError(Error, KeyError):
     __str__ = Error.__str__  # KeyError would quote the message.
 
 
-class FoldedVariableError(MissingKeyError, AttributeError):
-    """A variable was compiled as a constant."""
-
-
 @dataclass(frozen=True)
 class Diagnostic:
     """What is wrong with one op. It holds text only, so that it outlives the IR."""

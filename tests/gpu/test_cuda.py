@@ -13,11 +13,18 @@ from tf2iree.runtime.devices import gpu_names
 from .conftest import absent
 
 
-@pytest.fixture(scope="module")
-def programs(artifacts):
-    found = [each.decode() for each in re.findall(rb"\.version \d[^\0]*", artifacts["cuda"])]
+def find_programs(artifact):
+    found = [each.decode() for each in re.findall(rb"\.version \d[^\0]*", artifact)]
     assert found
     return found
+
+
+def assemble(program, architecture, ptxas, folder):
+    assert ".extern .func" not in program  # The driver would find nothing to link it with.
+    (folder / "kernels.ptx").write_text(program)
+    command = [ptxas, f"-arch={architecture}", "kernels.ptx", "-o", "kernels.cubin"]
+    process = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
 
 
 @pytest.fixture(scope="module")
@@ -30,16 +37,12 @@ def ptxas():
 
 
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_the_ptx_assembles(architecture, programs, ptxas, tmp_path):
-    for program in programs:
-        assert ".extern .func" not in program  # The driver would find nothing to link it with.
-        (tmp_path / "kernels.ptx").write_text(program)
-        command = [ptxas, f"-arch={architecture}", "kernels.ptx", "-o", "kernels.cubin"]
-        process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert process.returncode == 0, process.stderr
+def test_the_ptx_assembles(architecture, artifacts, ptxas, tmp_path):
+    for program in find_programs(artifacts["cuda"]):
+        assemble(program, architecture, ptxas, tmp_path)
 
 
-def test_a_kernel_uses_the_offsets_of_its_buffers(tmp_path):
+def test_a_kernel_uses_the_offsets_of_its_buffers():
     """IREE passes them as arguments, and drops them in silence unless the type has an offset."""
 
     def chain(x):
@@ -64,3 +67,17 @@ def test_a_missing_driver_is_named(artifacts):
             tf2iree.load(artifacts["cuda"])
     else:
         assert tf2iree.load(artifacts["cuda"]).index_check([1]).shape == (1, 32)
+
+
+def test_hopper_gets_the_ptx_of_the_latest_earlier_gpu(ptxas, tmp_path):
+    function = tf.function(lambda x: x @ x, [tf.TensorSpec([64, 64])], autograph=False)
+    (program,) = find_programs(tf2iree.compile(function, "cuda", gpu_arch="sm_90"))
+    assert ".target sm_89" in program
+    assert "tf32" not in program
+    assemble(program, "sm_90", ptxas, tmp_path)
+
+
+@pytest.mark.parametrize("target", ["cuda", "vulkan"])
+def test_an_unknown_architecture_is_refused(target):
+    with pytest.raises(tf2iree.Error, match="architecture 'sm_5'; give"):
+        tf2iree.compile("unread", target, gpu_arch="sm_5")

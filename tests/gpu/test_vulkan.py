@@ -61,3 +61,15 @@ def test_a_device_that_lacks_a_feature_is_refused(monkeypatch):
 def test_nothing_moves_to_another_device(options, message, artifacts):
     with pytest.raises(tf2iree.Error, match=message):
         tf2iree.load(artifacts["vulkan"], **options)
+
+
+@pytest.mark.parametrize("architecture", ["rdna3", "vp_android_baseline_2022"])
+def test_an_artifact_for_one_architecture_is_right_on_another(architecture):
+    """IREE's settings assume a subgroup size in the first, and spoil `float16` in the second."""
+    weights = np.arange(1024 * 4, dtype=np.float32).reshape(1024, 4) % 7
+    signature = [tf.TensorSpec([1, 1024]), tf.TensorSpec([4], tf.float16)]
+    function = tf.function(lambda x, h: (x @ weights, h + h), signature, autograph=False)
+    model = tf2iree.compile(function, "vulkan", gpu_arch=architecture).load()
+    product, doubled = model(np.ones((1, 1024)), [1, 2, 3, 4])
+    assert product.tolist() == [weights.sum(0).tolist()]
+    assert doubled.tolist() == [2, 4, 6, 8]

@@ -40,6 +40,12 @@ def iree_command(*arguments: str) -> list[str]:
     return [find_tool("iree-compile"), *arguments]
 
 
+def compile_nothing(flags: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    """What IREE makes of an empty module shows the target that the flags choose."""
+    command = iree_command("-", *flags, "--compile-to=preprocessing")
+    return subprocess.run(command, input="module {}", capture_output=True, text=True)
+
+
 def run_iree(module: ir.Module, flags: Sequence[str]) -> bytes:
     """What `iree-compile` writes: a `.vmfb`, or IR if the flags have `--compile-to`."""
     with IreeJob(module, flags) as job:

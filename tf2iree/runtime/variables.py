@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from tf2iree import manifest
 from tf2iree.description import TensorType, VariableDescription
-from tf2iree.errors import FoldedVariableError, InvalidValueError, MissingKeyError
+from tf2iree.errors import InvalidValueError, MissingKeyError
 from tf2iree.runtime import npz
 from tf2iree.runtime.conversion import to_array
 from tf2iree.runtime.session import FlatFunction, Session
@@ -67,7 +67,7 @@ class Variables(Mapping[str, Variable]):
         if name in self._by_name:
             return self._by_name[name]
         if name in self._folded:
-            raise FoldedVariableError(
+            raise MissingKeyError(
                 f"no export writes the variable {name!r}, so it was folded into a constant; "
                 f"to keep it, compile with assignable=[{name!r}]"
             )

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iree.compiler import ir
 
 from tf2iree.errors import InvalidValueError
-from tf2iree.pipelines.backend import iree_command
+from tf2iree.pipelines.backend import compile_nothing
 from tf2iree.pipelines.targets.base import Target
 from tf2iree.spelling import did_you_mean
 
@@ -69,7 +68,7 @@ def find_cpu(processor: str) -> Cpu:
 
 def cpu_chosen_by(flags: Sequence[str]) -> Cpu:
     """The processor that IREE compiles for under these flags."""
-    answer = _compile_nothing(flags)
+    answer = compile_nothing(flags)
     target = re.search(r'triple = "([^-"]+)', answer.stdout)
     listed = re.search(r'cpu_features = "(.*?)"', answer.stdout)
     if not target or not listed:
@@ -84,10 +83,5 @@ def cpu_chosen_by(flags: Sequence[str]) -> Cpu:
 def _processors(architecture: str) -> list[str]:
     """IREE takes an unknown processor for a generic one, but does list those that it knows."""
     flags = [f"--iree-llvmcpu-target-triple={architecture}", "--iree-llvmcpu-target-cpu=?"]
-    listed = re.search(r"accepted CPUs: (.*)", _compile_nothing([*_DEVICE_FLAGS, *flags]).stderr)
+    listed = re.search(r"accepted CPUs: (.*)", compile_nothing([*_DEVICE_FLAGS, *flags]).stderr)
     return listed[1].split(", ") if listed else []
-
-
-def _compile_nothing(flags: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    command = iree_command("-", *flags, "--compile-to=preprocessing")
-    return subprocess.run(command, input="module {}", capture_output=True, text=True)

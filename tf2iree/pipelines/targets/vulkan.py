@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 from iree.compiler import ir
 
+from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import ops, types
+from tf2iree.pipelines.backend import compile_nothing
 from tf2iree.pipelines.targets.base import Gpu
 
 _GENERIC = "generic"
-_GENERIC_DEVICE = """#hal.device.target<"vulkan", [
-  #hal.executable.target<"vulkan-spirv", "vulkan-spirv-fb", {iree_codegen.target_info =
-    #iree_gpu.target<arch = "generic", features = "spirv:v1.5,cap:Shader", wgp = <
-      compute = fp64|fp32|fp16|int64|int32|int16|int8, storage = b64|b32|b16|b8,
-      subgroup = none, subgroup_size_choices = [64], max_workgroup_sizes = [128, 128, 64],
-      max_thread_count_per_workgroup = 128, max_workgroup_memory_bytes = 16384,
-      max_workgroup_counts = [65535, 65535, 65535]>>}>]> : !hal.device"""
-"""The limits that every Vulkan device meets. It has every dtype, because IREE silently narrows or
-miscompiles one that its target lacks; a shader declares only those that it uses."""
+_GENERIC_PROFILE = "vp_android_baseline_2022"
+"""IREE's name for the limits that every Vulkan device meets."""
 
 
 @dataclass(frozen=True)
@@ -32,16 +29,40 @@ class Vulkan(Gpu):
     }
     architecture: str = _GENERIC
 
+    def __post_init__(self) -> None:
+        _iree_device(self.architecture)
+
     def _device_flags(self, module: ir.Module) -> list[str]:
-        if self.architecture != _GENERIC:
-            return ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={self.architecture}"]
-        device = " ".join(_GENERIC_DEVICE.split())
-        if not _has_int64(module):  # IREE would use it for sizes, and so need shaderInt64.
-            device = device.replace("int64|", "")
-        return [f"--iree-hal-target-device=gpu={device}"]
+        """IREE's description of the GPU, changed where it would give wrong answers in silence.
+
+        It narrows or miscompiles a dtype that the description lacks, while a shader declares only
+        those that it uses. And its subgroup operations assume a size that nothing checks.
+        """
+        int64 = "int64|" if _has_int64(module) else ""  # Else IREE would use it for sizes.
+        device = re.sub(
+            r"compute = [^,]*, storage = [^,]*, subgroup = [^,]*",
+            f"compute = fp64|fp32|fp16|{int64}int32|int16|int8, storage = b64|b32|b16|b8, "
+            "subgroup = none",
+            _iree_device(self.architecture),
+        )
+        return [f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}"]
+
+
+@functools.cache
+def _iree_device(architecture: str) -> str:
+    name = _GENERIC_PROFILE if architecture == _GENERIC else architecture
+    flags = ["--iree-hal-target-device=vulkan", f"--iree-vulkan-target={name}"]
+    answer = compile_nothing([*flags, "--mlir-print-local-scope"])
+    if found := re.search(r"#hal\.device\.target<.*!hal\.device", answer.stdout):
+        return found[0]
+    raise InvalidValueError(
+        f"unknown Vulkan architecture '{architecture}'; give {_GENERIC} or one of IREE's names, "
+        "such as rdna3, ampere, valhall4 or adreno"
+    )
 
 
 def _has_int64(module: ir.Module) -> bool:
-    ops_ = ops.walk(module.operation)
-    found = {value.type for op in ops_ for value in (*op.operands, *op.results)}
+    found = {
+        value.type for op in ops.walk(module.operation) for value in (*op.operands, *op.results)
+    }
     return any(types.dtype_of(type_) in ("int64", "uint64") for type_ in found)
