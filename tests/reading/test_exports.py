@@ -132,7 +132,7 @@ def test_shapes_fixes_an_input_by_its_name():
 def keras_2(tmp_path_factory):
     layers = tf_keras.layers
     body = [layers.Dense(4, "tanh") for _ in range(8)]
-    model = tf_keras.Sequential([layers.Input([3]), *body, layers.BatchNormalization()])
+    model = tf_keras.Sequential([layers.Input([3], name="row"), *body, layers.BatchNormalization()])
     model.compile("adam", "mse", metrics=["mae"])
     folder = tmp_path_factory.mktemp("keras_2")
     model.save(str(folder))
@@ -142,7 +142,7 @@ def keras_2(tmp_path_factory):
 def test_keras_2_exports_only_inference_and_compiles_it_once(keras_2):
     module = read(keras_2)
     assert export_names(module) == ["__call__", "signatures/serving_default"]
-    tf2iree.PassManager("tf-import").run(module)
+    tf2iree.PassManager("tf-refine-input-shapes{shapes=row:1x3},tf-import").run(module)
     assert not exports.global_tensors(module)
     assert op_names(module).count("tf.MatMul") == 8
 

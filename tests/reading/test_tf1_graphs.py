@@ -5,6 +5,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
+from tf2iree.frontend import describe_model
 
 from .models import Tf1Session, assert_same, export_names, normal, read, save_tf1, tf1_graph, v1
 
@@ -193,6 +194,22 @@ def test_a_signature_that_lacks_a_feed_is_left_out(tmp_path):
         assert export_names(read(folder)) == ["signatures/good"]
     with pytest.raises(tf2iree.Error, match="placeholder 'keep'"):
         read(folder, exported_names=["signatures/good", "signatures/bad"])
+
+
+def test_a_signature_may_give_only_its_tensors_names(tmp_path):
+    with tf1_graph(), v1.Session() as session:
+        y = -v1.placeholder(tf.float32, [None, 3], name="x")
+        signature = v1.saved_model.build_signature_def(
+            {"x": v1.TensorInfo(name="x:0", dtype=y.dtype.as_datatype_enum)},
+            {"y": v1.TensorInfo(name=y.name)},
+        )
+        builder = v1.saved_model.Builder(str(tmp_path / "model"))
+        builder._validate_signature_def_map = lambda _: None
+        builder.add_meta_graph_and_variables(session, ["serve"], {"bare": signature})
+        builder.save()
+    (function,) = describe_model(tmp_path / "model").functions
+    assert [str(each) for each in function.inputs.values()] == ["float32[?, 3]"]
+    assert [each.dtype for each in function.results.values()] == ["float32"]
 
 
 def test_a_frozen_tf2_function_has_its_control_flow_back(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
@@ -20,7 +21,7 @@ from tf2iree.frontend.module_writer import ExportWriter
 from tf2iree.frontend.object_paths import is_keras_2, object_paths
 from tf2iree.frontend.program import Program, Trace, Variable
 from tf2iree.mlir import ops
-from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor, children
 from tf2iree.sip import IndexPath
 from tf2iree.tf_ir.expressions import string_constant
 
@@ -55,11 +56,14 @@ class ObjectGraph(Program):
         if not saved.HasField("function_spec"):
             return [self._flat_trace(saved, "")]
         traces: dict[str, Trace] = {}
+        is_keras = is_keras_2(self._nodes[owner])
         for concrete in _trace_names(node):
             trace = self._trace(concrete, saved.function_spec, node.HasField("function"))
-            traces.setdefault(_call_key(trace), trace)  # TensorFlow too takes the first match.
+            # Keras 2 traces each call twice. One has the inputs' own names, which `shapes` needs.
+            if _call_key(trace) not in traces or (is_keras and _has_own_names(trace)):
+                traces[_call_key(trace)] = trace
         found = list(traces.values())
-        if by_default and is_keras_2(self._nodes[owner]) and name == "__call__":
+        if by_default and is_keras and name == "__call__":
             # The others write batch-norm statistics, which would stop them being folded.
             return [trace for trace in found if not _is_training(trace)] or found
         return found
@@ -181,10 +185,10 @@ class ObjectGraph(Program):
         twins, unvisited = {0: 0}, deque([0])
         while unvisited:
             id_ = unvisited.popleft()
-            children = {each.local_name: each.node_id for each in saved[twins[id_]].children}
+            own = {each.local_name: each.node_id for each in saved[twins[id_]].children}
             for child in self._nodes[id_].children:
-                if child.node_id not in twins and child.local_name in children:
-                    twins[child.node_id] = children[child.local_name]
+                if child.node_id not in twins and child.local_name in own:
+                    twins[child.node_id] = own[child.local_name]
                     unvisited.append(child.node_id)
         for id_, twin in list(twins.items()):
             slots = {
@@ -216,6 +220,15 @@ def _call_key(trace: Trace) -> str:
 
     values = dataclasses.asdict(trace.convention.inputs, dict_factory=unnamed)
     return repr((values, trace.inputs))
+
+
+def _has_own_names(trace: Trace) -> bool:
+    first = trace.convention.inputs
+    while items := children(first):
+        first = items[0][1]
+    return isinstance(first, Tensor) and not re.fullmatch(
+        r"inputs([/_].*)?", first.name or "inputs"
+    )
 
 
 def _is_training(trace: Trace) -> bool:

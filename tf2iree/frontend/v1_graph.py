@@ -10,6 +10,7 @@ from typing import Any
 from iree.compiler import ir
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
+from tf2iree.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.body import write_body
@@ -20,6 +21,7 @@ from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
 from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
 from tf2iree.spelling import did_you_mean
 
+_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 _OP_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
 
 
@@ -47,12 +49,12 @@ class V1Graph(Program):
         for key, info in (*feeds.items(), *fetches.items()):
             if info.WhichOneof("encoding") != "name":
                 raise InvalidValueError(f"'{key}' is a sparse or composite tensor")
-        tensors = {key: info for key, info in fetches.items() if info.dtype}  # The rest are ops.
+        tensors = {key: info for key, info in fetches.items() if info.dtype or ":" in info.name}
 
         def write(writer: ExportWriter, arguments: Sequence[ir.Value]) -> list[ir.Value]:
             graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
             results = [graph.output(info.name) for info in tensors.values()]
-            targets = [graph.node(info.name) for info in fetches.values() if not info.dtype]
+            targets = [graph.node(info.name) for key, info in fetches.items() if key not in tensors]
             variables = self._state.variables
             handles = {
                 node: writer.handle(variables[node.name])
@@ -72,8 +74,8 @@ class V1Graph(Program):
         return [
             Trace(
                 convention,
-                {(key,): protos.info_type(info) for key, info in feeds.items()},
-                {(key,): protos.info_type(info) for key, info in tensors.items()},
+                {(key,): self._type(info) for key, info in feeds.items()},
+                {(key,): self._type(info) for key, info in tensors.items()},
                 write,
             )
         ]
@@ -107,21 +109,25 @@ class V1Graph(Program):
         names = {proto.name for proto in self._protos}
         for name in outputs:
             if node_name(name) not in names:
-                raise InvalidValueError(
-                    f"the graph has no node '{name}'{did_you_mean(name, names)}"
-                )
-            node, position = graph.output(name)
-            info, dtypes = signature.outputs[name.removesuffix(":0")], node.output_dtypes()
-            info.name, info.tensor_shape.unknown_rank = name, True
-            if ":" in name and position >= len(dtypes):
-                raise InvalidValueError(f"node '{node.name}' has no output {position}")
-            info.dtype = dtypes[position] if dtypes else 0
+                hint = did_you_mean(name, names)
+                raise InvalidValueError(f"the graph has no node '{name}'{hint}")
+            is_first_output = graph.output(name).node.output_dtypes() and ":" not in name
+            fetched = f"{name}:0" if is_first_output else name
+            signature.outputs[name.removesuffix(":0")].name = fetched
         for node in graph.nodes():
-            if node.op in ("Placeholder", "PlaceholderV2"):
-                info, shape = signature.inputs[node.name], node.attributes["shape"].shape
-                info.name, info.dtype = node.name, node.attributes["dtype"].type
-                info.tensor_shape.CopyFrom(shape)
-                # Until version 22, a placeholder of any shape was saved as a scalar.
-                if not shape.dim and 0 < self._meta_graph.graph_def.versions.producer < 22:
-                    info.tensor_shape.unknown_rank = True
+            if node.op in _PLACEHOLDERS:
+                signature.inputs[node.name].name = node.name
         return signature
+
+    def _type(self, info: Any) -> TensorType:
+        """A signature that was written by hand may leave the dtype and the shape to the graph."""
+        if info.dtype and info.HasField("tensor_shape"):
+            return protos.info_type(info)
+        node, position = Graph(self._protos, self.definitions, []).output(info.name)
+        if position >= len(dtypes := node.output_dtypes()):
+            raise InvalidValueError(f"node '{node.name}' has no output {position}")
+        shape = protos.shape(node.attributes["shape"].shape) if node.op in _PLACEHOLDERS else None
+        # Until version 22, a placeholder of any shape was saved as a scalar.
+        if shape == () and self._meta_graph.graph_def.versions.producer < 22:
+            shape = None
+        return TensorType(protos.dtype_name(dtypes[position]), shape)

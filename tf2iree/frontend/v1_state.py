@@ -98,7 +98,9 @@ class State:
 
     def _restored(self, name: str) -> NDArray[Any]:
         """A saver may rename a variable, or store it as a slice of a partitioned one."""
-        restore, position = _restore_of(self._restores.get(name, []))
+        if name not in self._restores:
+            raise InvalidValueError(f"variable '{name}' is neither saved nor set by the init op")
+        restore, position = _restore_of(self._restores[name])
         if restore is None:
             return self._checkpoint.read(name)
         key, layout = (

@@ -56,7 +56,7 @@ def callee_name(op: ir.Operation) -> str | None:
 def referenced_symbols(function: ir.Operation) -> Iterator[str]:
     """Each symbol in the attributes of the function's ops, once for each time."""
     for op in ops.walk(function):
-        for name in op.attributes if op.name != "tf.Const" else ():
+        for name in op.attributes if op.name not in ("tf.Const", "arith.constant") else ():
             value = op.attributes[name]
             for item in value if isinstance(value, ir.ArrayAttr) else (value,):
                 if isinstance(item, ir.FlatSymbolRefAttr):
