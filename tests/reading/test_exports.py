@@ -158,8 +158,28 @@ def test_a_loaded_model_can_be_part_of_another(keras_2):
     outer = tf.Module()
     outer.backbone = tf.saved_model.load(str(keras_2))
     outer.embed = traced(spec(None, 3))(lambda x: outer.backbone(x, False, None) * 2)
-    model = tf2iree.compile(outer, exported_names=["embed"]).load()
+    assert export_names(read(outer)) == ["embed", "signatures/serving_default"]
+    model = tf2iree.compile(outer).load()
     assert_same(model.embed(normal(2, 3)), outer.embed(normal(2, 3)))
+
+
+def test_state_that_cannot_be_compiled_says_why():
+    module = scaler()
+    module.table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
+    module.find = traced(spec(dtype=tf.int64))(lambda key: module.table.lookup(key))
+
+    @traced(spec())
+    def gradient(x):
+        def body(i, y):
+            return i + 1, tf.cond(i > 0, lambda: tf.tanh(y * module.factor), lambda: y)
+
+        with tf.GradientTape() as tape:
+            y = tf.while_loop(lambda i, _: i < 3, body, (0, x))[1]
+        return tape.gradient(y, module.factor)
+
+    module.gradient = gradient
+    with pytest.raises(tf2iree.Error, match=r"(?s)only a static table.*gradient of a cond"):
+        tf2iree.compile(module, exported_names=["find", "gradient"])
 
 
 def test_a_rule_replaces_the_function_that_implements_its_name(monkeypatch):

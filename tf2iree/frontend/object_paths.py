@@ -47,7 +47,10 @@ def object_paths(nodes: Sequence[Any]) -> dict[int, list[ObjectPath]]:
 
 
 def is_keras_2(node: Any) -> bool:
-    return node.user_object.identifier.startswith("_tf_keras")
+    """An object that was loaded and saved again has lost its identifier, but not its children."""
+    return node.user_object.identifier.startswith("_tf_keras") or any(
+        child.local_name == "keras_api" for child in node.children
+    )
 
 
 def _child_paths(nodes: Sequence[Any], parent: ObjectPath) -> Iterator[ObjectPath]:
@@ -56,7 +59,8 @@ def _child_paths(nodes: Sequence[Any], parent: ObjectPath) -> Iterator[ObjectPat
         return
     is_root = len(parent.objects) == 1
     separator = "" if is_root else "/" if parent.name == "signatures" else "."
-    is_default = parent.is_default and (is_root or not is_keras_2(node))
+    is_generated = is_keras_2(node) or parent.name.endswith(".signatures")
+    is_default = parent.is_default and (is_root or not is_generated)
     for child in node.children:
         if child.local_name not in _BOOKKEEPING and child.node_id not in parent.objects:
             yield ObjectPath(

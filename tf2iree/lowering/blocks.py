@@ -17,6 +17,13 @@ from tf2iree.lowering.registry import rules
 from tf2iree.mlir import ops, types
 
 _NO_STRINGS = "string tensors cannot run on IREE"
+_LEFT_BY_EARLIER_PASSES = {
+    "Table": "only a static table that is filled from numeric tensors can be compiled",
+    "Optional": "the gradient of a cond that is in a loop, or holds one, cannot be compiled",
+    "TensorArray": "the gradient of a TF1 loop cannot be compiled",
+    "PartitionedCall": "a function that calls itself cannot be compiled",
+}
+"""Why an op with this in its name is still there. No rule could take its place."""
 _VARIABLE_OPS = ("tf.ReadVariableOp", "tf.AssignVariableOp")
 _STRUCTURAL_OPS = ("tf.Yield", *_VARIABLE_OPS, *control_flow.REGION_OPS)
 
@@ -142,9 +149,10 @@ def obstacle(op: ir.Operation) -> str:
         return "a compiled model cannot call Python"
     if "Dataset" in op_type or "Iterator" in op_type:
         return "datasets cannot run on IREE; pass the data as an argument"
-    if op_type not in rules():
-        return xla_fallback.no_rule(op_type)
-    return ""
+    if op_type in rules():
+        return ""
+    reasons = (reason for word, reason in _LEFT_BY_EARLIER_PASSES.items() if word in op_type)
+    return next(reasons, xla_fallback.no_rule(op_type))
 
 
 def checked_results(op: ir.Operation, results: Sequence[Any]) -> Sequence[Any]:
