@@ -93,6 +93,13 @@ def deep_convolution(draw):
     return lambda x: same(x, weights), [("n", 2), draw.size(7), draw.size(7), 400]
 
 
+def narrow_convolution(draw):
+    filters, depth = draw.one_of(1, 2), 8 + draw.size(20)
+    weights, finish = draw.weights(3, 1 + draw.size(5), depth, filters), draw.epilogue(filters)
+    x = [("n", 2), ("h", draw.size(9)), ("w", draw.size(9)), depth]
+    return lambda x: finish(same(x, weights, 2)), x
+
+
 def gated_convolution(draw):
     depth = draw.size(40)
     weights = draw.weights(1, 1, depth, draw.size(40))
@@ -149,17 +156,29 @@ def softmax(draw):
     return lambda x, mask: nn.softmax(30 * x + xp.with_shape(mask[0], x.shape[1:])), shape, shape
 
 
+def broadcasting(draw):
+    """Its sizes are unknown to be equal, and any of them may be 1."""
+    rows, width = 1 + draw.size(5), 1 + draw.size(40)
+    weights = draw.weights(width, width)
+    finish = draw.one_of(lambda y: y, nn.softmax, lambda y: y - xp.max(y, 1, keepdims=True))
+
+    def program(x, y):
+        return finish(x * y + 1), nn.matmul(x[:, 1:], weights[1:]) - y
+
+    return program, [("m", rows), ("n", width)], [("p", rows), ("q", width)]
+
+
 def normalization(draw):
     def program(x):
         deviation = x - xp.mean(x, -1, keepdims=True)
         return deviation / xp.sqrt(xp.mean(deviation * deviation, -1, keepdims=True) + 1e-2)
 
-    return program, [("n", 2), draw.size(5), ("width", draw.size(150))]
+    return program, [("n", 2), draw.size(5), ("width", 7 + draw.size(150))]
 
 
 def reduction(draw):
     reduce, axes = draw.one_of(xp.sum, xp.max, xp.min), draw.one_of([2], [1], [0, 1], [1, 2])
-    return lambda x: reduce(x, axes) * 2, [(axis, 1 + draw.size(40)) for axis in "abc"]
+    return lambda x: reduce(x, axes) * 2, [(axis, 7 + draw.size(40)) for axis in "abc"]
 
 
 def recurrence(draw):
@@ -188,12 +207,14 @@ KERNELS = {
     contraction: "matmul",
     convolution: "conv|depthwise",
     deep_convolution: "conv",
+    narrow_convolution: "narrow",
     gated_convolution: "conv",
     winograd: "winograd",
     depthwise: "depthwise",
     expansion: r"conv\w+depthwise",
     pooling: "pool",
     softmax: "softmax",
+    broadcasting: "matmul",
     normalization: "rows",
     reduction: "rows|columns",
     recurrence: "recurrence",

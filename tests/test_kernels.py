@@ -33,7 +33,8 @@ class Program:
         self.draw = Draw([seed, list(KERNELS).index(make)])
         self.function, *self.shapes = make(self.draw)
         names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
-        self.unknown = [name for name in names if self.draw.one_of(True, False)]
+        is_hidden = make.__name__ == "broadcasting"
+        self.unknown = [name for name in names if is_hidden or self.draw.one_of(True, False)]
         specs = [
             (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes
         ]

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
+from iree.compiler import ir
 
 from tf2iree import arrays
 from tf2iree.arrays import scopes, sizes
@@ -14,7 +15,10 @@ from tf2iree.arrays.array import Array, rearranged, refuse
 from tf2iree.arrays.checks import require
 from tf2iree.arrays.loop_nests import Access, full, generate, tabulate
 from tf2iree.arrays.sizes import Shape, Size, Symbolic
-from tf2iree.arrays.values import assume_shape, is_static
+from tf2iree.arrays.values import is_static
+
+STRETCH = "tf2iree.stretch"
+"""Marks the op that repeats the axes that are 1 at run time. Kernels read through it."""
 
 LARGEST_GROWN_CONSTANT = 2**16
 """Folding may make a constant this large out of smaller ones; more would swell the artifact."""
@@ -73,18 +77,12 @@ def stretch(x: Array, shape: Sequence[Size]) -> Array:
         return x[tuple(i if n == m else arrays.minimum(i, n - 1) for i, n, m in axes)]
 
     def emit() -> Array:
-        # The sizes nearly always agree, and then there is nothing to copy.
-        agree = sizes.product(map(sizes.equal, x.shape, shape))
-        (result,) = arrays.cond(
-            arrays.from_sizes(agree, bool),
-            lambda: [assume_shape(x, shape)],
-            lambda: [tabulate(shape, element)],
-        )
+        result = tabulate(shape, element)
+        if result.value is not None and x.known is None:
+            result.value.owner.attributes[STRETCH] = ir.UnitAttr.get()
         return result
 
-    if x.known is not None or 0 in shape:
-        return tabulate(shape, element)
-    return scopes.current().once(("stretch", x.value, tuple(shape)), emit)
+    return scopes.current().once((STRETCH, x, tuple(shape)), emit)
 
 
 def _require_fit(size: Size, wanted: Size, shapes: Sequence[Sequence[Size]]) -> None:

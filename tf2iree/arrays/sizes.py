@@ -295,13 +295,28 @@ def _floor_divide(a: Size, b: Size) -> Size:
     if isinstance(b, Symbolic) or b < 0:
         is_natural = bounds(a)[0] >= 0 and bounds(b)[0] >= 0
         return _apply("floordiv", (a, b), 0 if is_natural else -math.inf, math.inf)
+    if (split := _common_factor(a, b)) is not None:
+        return split[0] // (b // split[1])
     whole = _polynomial((m, n // b) for m, n in terms(a).items() if n % b == 0 or not m)
     rest = a - whole * b
     low, high = (end // b if math.isfinite(end) else end for end in bounds(rest))
     return whole + _apply("floordiv", (rest, int(b)), low, high)
 
 
+def _common_factor(a: Size, b: int) -> tuple[Size, int] | None:
+    """`a // factor`, for a factor that `b` shares with all of `a` but its constant.
+
+    Neighbours such as `7 * n + 2` and `7 * n + 3` then share their quotient and remainder by 28.
+    """
+    factor = math.gcd(b, *(n for monomial, n in terms(a).items() if monomial))
+    if factor == 1 or factor == b:
+        return None
+    return _polynomial((monomial, n // factor) for monomial, n in terms(a).items()), factor
+
+
 def _modulo(a: Size, b: Size) -> Size:
+    if isinstance(b, int) and b > 0 and (split := _common_factor(a, b)) is not None:
+        return split[0] % (b // split[1]) * split[1] + terms(a).get((), 0) % split[1]
     rest = a - a // b * b
     if isinstance(rest, int) or bounds(b)[0] < 0:
         return rest

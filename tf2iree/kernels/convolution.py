@@ -73,8 +73,10 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         if is_packed := weights.is_constant:
             weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
         product = Product.plan(isa, tile, rows, depth, columns)
-        can_stage = window.is_pointwise and groups == 1 and not product.streams_weights
-        staged = prologue(graph, op.operands[0], channels) if can_stage else None
+        can_stage = (
+            window.is_pointwise and groups == 1 and is_packed and not product.streams_weights
+        )
+        staged = prologue(graph, op.operands[0], channels, [op]) if can_stage else None
         with kernel.workgroups(groups, *product.grid) as (part, block, run):
             sink = Epilogue(kernel, group).sink.moved(lambda row: row, part * columns)
             left = (

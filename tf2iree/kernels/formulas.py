@@ -66,7 +66,7 @@ class Evaluator:
             self._kernel.input(self._array(value)) + place.row_start(row)
             for formula in formulas
             for value, place in formula.operands
-            if value not in self._group.widths and place.step and place.digits
+            if value not in self._group.widths and place.step == 1 and place.digits
             if all(stride != 0 for _, stride in place.digits)
         ]
 
@@ -80,9 +80,7 @@ class Evaluator:
     ) -> Vector:
         x = self._array(value)
         pointer = self._kernel.input(x) + place.row_start(row) + column * place.step
-        load = functools.partial(
-            read, pointer, lanes, is_bool=x.kind == "b", spreads=not place.step
-        )
+        load = functools.partial(read, pointer, lanes, is_bool=x.kind == "b", step=place.step)
         return scopes.current().once((pointer, place.step, lanes), load)
 
     def _apply(self, body: ir.Block, operands: list[Vector]) -> Vector:
@@ -135,9 +133,12 @@ class Epilogue:
                 (start + column).prefetch()
 
 
-def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, spreads: bool = False) -> Vector:
-    """A vector; or one element, if it `spreads` over all lanes."""
-    vector = place.broadcast(lanes) if spreads else place.load(lanes)
+def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, step: Size = 1) -> Vector:
+    """A vector; or one element in all lanes, where `step` is 0."""
+    if isinstance(step, int):
+        vector = place.load(lanes) if step else place.broadcast(lanes)
+    else:
+        vector = place.load(Lanes(lanes.total, lanes.used * step), place.broadcast(lanes))
     if not is_bool:
         return vector
     bits = lanes.type(ir.IntegerType.get_signless(1))
@@ -147,7 +148,7 @@ def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, spreads: bool =
 def loader(first: Pointer, width: Size, *, first_row: Size = 0, is_bool: bool = False) -> Source:
     """Reads a value whose rows lie one after the other."""
     return lambda row, column, lanes: read(
-        first + (row - first_row) * width + column, lanes, is_bool=is_bool, spreads=width == 1
+        first + (row - first_row) * width + column, lanes, is_bool=is_bool, step=int(width != 1)
     )
 
 

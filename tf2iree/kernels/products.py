@@ -198,7 +198,11 @@ class _Panel:
                 yield (
                     tile,
                     height,
-                    _counting(row if rows % height == 0 else sizes.minimum(row, rows - height)),
+                    _counting(
+                        row
+                        if rows % height == 0
+                        else sizes.maximum(sizes.minimum(row, rows - height), 0)
+                    ),
                 )
             return
         # A batch of one is common, and a whole tile would take twice as long for it.

@@ -11,14 +11,14 @@ from iree.compiler import ir
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels import functions
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.formulas import Epilogue, Evaluator, Source
+from tf2iree.kernels.formulas import Epilogue, Evaluator, Source, compute_row, loader
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, vectors_of
 from tf2iree.kernels.rewriting import fused, replacing
-from tf2iree.kernels.tiles import Tile
+from tf2iree.kernels.tiles import Tile, typical
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import types
-from tf2iree.patterns.fusion import Reduction, row_computation
+from tf2iree.patterns.fusion import Group, Reduction, prologue, row_computation
 from tf2iree.patterns.graph import Graph, expect
 from tf2iree.patterns.nests import Nest
 
@@ -26,19 +26,33 @@ _ELEMENTS_OF_A_WORKGROUP = 2**14
 
 
 def select_softmax(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    x = graph.array(op.operands[0])
-    rows, width = sizes.product(x.shape[:-1]), x.shape[-1]
-    with (
-        fused(graph, op, width, f"softmax_{width}", isa) as (kernel, group),
-        kernel.workgroups(_blocks(rows, width)) as (block,),
-    ):
-        epilogue = Epilogue(kernel, group)
-        for row in _block_rows(block, rows, width):
-            _emit_softmax(kernel, kernel.input(x) + row * width, width, epilogue, row)
+    *leading, width = graph.shape(op.operands[0])
+    ahead = prologue(graph, op.operands[0], width, [op])
+    with fused(graph, op, width, f"softmax_{width}", isa) as (kernel, group):
+        for row in each_row(kernel, sizes.product(leading), width):
+            epilogue = Epilogue(kernel, group)
+            x = _input_row(kernel, graph, op.operands[0], ahead, row, width, epilogue.output)
+            _emit_softmax(kernel, x, width, epilogue, row)
+
+
+def _input_row(
+    kernel: Kernel,
+    graph: Graph,
+    value: ir.Value,
+    ahead: Group | None,
+    row: Size,
+    width: Size,
+    output: Pointer,
+) -> Pointer:
+    """What a prologue computes waits in the result's own row."""
+    if ahead is None:
+        return kernel.input(graph.array(value)) + row * width
+    compute_row(kernel, Evaluator(kernel, ahead), value, width, row, {}, output + row * width)
+    return output + row * width
 
 
 def _emit_softmax(kernel: Kernel, x: Pointer, width: Size, epilogue: Epilogue, row: Size) -> None:
-    """The powers wait in the result's own row. A NaN passes the maximum by, and spoils the sum."""
+    """The powers too wait in the result's row. A NaN passes the maximum by, and spoils the sum."""
     powers = epilogue.output + row * width
 
     def power(column: Size, lanes: Lanes) -> Vector:
@@ -67,14 +81,14 @@ def _reduce_rows(nest: Nest, graph: Graph, isa: Isa) -> None:
     group = row_computation(graph, nest)
     source, width = next(iter(group.widths.items()))
     rows, result_width = sizes.product(nest.loops[n] for n in nest.kept), group.widths[group.result]
-    with (
-        replacing(group, nest.op, f"rows_{width}", isa) as kernel,
-        kernel.workgroups(_blocks(rows, width)) as (block,),
-    ):
-        x, output = kernel.input(graph.array(source)), kernel.output(graph.shape(group.result))
-        evaluator = Evaluator(kernel, group)
-        for row in _block_rows(block, rows, width):
-            given: dict[ir.Value, Source] = {source: _loader(x + row * width)}
+    expect(typical(width) >= 8, "its rows are shorter than a vector")
+    users = [value.owner.operation for value in group.steps]
+    ahead = prologue(graph, source, width, users) if result_width == width else None
+    with replacing(group, nest.op, f"rows_{width}", isa) as kernel:
+        for row in each_row(kernel, rows, width):
+            output, evaluator = kernel.output(graph.shape(group.result)), Evaluator(kernel, group)
+            x = _input_row(kernel, graph, source, ahead, row, width, output)
+            given: dict[ir.Value, Source] = {source: loader(x, width, first_row=row)}
             for value, step in group.steps.items():
                 if isinstance(step, Reduction):
                     element = functools.partial(evaluator.evaluate, step.source, row, given=given)
@@ -83,9 +97,8 @@ def _reduce_rows(nest: Nest, graph: Graph, isa: Isa) -> None:
                     given[value] = _always(total)
                 elif group.widths[value] == 1:
                     given[value] = _always(evaluator.evaluate(value, row, 0, kernel.lanes, given))
-            for column, lanes in vectors_of(result_width, isa.lanes):
-                vector = evaluator.evaluate(group.result, row, column, lanes, given)
-                (output + row * result_width + column).store(vector, lanes)
+            target = output + row * result_width
+            compute_row(kernel, evaluator, group.result, result_width, row, given, target)
 
 
 def _reduce_columns(nest: Nest, graph: Graph, isa: Isa, moving: list[int]) -> None:
@@ -129,7 +142,7 @@ def _fold(
     neutral: float,
 ) -> Vector:
     """Reduces a row, with several running totals so that they do not wait for each other."""
-    size, ways = kernel.isa.lanes, 4 if isinstance(width, int) and width >= 64 else 1
+    size, ways = kernel.isa.lanes, 4 if typical(width) >= 64 else 1
     unrolled, whole = width // (size * ways) * (size * ways), width // size * size
 
     def advance(column: Size, totals: list[Vector]) -> list[Vector]:
@@ -144,25 +157,15 @@ def _fold(
     return accumulate(whole, width, finish, totals, size)[0].across_lanes(combine)
 
 
-def _blocks(rows: Size, width: Size) -> Size:
-    return sizes.ceil_divide(rows, _rows_of_a_block(width))
-
-
-def _block_rows(block: Size, rows: Size, width: Size) -> Iterator[Size]:
-    count = _rows_of_a_block(width)
-    return loop(block * count, sizes.minimum((block + 1) * count, rows))
-
-
-def _rows_of_a_block(width: Size) -> int:
-    return max(_ELEMENTS_OF_A_WORKGROUP // (width if isinstance(width, int) else 256), 1)
+def each_row(kernel: Kernel, rows: Size, width: Size) -> Iterator[Size]:
+    """The kernel's whole body: workgroups of rows, and a loop over each one's."""
+    count = max(_ELEMENTS_OF_A_WORKGROUP // typical(width), 1)
+    with kernel.workgroups(sizes.ceil_divide(rows, count)) as (block,):
+        yield from loop(block * count, sizes.minimum((block + 1) * count, rows))
 
 
 def _combiner(name: str) -> Callable[[Vector, Vector], Vector]:
     return lambda a, b: a.apply(name, b)
-
-
-def _loader(start: Pointer) -> Source:
-    return lambda _, column, lanes: (start + column).load(lanes)
 
 
 def _always(vector: Vector) -> Source:

@@ -2,41 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 from iree.compiler import ir
 
+from tf2iree.kernels.activations import share_buffers
 from tf2iree.kernels.channelwise import select_channelwise
 from tf2iree.kernels.contraction import select_contraction
 from tf2iree.kernels.convolution import select_convolution
+from tf2iree.kernels.elementwise import reads_a_stretch, select_elementwise
 from tf2iree.kernels.expansion import select_expansion
-from tf2iree.kernels.isa import ISAS
+from tf2iree.kernels.isa import ISAS, Isa
+from tf2iree.kernels.narrow import select_narrow
 from tf2iree.kernels.recurrence import select_recurrence
 from tf2iree.kernels.rows import select_reduction, select_softmax
 from tf2iree.kernels.winograd import select_winograd
 from tf2iree.patterns.graph import Declined, Graph
 
+Select: TypeAlias = Callable[[ir.Operation, Graph, Isa], None]
+
 
 def select_kernels(
     module: ir.Module, isa: str, winograd: bool, explain: Callable[[ir.Operation, str, str], None]
 ) -> None:
-    patterns = {
+    patterns: dict[str, list[Select]] = {
         "scf.for": [select_recurrence],
         "nn.contract": [select_contraction],
-        "nn.conv": [select_expansion, *[select_winograd] * winograd, select_convolution],
+        "nn.conv": [
+            select_narrow,
+            select_expansion,
+            *[select_winograd] * winograd,
+            select_convolution,
+        ],
         "nn.depthwise": [select_channelwise],
         "nn.pool": [select_channelwise],
         "nn.softmax": [select_softmax],
         "linalg.generic": [select_reduction],
     }
     graph = Graph(module)
-    for op in graph.find(*patterns):
-        if op.name == "linalg.generic" and "reduction" not in str(op.attributes["iterator_types"]):
-            continue
-        for select in patterns[op.name]:
+
+    def attempt(op: ir.Operation, candidates: Sequence[Select]) -> None:
+        for select in candidates:
             try:
-                select(op, graph, ISAS[isa])
-                break
+                return select(op, graph, ISAS[isa])
             except Declined as reason:
                 explain(op, select.__name__.removeprefix("select_"), str(reason))
-    graph.sweep()
+        return None
+
+    for op in graph.find(*patterns):
+        if op.name != "linalg.generic" or "reduction" in str(op.attributes["iterator_types"]):
+            attempt(op, patterns[op.name])
+    for op in filter(reads_a_stretch, graph.find("linalg.generic")):
+        attempt(op, [select_elementwise])
+    share_buffers(module)

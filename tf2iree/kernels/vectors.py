@@ -119,16 +119,15 @@ class Pointer:
     def __add__(self, distance: Size) -> Pointer:
         return replace(self, offset=self.offset + distance)
 
-    def load(self, lanes: Lanes) -> Vector:
-        """The unused lanes are 0, and their memory is not touched."""
-        type_ = lanes.type(self.buffer.type.element_type)
+    def load(self, lanes: Lanes, elsewhere: Vector | None = None) -> Vector:
+        """The unused lanes are 0 unless told, and their memory is not touched."""
+        element = self.buffer.type.element_type
         if lanes.is_full:
-            return Vector(ops.create("vector.load", self._place(), [type_]).result)
-        zero = (
-            ir.FloatAttr if isinstance(type_.element_type, ir.FloatType) else ir.IntegerAttr
-        ).get
-        operands = [*self._place(), lanes.mask(), lanes.constant(zero(type_.element_type, 0)).value]
-        return Vector(ops.create("vector.maskedload", operands, [type_]).result)
+            return Vector(ops.create("vector.load", self._place(), [lanes.type(element)]).result)
+        number = ir.FloatAttr if isinstance(element, ir.FloatType) else ir.IntegerAttr
+        rest = elsewhere or lanes.constant(number.get(element, 0))
+        operands = [*self._place(), lanes.mask(), rest.value]
+        return Vector(ops.create("vector.maskedload", operands, [rest.value.type]).result)
 
     def broadcast(self, lanes: Lanes) -> Vector:
         element = self.buffer.type.element_type

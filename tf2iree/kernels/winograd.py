@@ -28,7 +28,7 @@ from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile, typical
 from tf2iree.kernels.vectors import Pointer, Vector
 from tf2iree.mlir import ops
-from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.nests import row_major
 
 _POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.625, -0.625, 1.5, -1.5)}
@@ -126,14 +126,14 @@ def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
     expect(min(channels, filters) >= _LEAST_CHANNELS, "it has few channels")
     expect(channels % isa.lanes == filters % isa.lanes == 0, "its channels are ragged")
     counts = {m: math.prod(math.ceil(typical(n) / m) for n in window.positions) for m in (4, 2)}
-    size = next((m for m, count in counts.items() if count >= _LEAST_TILES), 0)
-    expect(size, "its image is small")
+    expect(counts[2] >= _LEAST_TILES, "its image is small")
     run = next(n for n in range(min(filters, 128), 0, -isa.lanes) if filters % n == 0)
-    most = min(isa.scratch_floats // ((size + 2) ** 2 * (channels + run)) - 1, _MOST_TILES)
-    expect(most >= 12 and run >= _LEAST_CHANNELS, "its tiles would not fit the cache")
-    return Plan(
-        window, size, filters, math.ceil(counts[size] / math.ceil(counts[size] / most)), run
-    )
+    expect(run >= _LEAST_CHANNELS, "its filters do not divide evenly")
+    for size, count in counts.items():
+        most = min(isa.scratch_floats // ((size + 2) ** 2 * (channels + run)) - 1, _MOST_TILES)
+        if count >= _LEAST_TILES and most >= 12:
+            return Plan(window, size, filters, math.ceil(count / math.ceil(count / most)), run)
+    raise Declined("its tiles would not fit the cache")
 
 
 def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) -> None:

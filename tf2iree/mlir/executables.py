@@ -4,14 +4,61 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
 from iree.compiler import ir
 
-from tf2iree.mlir import ops
+from tf2iree.mlir import ops, types
 
 _ENTRY = "run"
 _WORKERS = "tf2iree.workers"
 _MOST_CPU_WORKGROUPS = 1024
+
+
+@dataclass
+class Dispatch:
+    """A `flow.dispatch`, taken apart. Arguments and result types come with their unknown sizes."""
+
+    entry: ir.Attribute
+    workload: list[ir.Value]
+    arguments: list[tuple[ir.Value, Sequence[ir.Value]]]
+    results: list[tuple[ir.Type, Sequence[ir.Value]]]
+    tied: list[int]
+    """For each result, the argument that it overwrites, or -1."""
+
+    @classmethod
+    def of(cls, op: ir.Operation) -> Dispatch:
+        operands = iter(op.operands)
+        counts = ops.attribute(op, "operandSegmentSizes")
+        workload, arguments = (list(islice(operands, count)) for count in counts[:2])
+
+        def unknown_sizes(type_: ir.Type) -> list[ir.Value]:
+            return list(islice(operands, (types.shape_of(type_) or ()).count(None)))
+
+        return cls(
+            op.attributes["entry_points"][0],
+            workload,
+            [(value, unknown_sizes(value.type)) for value in arguments],
+            [(type_, unknown_sizes(type_)) for type_ in op.results.types],
+            list(ops.attribute(op, "tied_operands", [-1] * len(op.results))),
+        )
+
+    def create(self) -> ir.Operation:
+        segments = [
+            self.workload,
+            [value for value, _ in self.arguments],
+            [size for _, unknown in self.arguments for size in unknown],
+            [size for _, unknown in self.results for size in unknown],
+        ]
+        return ops.create(
+            "flow.dispatch",
+            [value for segment in segments for value in segment],
+            [type_ for type_, _ in self.results],
+            entry_points=[self.entry],
+            tied_operands=[ir.IntegerAttr.get(ir.IndexType.get(), n) for n in self.tied],
+            operandSegmentSizes=ir.DenseI32ArrayAttr.get(list(map(len, segments))),
+        )
 
 
 class Executable:
@@ -99,26 +146,17 @@ class Executable:
     ) -> list[ir.Value]:
         """Calls the code from the current insertion point.
 
-        Arguments and result types come with their unknown sizes. `tied` maps a result to the
-        argument that it overwrites; each other result has a buffer of its own, after the arguments.
+        `tied` maps a result to the argument that it overwrites. Each other result has a buffer of
+        its own, after the arguments.
         """
         symbol = self._publish(name)
-        argument_sizes = [size for _, unknown in arguments for size in unknown]
-        result_sizes = [size for _, unknown in results for size in unknown]
-        index = ir.IndexType.get()
-        op = ops.create(
-            "flow.dispatch",
-            [workgroups, *(value for value, _ in arguments), *argument_sizes, *result_sizes],
-            [type_ for type_, _ in results],
-            entry_points=[ir.SymbolRefAttr.get([symbol, symbol])],
-            tied_operands=[
-                ir.IntegerAttr.get(index, (tied or {}).get(n, -1)) for n in range(len(results))
-            ],
-            operandSegmentSizes=ir.DenseI32ArrayAttr.get(
-                [1, len(arguments), len(argument_sizes), len(result_sizes)]
-            ),
+        positions = [(tied or {}).get(n, -1) for n in range(len(results))]
+        entry = ir.SymbolRefAttr.get([symbol, symbol])
+        return list(
+            Dispatch(entry, [workgroups], list(arguments), list(results), positions)
+            .create()
+            .results
         )
-        return list(op.results)
 
     def _publish(self, name: str) -> str:
         """The symbol ends in a digest of the code, so that equal kernels are stored once."""

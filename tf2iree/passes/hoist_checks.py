@@ -31,8 +31,6 @@ class HoistChecks(Pass):
 def _hoist(block: ir.Block) -> None:
     """Scalar arithmetic moves with the checks, past the ops that it does not need."""
     body = ops.block_ops(block)
-    if not any(map(is_check, body)):
-        return
     # An op's rank is that of the last fixed op that it needs; ranks then sort stably.
     ranks: dict[ir.Operation, int] = {}
     last_check = -1

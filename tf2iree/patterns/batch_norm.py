@@ -65,7 +65,10 @@ def _through(formula: Formula, value: ir.Value, line: Line, graph: Graph) -> Lin
             lines[argument] = line
             continue
         x = graph.array(operand)
-        is_by_column = not any(stride for _, stride in place.digits)
+        is_by_column = all(stride == 0 for _, stride in place.digits)
+        expect(
+            place.offset == 0 and x.size == (len(line[1]) if place.step == 1 else 1), "it is sliced"
+        )
         expect(x.is_constant and x.dtype == np.float32 and is_by_column, "it is not constant")
         lines[argument] = None, x.as_numpy().reshape(-1).astype(np.float64)
 

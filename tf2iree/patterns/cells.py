@@ -113,6 +113,8 @@ class Cell:
             step = self.group.steps[op.result]
             expect(isinstance(step, Formula | View), "it reduces")
             expect(isinstance(self.group.widths[op.result], int), "a width is unknown")
+            reads = [place for _, place in step.operands] if isinstance(step, Formula) else []
+            expect(all(isinstance(place.offset, int) for place in reads), "a slice moves")
             expect(isinstance(getattr(step, "first_column", 0), int), "a slice moves")
             outer = [value for value in step.inputs if value not in self.group.widths]
             captured = [

@@ -11,6 +11,7 @@ from iree.compiler import ir
 from tf2iree.arrays import Size, sizes
 from tf2iree.mlir import ops, types
 from tf2iree.patterns.graph import RESHAPES, Declined, Graph, expect
+from tf2iree.patterns.layouts import Strided
 from tf2iree.patterns.nests import Addressing, Nest, merged_runs
 
 _MOST_CANDIDATES = 48
@@ -103,9 +104,7 @@ class Group:
         *_, first = self.graph.mixed_sizes(op, "static_offsets", 1)
         *kept, count = self.graph.mixed_sizes(op, "static_sizes", 2)
         is_dense = set(ops.attribute(op, "static_strides")) == {1}
-        has_all_rows = [n if isinstance(n, int) else None for n in kept] == [
-            n if isinstance(n, int) else None for n in leading
-        ] and sizes.product(kept) == sizes.product(leading)
+        has_all_rows = kept == leading
         expect(is_dense and has_all_rows and width == self.widths[source], "it slices the rows")
         return View(source, first), count
 
@@ -118,11 +117,20 @@ class Group:
         if width is None:
             runs = merged_runs(nest.loops, nest.strides(own[0]))
             width = runs[0][0] if runs and runs[0][1] == 0 else 1
-        reads = [Addressing.of(nest.loops, nest.strides(n), width) for n in range(len(values))]
+        reads = [self._read(nest, position, width) for position in range(len(values))]
         for n in own:
             fits = self.widths[values[n]] in (1, width)
-            expect(fits and reads[n].is_row_by_row(self.widths[values[n]]), "it mixes the rows")
-        return Formula(nest.body, list(zip(values, reads, strict=True))), width
+            expect(fits and reads[n][1].is_row_by_row(self.widths[values[n]]), "it mixes the rows")
+        return Formula(nest.body, reads), width
+
+    def _read(self, nest: Nest, position: int, width: Size) -> tuple[ir.Value, Addressing]:
+        value = nest.op.operands[position]
+        view = None if value in self.widths else Strided.of(value, self.graph)
+        if view is not None and view.base != value and view.base not in self.widths:
+            with contextlib.suppress(Declined):
+                strides = nest.strides(position, view.strides)
+                return view.base, Addressing.of(nest.loops, strides, width, view.offset)
+        return value, Addressing.of(nest.loops, nest.strides(position), width)
 
     def _reduction(self, nest: Nest) -> Reduction:
         source = nest.op.operands[0]
@@ -149,22 +157,15 @@ def epilogue(graph: Graph, value: ir.Value, width: Size) -> Group:
     )
 
 
-def prologue(graph: Graph, value: ir.Value, width: Size) -> Group | None:
-    """The element-wise computation of `value`, if nothing but one op needs any part of it."""
+def prologue(graph: Graph, value: ir.Value, width: Size, users: list[ir.Operation]) -> Group | None:
+    """The element-wise computation of `value`, if nothing but `users` needs any part of it."""
     chain: list[ir.Operation] = []
-    pending, block = [value], graph.users(value)[0].block
+    pending = [value]
     while pending and len(chain) < _MOST_CANDIDATES:
         op = ops.producer(needed := pending.pop())
-        is_private = (
-            all(user in chain for user in graph.users(needed))
-            if chain
-            else len(graph.users(needed)) == 1
-        )
-        if (
-            op is None
-            or op in chain
-            or not (is_private and graph.is_original(op) and op.block == block)
-        ):
+        if op is None or op in chain or not graph.is_original(op) or op.block != users[0].block:
+            continue
+        if any(user not in (chain or users) for user in graph.users(needed)):
             continue
         with contextlib.suppress(Declined):
             if op.name in RESHAPES:
@@ -180,7 +181,8 @@ def prologue(graph: Graph, value: ir.Value, width: Size) -> Group | None:
     for op in sorted(chain, key=graph.position):
         with contextlib.suppress(Declined):
             group.admit(op, width)
-    return group.needed_for(value) if value in group.steps else None
+    is_float = types.dtype_of(value.type) == "float32"
+    return group.needed_for(value) if is_float and value in group.steps else None
 
 
 def row_computation(graph: Graph, reduction: Nest) -> Group:

@@ -50,10 +50,10 @@ class Nest:
     def body(self) -> ir.Block:
         return ops.body(self.op)
 
-    def strides(self, position: int) -> Shape:
-        """How far each loop moves through an input's elements."""
+    def strides(self, position: int, own: Shape | None = None) -> Shape:
+        """How far each loop moves through an input, which is dense or has `own` strides."""
         axes = self.inputs[position]
-        steps = dict(zip(axes, row_major([self.loops[n] for n in axes]), strict=True))
+        steps = dict(zip(axes, own or row_major([self.loops[n] for n in axes]), strict=True))
         return tuple(steps.get(n, 0) for n in range(len(self.loops)))
 
     def permutation(self) -> tuple[int, ...]:
@@ -89,19 +89,23 @@ class Addressing:
 
     digits: tuple[tuple[Size, Size], ...]
     """The row number in mixed radix, lowest digit first: each with its radix and its stride."""
-    step: int
+    step: Size
     """1 if the columns lie side by side, and 0 if they share one element."""
+    offset: Size = 0
 
     @classmethod
-    def of(cls, loops: Shape, strides: Shape, width: Size) -> Addressing:
+    def of(cls, loops: Shape, strides: Shape, width: Size, offset: Size = 0) -> Addressing:
         runs = merged_runs(loops, strides)
         if width == 1:
-            return cls(tuple(runs), 0)
-        expect(runs and runs[0][1] in (0, 1), "an operand is read with a stride")
+            return cls(tuple(runs), 0, offset)
+        expect(
+            runs and sizes.bounds(runs[0][1]) in ((0, 0), (0, 1), (1, 1)),
+            "an operand is read with a stride",
+        )
         (length, step), *rest = runs
         expect(length % width == 0, "an operand repeats within a row")
         first = [(length // width, step * width)] if length != width else []
-        return cls((*first, *rest), int(step))
+        return cls((*first, *rest), step, offset)
 
     def is_row_by_row(self, width: Size) -> bool:
         """Whether row `n` of the nest reads row `n` of an input that is `width` wide."""
@@ -109,14 +113,14 @@ class Addressing:
         return is_in_order and self.step == (width != 1)
 
     def row_start(self, row: Size) -> Size:
-        offset: Size = 0
+        offset = self.offset
         for position, (radix, stride) in enumerate(self.digits, 1):
             offset += (row if position == len(self.digits) else row % radix) * stride
             row //= radix
         return offset
 
 
-def merged_runs(loops: Shape, strides: Shape) -> list[tuple[Size, Size]]:
+def merged_runs(loops: Sequence[Size], strides: Sequence[Size]) -> list[tuple[Size, Size]]:
     """The length and stride of each run of loops that act as one, innermost first."""
     runs: list[tuple[Size, Size]] = []
     for length, stride in zip(reversed(loops), reversed(strides), strict=True):
