@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import random
 import re
 from dataclasses import dataclass
@@ -10,13 +11,13 @@ import numpy as np
 import tensorflow as tf
 
 from . import prelude
-from .steps import DTYPES, STEPS
+from .steps import DTYPES, LAYERS, STEPS
 
 NOISE = {"float16": 2e-2, "bfloat16": 1e-1, "float64": 1e-10, "float32": 2e-4, "complex64": 2e-4}
 """How far a value may be from TensorFlow's, once it has been rounded in this dtype."""
 OBJECTIONS = (tf.errors.OpError, ValueError, TypeError, IndexError, LookupError, AttributeError)
 """How TensorFlow, or a step, says that it cannot take an operand."""
-MOST_ELEMENTS = 30_000
+MOST_ELEMENTS = 400_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ class Generator:
     def __init__(self, seed, attempt):
         self.seed, self.random = seed, random.Random(f"{seed} {attempt}")
         self.choice = self.random.choice
+        self.is_network = self.random.random() < 0.4
         self.names = dict(vars(prelude))
         self.values, self.declarations, self.used = [], [], []
         self.operand, self.step, self.depth = None, None, 0
@@ -90,7 +92,7 @@ class Generator:
     def graph(self):
         signature, calls = self._inputs()
         parameters, lines, unused = ", ".join(map(str, self.values)), [], []
-        for _ in range(self.random.randint(2, 5)):
+        for _ in range(self.random.randint(2, 5) + self.is_network):
             x = self.values[-1] if unused and self.random.random() < 0.85 else self.values[0]
             self.used = [x]
             text, tensor, noise = self._expression(x)
@@ -103,20 +105,18 @@ class Generator:
         noise = max(value.noise for value in self.values)
         return Graph(f"seed_{self.seed}", "\n".join(used + body), signature, calls, noise)
 
+    def _shape(self):
+        if not self.is_network:
+            rank = self.choice([0, 1, 2, 2, 2, 3, 3, 4])
+            return self.random.choices([0, *[1, 2, 3, 4, 6, 9] * 8], k=rank)
+        space = self.random.choices([1, 4, 7, 9, 14, 23, 33], k=self.choice([0, 1, 1, 2, 2, 2]))
+        return [self.choice([1, 2, 3, 7]), *space, self.choice([1, 3, 8, 20, 32, 64, 70])]
+
     def _inputs(self):
         """Their axes share sizes, so that they mostly broadcast."""
-        dtype, is_static = self.dtype, self.random.random() < 0.3
-        if dtype == "float32" and self.random.random() < 0.4:
-            shape = [
-                self.small,
-                *self.random.choices(range(3, 16), k=2),
-                self.choice([1, 3, 8, 20]),
-            ]
-        else:
-            shape = self.random.choices(
-                [0, *[1, 2, 3, 4, 6, 17] * 8], k=self.choice([0, 1, 2, 2, 3, 3])
-            )
-        chances = [0.6] * (len(shape) - 1) + [0.2] * bool(shape)
+        dtype, is_static = "float32" if self.is_network else self.dtype, self.random.random() < 0.3
+        shape = self._shape()
+        chances = [0.6] * (len(shape) - 1) + [0.2 * (not self.is_network)] * bool(shape)
         unknown = {
             n for n, chance in enumerate(chances) if not is_static and self.random.random() < chance
         }
@@ -151,7 +151,7 @@ class Generator:
         """The text of a step that TensorFlow can run, its result, and the noise in that."""
         fitting = [
             step
-            for step in STEPS
+            for step in (LAYERS if self.is_network else STEPS)
             if x.kind in step.kinds and len(x.shape) in step.ranks and not (step.jumps and x.noise)
         ]
         around, used = (self.operand, self.step), self.used
@@ -184,7 +184,8 @@ class Generator:
         return name
 
     def weights(self, *shape):
-        return f"constant({self._seed()}, {list(shape)}, '{self.operand.dtype}', 0.25)"
+        scale = 2.0 ** -(math.prod(shape[:-1]).bit_length() // 2 + 1)  # Keeps results near 1.
+        return f"constant({self._seed()}, {list(shape)}, '{self.operand.dtype}', {scale})"
 
     @property
     def inner(self):

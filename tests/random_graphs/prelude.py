@@ -43,3 +43,24 @@ def exchange(variable, new):
 def normalized(x):
     mean, variance = tf.nn.moments(x, [-1], keepdims=True)
     return (x - mean) * tf.math.rsqrt(variance + 0.25)
+
+
+def recurrent(x, kernel, recurrent_kernel, *, backwards):
+    """A gated cell over axis 1. Gives every state, and the last."""
+    steps, units = tf.shape(x)[1], recurrent_kernel.shape[0]
+    inputs = tf.TensorArray(x.dtype, steps).unstack(tf.transpose(x, [1, 0, 2]))
+
+    def step(i, state, states):
+        row = inputs.read(steps - 1 - i if backwards else i)
+        gate, new = tf.split(row @ kernel + state @ recurrent_kernel, 2, 1)
+        state = state + tf.sigmoid(gate) * (tf.tanh(new) - state)
+        return i + 1, state, states.write(i, state)
+
+    start = (0, tf.zeros([tf.shape(x)[0], units]), tf.TensorArray(x.dtype, steps))
+    _, last, states = tf.while_loop(lambda i, *_: i < steps, step, start)
+    return tf.transpose(states.stack(), [1, 0, 2]), last
+
+
+def attend(heads):
+    scores = tf.matmul(heads, heads, transpose_b=True) / 8
+    return tf.transpose(tf.nn.softmax(scores) @ heads, [0, 2, 1, 3])

@@ -27,13 +27,15 @@ class Step:
 
 
 STEPS = []
+LAYERS = []
+"""The steps of the graphs that look like networks, which the kernels fuse."""
 
 
-def steps(*texts, kinds="biufc", ranks=range(6), rounds=False, jumps=False, weight=1):
+def steps(*texts, kinds="biufc", ranks=range(6), rounds=False, jumps=False, weight=1, into=STEPS):
     """A text is a function, or a template whose fields are `x` and properties of the generator."""
     for text in texts:
         write = text if callable(text) else lambda g, x, text=text: text.format(g=g, x=x)
-        STEPS.extend([Step(write, kinds, ranks, rounds, jumps)] * weight)
+        into.extend([Step(write, kinds, ranks, rounds, jumps)] * weight)
 
 
 MATRICES, VECTORS = range(2, 6), range(1, 6)
@@ -132,7 +134,7 @@ def dense(g, x):
 
 def convolution(g, x):
     groups = g.choice([1, 1, 1, 2])
-    shape = (*g.window, x.shape[-1] // groups, g.choice([2, 6, 16, 34]))
+    shape = (*g.window, x.shape[-1] // groups, g.choice([2, 6, 16, 34, 64, 96]))
     strides, dilations = g.choice([(1, 1), (1, 1), (2, 1), ([1, 2], 1), (1, 2)])
     return f"tf.nn.conv2d({x}, {g.weights(*shape)}, {strides}, {g.padding}, dilations={dilations})"
 
@@ -195,3 +197,63 @@ steps("gradient(lambda {x}: {g.inner}, {x})", kinds="f", jumps=True, rounds=True
 steps("{g.variable}.assign_add({x})", "{x} * {g.variable}", kinds="iuf", weight=3)
 steps("exchange({g.variable}, {x})", "exchange({g.growing_variable}, {x})", weight=2)
 steps("{g.variable}.scatter_nd_add([[{g.count}]], {x}[:1])", kinds="if", ranks=VECTORS)
+
+
+# Networks.
+def layers(*texts, ranks=MATRICES, weight=1):
+    steps(*texts, kinds="f", ranks=ranks, rounds=True, weight=weight, into=LAYERS)
+
+
+def inverted_residual(g, x):
+    wide = g.choice([32, 136, 200])
+    expanded = f"tf.nn.relu6(tf.nn.conv2d({x}, {g.weights(1, 1, x.shape[-1], wide)}, 1, 'SAME'))"
+    weights, stride = g.weights(*g.window, wide, 1), g.choice([1, 2])
+    return f"tf.nn.depthwise_conv2d({expanded}, {weights}, [1, {stride}, {stride}, 1], {g.padding})"
+
+
+def recurrence(g, x):
+    units = g.choice([3, 16, 20])
+    weights = g.weights(x.shape[-1], 2 * units), g.weights(units, 2 * units)
+    return f"recurrent({x}, {', '.join(weights)}, backwards={g.flag})[{g.flag}]"
+
+
+def attention(g, x):
+    heads = f"tf.reshape({x} @ {g.weights(x.shape[-1], 24)}, [tf.shape({x})[0], -1, 3, 8])"
+    return f"attend(tf.transpose({heads}, [0, 2, 1, 3]))"
+
+
+layers(dense, dense, scale_and_shift, "{x} + {g.other}", "{x} * {g.other}", weight=3)
+layers(
+    *(
+        f"tf.nn.{name}({{x}})"
+        for name in ("relu", "relu6", "silu", "gelu", "tanh", "elu", "softmax")
+    ),
+    "normalized({x})",
+    "tf.nn.softmax({x}, {g.axis})",
+    "tf.where({g.mask}, {x}, -3.0)",
+    "{x}[..., ::-1][..., :3] * tf.sigmoid({x}[..., -3:])",
+    "tf.multiply(*tf.split({x}, 2, -1))",
+    "{x} * tf.sigmoid(tf.reduce_mean({x}, {g.axes}, True))",
+    "{x} - tf.reduce_max({x}, {g.axes}, True)",
+    "tf.reduce_sum({x} * {g.other}, {g.axis}, {g.flag})",
+    "tf.transpose({x}, {g.permutation})",
+    "tf.reshape({x}, [tf.shape({x})[0], -1])",
+    "tf.concat([{x}, {g.other}], -1)",
+    "tf.pad({x}, {g.paddings})",
+    "{x}[{g.subscript}]",
+    "tf.matmul({x}, {g.other}, transpose_b=True) / 16",
+    "tf.matmul({x}, {g.other}, transpose_a=True) / 16",
+    "loop({g.count}, lambda {x}: {g.inner}, {x}, reshapes=False)",
+)
+layers(recurrence, attention, ranks=range(3, 4), weight=5)
+layers(convolution, convolution, depthwise, ranks=range(4, 5), weight=6)
+layers(
+    inverted_residual,
+    transposed_convolution,
+    "tf.nn.max_pool2d({x}, {g.window}, {g.small}, {g.padding})",
+    "tf.nn.avg_pool2d({x}, {g.window}, {g.small}, {g.padding})",
+    "tf.pad({x}, [[0, 0], [0, 1], [1, 1], [0, 0]])",
+    ranks=range(4, 5),
+    weight=3,
+)
+steps("tf.expand_dims({x}, {g.axis})", ranks=range(2), into=LAYERS)
