@@ -26,9 +26,22 @@ REGRESSIONS = [
         [[3], [1]],
         [[3], [3]],
     ),
+    regression(
+        "window_fits_no_times",
+        "def graph(x): return [tf.nn.max_pool2d(x, 5, 3, 'VALID')]",
+        [[1, None, 6, 2]],
+        *([[1, height, 6, 2]] for height in range(6)),
+    ),
+    regression(
+        "complex_constant",
+        "def graph(x): return [x * constant(1, [3], 'complex64')]",
+        [[2, 3]],
+        [[2, 3]],
+        dtype="complex64",
+    ),
 ]
 
 
 def test_random_graphs_agree_with_tensorflow():
-    reports = list(faults([*map(generate, range(50, 75)), *REGRESSIONS]))
+    reports = list(faults([*map(generate, range(1000, 1016)), *REGRESSIONS]))
     assert not reports, "\n".join(reports)

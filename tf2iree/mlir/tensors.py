@@ -36,8 +36,8 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
 
 
 def constant_op(value: ir.Attribute) -> ir.Value:
-    """Emits a constant tensor. IREE crashes on elements as wide as `complex128`: it gets pairs."""
-    if types.dtype_of(value.type) != np.complex128:
+    """Emits a constant tensor. IREE fails on complex ones, so it gets their parts."""
+    if not isinstance(value.type.element_type, ir.ComplexType):
         return ops.create("arith.constant", [], [value.type], value=value).result
     array = tensor_value(value)
     parts = constant_op(tensor_attribute(np.stack([array.real, array.imag], -1)))

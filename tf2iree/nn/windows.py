@@ -50,7 +50,10 @@ class Window:
         counts = []
         for size, extent, stride, dilation, (before, after) in axes:
             room = size + before + after - (extent - 1) * dilation - 1 + stride
-            xp.require(room >= 0, "the window is larger than its input")
+            # TensorFlow rounds toward 0, so a window that is only a little too large fits 0 times.
+            xp.require(room > -stride, "the window is larger than its input")
+            if stride > 1 and isinstance(before + after, int):
+                room = sizes.maximum(room, 0)
             counts.append(room // stride)
         return tuple(counts)
 
