@@ -170,11 +170,11 @@ def test_state_that_cannot_be_compiled_says_why():
 
     @traced(spec())
     def gradient(x):
-        def body(i, y):
-            return i + 1, tf.cond(i > 0, lambda: tf.tanh(y * module.factor), lambda: y)
+        def loop():
+            return tf.while_loop(lambda y: y < 3, lambda y: [tf.exp(y * module.factor)], [x])[0]
 
         with tf.GradientTape() as tape:
-            y = tf.while_loop(lambda i, _: i < 3, body, (0, x))[1]
+            y = tf.cond(x > 0, loop, lambda: x)
         return tape.gradient(y, module.factor)
 
     module.gradient = gradient

@@ -97,6 +97,19 @@ def gradient_of_a_loop(v, x, i):
 
 
 @step
+def gradient_of_conditionals_in_a_loop(v, x, i):
+    def inner(y):
+        return tf.cond(i[1] > 1, lambda: y * y, lambda: y * v)
+
+    def body(k, y):
+        return k + 1, tf.cond(k % 2 == 0, lambda: tf.tanh(y * v), lambda: inner(y))
+
+    with tf.GradientTape() as tape:
+        y = tf.while_loop(lambda k, _: k <= i[0], body, (0, x))[1]
+    v.assign_sub(0.1 * tape.gradient(y, v))
+
+
+@step
 def custom_gradient_under_jit_compile(v, x, i):
     @tf.custom_gradient
     def clipped(y):

@@ -13,6 +13,7 @@ from tf2iree.tf_ir import functions, regions
 from tf2iree.tf_ir.expressions import constant
 
 _WRAP, _NONE = "tf.OptionalFromValue", "tf.OptionalNone"
+_PUSH, _POP = "tf.TensorListPushBack", "tf.TensorListPopBack"
 _EITHER = "tf.OptionalOfEither"
 """Holds whichever of its operands is asked for. Branches share a slot for values of any kind."""
 
@@ -24,6 +25,7 @@ class UnwrapOptionals(Pass):
 
     One branch yields `tf.OptionalFromValue(%x)` and the other `tf.OptionalNone`. They now yield
     `%x` and zeros that nothing reads, and `tf.OptionalGetValue` gives way to that result.
+    A list in which a loop stacks optionals for its gradient becomes lists of what they hold.
     `tf.FakeParam`, which stands for such zeros under `jit_compile`, becomes them.
     """
 
@@ -39,6 +41,7 @@ class UnwrapOptionals(Pass):
         changed = True
         while changed:
             changed = any([*map(_unwrap, reversed(ops.walk(module.operation, *regions.BRANCHES)))])
+            changed |= any([*map(_unwrap_stack, ops.walk(module.operation, _POP))])
             for op in ops.walk(module.operation, "tf.OptionalGetValue"):
                 contents = _contents(op.operands[0]) or {}
                 if len(op.results) == 1 and _kind(op.result.type) in contents:
@@ -86,6 +89,71 @@ def _unwrap(op: ir.Operation) -> bool:
             either = ops.create(_EITHER, list(op.results)[count:], [op.results[position].type])
         op.results[position].replace_all_uses_with(either.result)
     return changed
+
+
+def _unwrap_stack(pop: ir.Operation) -> bool:
+    """Gives the loops that push and pop optionals a list for each kind of value that they hold."""
+    item = pop.results[1]
+    if not types.is_variant(item.type) or not ops.is_used(item) or not (push := _push_of(pop)):
+        return False
+    if not (kinds := list(_contents(push.operands[1]) or ())):
+        return False
+    variant, items = pop.results[0].type, []
+    for kind in kinds:
+        dtype = {"element_dtype": kind.element_type}
+        with ir.InsertionPoint(push.parent), push.location:
+            unknown = constant(-1).value  # As the items' shape, and as the greatest length.
+            empty = ops.create("tf.EmptyTensorList", [unknown, unknown], [variant], **dtype).result
+        value = (_contents(push.operands[1]) or {})[kind]
+        full = _carry_beside(push, empty, value, [variant], dtype)[0]
+        items.append(_carry_beside(pop, full, unknown, [variant, kind], dtype)[1].results[1])
+    with ir.InsertionPoint.after(pop), pop.location:
+        item.replace_all_uses_with(ops.create(_EITHER, items, [item.type]).result)
+    return True
+
+
+def _push_of(pop: ir.Operation) -> ir.Operation | None:
+    """The push in an earlier loop that alone fills the list, if each runs once an iteration."""
+    if (position := _carried_position(pop)) is None:
+        return None
+    full = pop.parent.operands[position]
+    if (forward := ops.producer(full)) is None or forward.name != regions.LOOP:
+        return None
+    position = ir.OpResult(full).result_number
+    start = ops.producer(forward.operands[position])
+    push = ops.producer(regions.yielded(ops.body(forward, 1))[position])
+    if start and start.name == "tf.EmptyTensorList" and push and push.name == _PUSH:
+        return push if _carried_position(push) == position else None
+    return None
+
+
+def _carried_position(op: ir.Operation) -> int | None:
+    """Where the enclosing loop carries the list that the op alone updates."""
+    if op.parent.name != regions.LOOP:
+        return None
+    body = ops.body(op.parent, 1)
+    steps = list(zip(body.arguments, regions.yielded(body), strict=True))
+    step = op.operands[0], op.results[0]
+    return steps.index(step) if step in steps else None
+
+
+def _carry_beside(
+    op: ir.Operation,
+    initial: ir.Value,
+    operand: ir.Value,
+    results: list[ir.Type],
+    attributes: dict[str, ir.Type],
+) -> tuple[ir.Value, ir.Operation]:
+    """Makes the op's loop carry one more list, with a twin of the op. Gives the last list too."""
+    loop = op.parent
+    condition, body = regions.blocks(loop)
+    condition.add_argument(initial.type, op.location)
+    with ir.InsertionPoint(op), op.location:
+        current = body.add_argument(initial.type, op.location)
+        twin = ops.create(op.name, [current, operand], results, **attributes)
+    regions.set_yielded(body, [*regions.yielded(body), twin.results[0]])
+    kept = range(len(loop.results))
+    return regions.rebuild(loop, [*loop.operands, initial], kept, [initial.type]).results[-1], twin
 
 
 def _has_filler(type_: ir.Type) -> bool:
