@@ -163,23 +163,12 @@ def test_a_loaded_model_can_be_part_of_another(keras_2):
     assert_same(model.embed(normal(2, 3)), outer.embed(normal(2, 3)))
 
 
-def test_state_that_cannot_be_compiled_says_why():
-    module = scaler()
+def test_a_mutable_table_is_refused_as_such():
+    module = tf.Module()
     module.table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
     module.find = traced(spec(dtype=tf.int64))(lambda key: module.table.lookup(key))
-
-    @traced(spec())
-    def gradient(x):
-        def loop():
-            return tf.while_loop(lambda y: y < 3, lambda y: [tf.exp(y * module.factor)], [x])[0]
-
-        with tf.GradientTape() as tape:
-            y = tf.cond(x > 0, loop, lambda: x)
-        return tape.gradient(y, module.factor)
-
-    module.gradient = gradient
-    with pytest.raises(tf2iree.Error, match=r"(?s)only a static table.*gradient of a cond"):
-        tf2iree.compile(module, exported_names=["find", "gradient"])
+    with pytest.raises(tf2iree.Error, match="only a static table"):
+        tf2iree.compile(module)
 
 
 def test_a_rule_replaces_the_function_that_implements_its_name(monkeypatch):

@@ -212,6 +212,15 @@ def test_a_signature_may_give_only_its_tensors_names(tmp_path):
     assert [each.dtype for each in function.results.values()] == ["float32"]
 
 
+def test_the_gradient_of_a_loop_is_refused(tmp_path):
+    with tf1_graph():
+        x = v1.placeholder(tf.float32, [3])
+        y = tf.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, tf.tanh(y)), (0, x))[1]
+        folder = save_tf1(tmp_path / "model", {"slope": ({"x": x}, {"y": tf.gradients(y, x)[0]})})
+    with pytest.raises(tf2iree.Error, match="the gradient of a TF1 loop"):
+        tf2iree.compile(folder)
+
+
 def test_a_frozen_tf2_function_has_its_control_flow_back(tmp_path):
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 

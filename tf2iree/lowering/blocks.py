@@ -19,7 +19,8 @@ from tf2iree.mlir import ops, types
 _NO_STRINGS = "string tensors cannot run on IREE"
 _LEFT_BY_EARLIER_PASSES = {
     "Table": "only a static table that is filled from numeric tensors can be compiled",
-    "Optional": "the gradient of a cond that holds a loop cannot be compiled",
+    "Optional": "the gradient of conditionals and loops, nested in this way, cannot be compiled",
+    "StackP": "the gradient of a TF1 loop cannot be compiled",
     "TensorArray": "the gradient of a TF1 loop cannot be compiled",
     "PartitionedCall": "a function that calls itself cannot be compiled",
 }

@@ -67,6 +67,10 @@ def _contents(optional: ir.Value) -> dict[ir.Type, ir.Value] | None:
     return contents if all(map(_has_filler, contents)) else None
 
 
+def _either(values: list[ir.Value], type_: ir.Type) -> ir.Value:
+    return ops.create(_WRAP if len(values) == 1 else _EITHER, values, [type_]).result
+
+
 def _unwrap(op: ir.Operation) -> bool:
     """Gives the branches a result for each kind of value that an optional result may hold."""
     changed = False
@@ -86,8 +90,8 @@ def _unwrap(op: ir.Operation) -> bool:
         count, changed = len(op.results), True
         op = regions.rebuild(op, list(op.operands), range(count), list(examples))
         with ir.InsertionPoint.after(op), op.location:
-            either = ops.create(_EITHER, list(op.results)[count:], [op.results[position].type])
-        op.results[position].replace_all_uses_with(either.result)
+            either = _either(list(op.results)[count:], op.results[position].type)
+        op.results[position].replace_all_uses_with(either)
     return changed
 
 
@@ -108,7 +112,7 @@ def _unwrap_stack(pop: ir.Operation) -> bool:
         full = _carry_beside(push, empty, value, [variant], dtype)[0]
         items.append(_carry_beside(pop, full, unknown, [variant, kind], dtype)[1].results[1])
     with ir.InsertionPoint.after(pop), pop.location:
-        item.replace_all_uses_with(ops.create(_EITHER, items, [item.type]).result)
+        item.replace_all_uses_with(_either(items, item.type))
     return True
 
 
