@@ -4,7 +4,7 @@
 
 // CHECK-LABEL: @add
 // CHECK-NEXT: %[[OLD:.*]] = "tf.ReadVariableOp"(%arg0)
-// CHECK-NEXT: %[[NEW:.*]] = "tf.AddV2"(%[[OLD]], %arg1)
+// CHECK-NEXT: %[[NEW:.*]] = "tf.AddN"(%[[OLD]], %arg1)
 // CHECK-NEXT: "tf.AssignVariableOp"(%arg0, %[[NEW]])
 func.func @add(%v: !handle, %x: tensor<4x3xf32>) {
   "tf.AssignAddVariableOp"(%v, %x) : (!handle, tensor<4x3xf32>) -> ()
