@@ -91,7 +91,7 @@ class TensorList:
         return replace(self, item_dtype=items.dtype, items=items, extents=extents, repeated=None)
 
     def get(self, index: Size, hint: Hint = None) -> Array:
-        check((index >= 0) & (index < self.length), "an index is past the end of a list")
+        index = self._checked(index)
         if self.items is None or self.length == 0:
             return self._zeros(self.blank_shape(hint))
         if self.repeated is not None:
@@ -103,7 +103,7 @@ class TensorList:
         return corner(item, self._resolved(found, self.hint, hint, item.shape))
 
     def set(self, index: Size, item: Array) -> TensorList:
-        check((index >= 0) & (index < self.length), "an index is past the end of a list")
+        index = self._checked(index)
         shape = _fitted(item.shape, self.hint)
         item = assume_shape(item, shape)
         common = shape if self.items is None else shared(self.common, shape)
@@ -186,6 +186,12 @@ class TensorList:
         if self.item_dtype is None or (self.items is None and self.hint is None and hint is None):
             xp.refuse("a list is read before it is written; give it an `element_shape`")
         return self._resolved(self.hint, hint)
+
+    def _checked(self, index: Size) -> Size:
+        """MLIR refuses a slice that is known to be out of range, even if it never runs."""
+        is_inside = (index >= 0) & (index < self.length)
+        check(is_inside, "an index is outside its list")
+        return 0 if is_inside == 0 else index
 
     def _zeros(self, shape: Sequence[Size]) -> Array:
         assert self.item_dtype is not None

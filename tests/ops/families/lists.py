@@ -65,9 +65,10 @@ def sized_in_the_loop(x, counts):
 def split_and_concat(x, lengths):
     items = list_ops.tensor_list_split(x, None, lengths)
     even = list_ops.tensor_list_from_tensor(x[None], None)
+    both = list_ops.tensor_list_concat_lists(even, even, F32)
     return (
         list_ops.tensor_list_get_item(items, 1, F32),
-        *tf.raw_ops.TensorListConcat(input_handle=even, element_dtype=F32),
+        *tf.raw_ops.TensorListConcat(input_handle=both, element_dtype=F32),
     )
 
 

@@ -1,4 +1,5 @@
 import numpy as np
+import tensorflow as tf
 
 from ..table import Random, fixed, graph, op
 
@@ -8,6 +9,12 @@ WIDTHS = [[1, 2], [2, 0]]
 
 def subscripts(x):
     return x[1:, ::-2], x[..., None, -1], x[-9:9, 3:1], x[:, 3:0:-2]
+
+
+@tf.function(autograph=False)  # The op exists only in graphs.
+def parallel_stack(x):
+    row = tf.ensure_shape(x[0], [3])
+    return tf.parallel_stack([row, -row])
 
 
 def with_block(op_type, x, *operands, **attributes):
@@ -33,6 +40,7 @@ CASES = [
         r.normal(2, 3), r.normal(3, 1)
     ),
     op("Pack", (r.normal(2, 3), r.normal(2, 3)), axis=-2).fails_on(r.normal(2, 3), r.normal(2, 1)),
+    graph("parallel_stack", parallel_stack, r.normal(2, 3)),
     op("Unpack", r.normal(3, 2), num=2, axis=1).fails_on(r.normal(3, 3)),
     op("Split", fixed(0), r.normal(4, 2), num_split=2).fails_on(r.normal(3, 2)),
     op("SplitV", r.normal(5, 2), [1, -1, 2], fixed(0), num_split=3)

@@ -38,6 +38,8 @@ CASES = without_folding(
     graph("with_dense", with_dense, INDICES, VALUES, r.normal(4, 1)),
     op("SparseReduceSum", INDICES, VALUES, SHAPE, fixed(0), keep_dims=True),
     op("SparseReduceMax", INDICES, -abs(VALUES), SHAPE, fixed([-1])),
+    op("SparseSplit", fixed(i64(1)), INDICES, VALUES, SHAPE, num_split=2),
+    op("SparseAdd", INDICES, VALUES, SHAPE, i64([[0, 3], [1, 1]]), -VALUES[1:3], SHAPE, 0.5),
     op("SparseSoftmax", INDICES, VALUES, SHAPE),
     op("RaggedRange", [0, 5, 3], [4, 0, 3], [3, -2, 1]).fails_on([0, 5, 3], [4, 0, 3], [1, 0, 1]),
     op("RaggedGather", (SPLITS,), VALUES, [[2, 1], [0, 2]], OUTPUT_RAGGED_RANK=2).fails_on(

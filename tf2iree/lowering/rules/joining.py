@@ -23,6 +23,11 @@ def concat_v2(*operands: Array) -> list[Array]:
     return concat(operands[-1], *operands[:-1])
 
 
+@rule("ParallelConcat")
+def parallel_concat(*parts: Array) -> Array:
+    return xp.concatenate(parts)
+
+
 @rule("Pack")
 def pack(*parts: Array, axis: int = 0) -> Array:
     return xp.stack(parts, axis)

@@ -130,6 +130,18 @@ def scatter_into(items: TensorList, x: Array, indices: Array) -> TensorList:
     )
 
 
+@rule("TensorListConcatLists")
+def concat_lists(first: TensorList, second: TensorList) -> TensorList:
+    longer = replace(first, longest=-1).resized(first.length + second.length)
+    if second.items is None:
+        return longer
+
+    def append(target: Array, new: Array) -> Array:
+        return xp.update_slice(target, new, [first.length, *[0] * (new.ndim - 1)])
+
+    return longer.combined(second.resized(second.length), append)
+
+
 @rule("TensorListConcat")
 def concat(items: TensorList, *, element_shape: Sequence[int | None] | None = None) -> list[Array]:
     hint = element_shape and [-1 if size is None else size for size in element_shape]

@@ -9,6 +9,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
+from tf2iree.arrays.slicing import replaced
 from tf2iree.lowering import axes
 from tf2iree.lowering.ordering import nonzero, sort_rows
 from tf2iree.lowering.registry import rule
@@ -87,12 +88,44 @@ def slice_(indices: Array, values: Array, shape: Array, start: Array, size: Arra
     ]
 
 
+@rule("SparseSplit")
+def split(
+    axis: Array, indices: Array, values: Array, shape: Array, *, num_split: int
+) -> list[Array]:
+    """The first parts are one longer than the others, if the axis does not split evenly."""
+    extents = shape.as_sizes()
+    cut = xp.normalize_axis(axis.as_int(), len(extents))
+    xp.require(extents[cut] >= num_split, "there are more parts than entries along the axis")
+    length, rest = extents[cut] // num_split, extents[cut] % num_split
+    parts = []
+    for n in range(num_split):
+        start = replaced([0] * len(extents), cut, n * length + sizes.minimum(n, rest))
+        size = replaced(extents, cut, length + (n < rest))
+        parts.append(slice_(indices, values, shape, xp.from_sizes(start), xp.from_sizes(size)))
+    return [x for results in zip(*parts, strict=True) for x in results]
+
+
+@rule("SparseAdd")
+def add(*operands: Array) -> list[Array]:
+    """Where both have an entry, a sum that is smaller than the threshold is dropped."""
+    a_indices, a_values, a_shape, b_indices, b_values, b_shape, threshold = operands
+    xp.same_shape(a_shape.as_sizes(), b_shape.as_sizes())
+    indices, values = xp.concatenate([a_indices, b_indices]), xp.concatenate([a_values, b_values])
+    indices, values = reorder(indices, values, a_shape)
+    firsts, groups = group_rows(indices)
+    sums = accumulate_rows(values, groups, firsts.size)
+    counts = accumulate_rows(xp.full(groups.shape, 1, np.int32), groups, firsts.size)
+    kept = nonzero((counts == 1) | (abs(sums) >= threshold))
+    rows = take_unchecked(firsts, kept)
+    return [take_unchecked(indices, rows), take_unchecked(sums, kept), a_shape]
+
+
 @rule("SparseConcat")
 def concat(*operands: Array, concat_dim: int) -> list[Array]:
     count = len(operands) // 3
     shapes = [shape.as_sizes() for shape in operands[2 * count :]]
     axis = xp.normalize_axis(concat_dim, len(shapes[0]))
-    total = list(xp.same_shape(*((*shape[:axis], 0, *shape[axis + 1 :]) for shape in shapes)))
+    total = list(xp.same_shape(*(replaced(shape, axis, 0) for shape in shapes)))
     moved = []
     for indices, shape in zip(operands[:count], shapes, strict=True):
         moved.append(indices + xp.from_sizes([n if a == axis else 0 for a, n in enumerate(total)]))
