@@ -12,8 +12,6 @@ from tf2iree.arrays import complex_numbers, sizes
 from tf2iree.arrays.array import Array, Operand
 from tf2iree.arrays.formulas import Primitive, elementwise, scalar_op
 from tf2iree.arrays.logic import where
-from tf2iree.arrays.values import scalar_value
-from tf2iree.mlir import ops
 
 add = Primitive(
     np.add, {"iu": "arith.addi", "f": "arith.addf", "c": complex_numbers.add}, operator.add
@@ -73,9 +71,12 @@ def _fold_high_product(x: Any, y: Any) -> Any:
 
 
 def _high_product(x: Array, y: Array) -> Array:
-    operands = [scalar_value(x), scalar_value(y)]
-    op = ops.create("arith.mului_extended", operands, [operands[0].type] * 2)
-    return Array(x.dtype, (), value=op.results[1])
+    """From half words, since IREE cannot lower `arith.mului_extended` on vectors of rank 2."""
+    half = 4 * x.dtype.itemsize
+    mask = (1 << half) - 1
+    first = (x >> half) * (y & mask) + ((x & mask) * (y & mask) >> half)
+    second = (x & mask) * (y >> half) + (first & mask)
+    return (x >> half) * (y >> half) + (first >> half) + (second >> half)
 
 
 multiply_high = Primitive(_fold_high_product, {"u": _high_product})

@@ -26,7 +26,7 @@ def take_slice(
 ) -> Array:
     """`shape` elements from `starts` on, `steps` apart. The caller keeps them inside `x`."""
     shape, steps = tuple(shape), (1,) * x.ndim if steps is None else tuple(steps)
-    if 0 in shape:
+    if 0 in shape or 0 in x.shape:
         return zeros(shape, x.dtype)
     is_contiguous = all(step == 1 for step in steps)
     if shape == x.shape and is_contiguous:
@@ -44,7 +44,7 @@ def take_slice(
 
 def update_slice(x: Array, update: Array, starts: Sequence[Size]) -> Array:
     """`x` with `update` written from `starts` on. The caller keeps it inside `x`."""
-    if 0 in update.shape:
+    if 0 in update.shape or 0 in x.shape:
         return x
     if update.shape == x.shape:
         return update

@@ -24,6 +24,7 @@ Common: TypeAlias = tuple[Size | None, ...]
 """The sizes that all items are known to share, and `None` for each axis where they may differ."""
 
 _MISMATCH = "an item does not have the shape that its list asks for"
+_UNKNOWN_SHAPE = "a list is read before it is written; give it an `element_shape`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,15 @@ class TensorList:
 
     def get(self, index: Size, hint: Hint = None) -> Array:
         index = self._checked(index)
+        if (
+            self.items is None
+            and self.hint is None
+            and hint is None
+            and self.item_dtype is not None
+        ):
+            # A loop that writes the list later is traced again, with the rank of what it wrote.
+            check(False, _UNKNOWN_SHAPE)
+            return self._zeros([])
         if self.items is None or self.length == 0:
             return self._zeros(self.blank_shape(hint))
         if self.repeated is not None:
@@ -184,7 +194,7 @@ class TensorList:
 
     def blank_shape(self, hint: Hint) -> Shape:
         if self.item_dtype is None or (self.items is None and self.hint is None and hint is None):
-            xp.refuse("a list is read before it is written; give it an `element_shape`")
+            xp.refuse(_UNKNOWN_SHAPE)
         return self._resolved(self.hint, hint)
 
     def _checked(self, index: Size) -> Size:
@@ -241,7 +251,7 @@ def _first_given(size: Size, fallback: Size) -> Size:
 
 def _settled(size: Size) -> Size:
     """A size that is still open fails the call. What follows sees it as unknown, not as 0."""
-    check(size >= 0, "the shape of a list's items is unknown, since none was written")
+    check(size >= 0, _UNKNOWN_SHAPE)
     return sizes.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
 
 

@@ -47,6 +47,13 @@ def early_exit(x, budget):
     return total
 
 
+def reads_the_last_write(x):
+    items = tf.TensorArray(tf.float32, 3)
+    for i in tf.range(3):
+        items = items.write(i, x + items.read(i - 1) if i > 0 else x)
+    return items.stack()
+
+
 def mapped(x):
     return tf.map_fn(lambda row: row * row[0], x)
 
@@ -74,8 +81,9 @@ CASES = [
     case(switch, r.normal(3), 0).also(r.normal(3), 1).also(r.normal(3), -1),
     case(growing_value, r.normal(2), 3).also(r.normal(2), 0),
     case(early_exit, [1.0, 2.0, 4.0], 3.5).also([1.0, 2.0, 4.0], 9.0),
+    case(reads_the_last_write, r.normal(2)).only("known"),
     case(mapped, r.normal(3, 2)).also(r.normal(1, 5)),
-    case(gradient(branches), r.normal(3), 2).also(r.normal(3), 0).only("known"),
+    case(gradient(branches), r.normal(3), 2).also(r.normal(3), 0),
     case(gradient(scanned), r.normal(3, 2)).also(r.normal(2, 3)).only("unknown"),
     case(gradient(power), r.normal(3, 2), 3).also(r.normal(3, 2), 0).only("known"),
     case(gradient(nested_loops), SIGNS).only("known"),

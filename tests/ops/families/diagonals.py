@@ -16,6 +16,7 @@ CASES = without_folding(
     op("MatrixDiagPartV3", X, fixed([-2, 3]), 9.0, align="LEFT_RIGHT").fails_on(X[:, :2], 9.0),
     op("MatrixSetDiag", X, r.normal(2, 3)).fails_on(X, r.normal(2, 4)),
     op("MatrixSetDiagV2", X, r.normal(2, 2), 2),
-    op("MatrixSetDiagV3", X, r.normal(2, 4, 3), BAND, align="RIGHT_RIGHT").hiding([0], [0]),
+    op("MatrixSetDiagV3", X, r.normal(2, 4, 3), BAND, align="RIGHT_RIGHT").only("known"),
+    op("MatrixSetDiagV3", X, r.normal(2, 2), fixed(-1)).only("unknown"),
     op("MatrixBandPart", X, 1, -1).also(X, -1, 0).fails_on(X, 4, 0),
 )

@@ -23,6 +23,7 @@ CASES = [
     .also(np.zeros(0, np.float32))
     .only("known", "unknown"),
     op("UniqueWithCounts", r.integers(-2, 4, 20), out_idx=tf.int64).only("known", "unknown"),
+    op("Unique", np.zeros(0, np.int32)).only("known"),
     op("UniqueV2", PAIRS, fixed([1])).only("known", "unknown"),
     op("UniqueWithCountsV2", PAIRS, fixed([-1])).only("known", "unknown"),
     op("ListDiff", [1, 5, 2, 5, 9], [5, 0, 2]).also([1, 2], np.zeros(0, np.int32)),
