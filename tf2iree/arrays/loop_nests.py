@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from tf2iree.arrays import scopes
 from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
-from tf2iree.arrays.size_values import index_value
+from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.sizes import Size, Symbolic
 from tf2iree.arrays.values import (
     emit,
@@ -19,11 +19,12 @@ from tf2iree.arrays.values import (
     index_array,
     is_static,
     is_static_and_empty,
+    own_shape,
     scalar_index,
     scalar_value,
     to_value,
 )
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import ops, storage, types
 
 Results = TypeVar("Results", Array, tuple[Array, ...])
 
@@ -133,6 +134,10 @@ class _Nest:
     def element(self, array: Array, indices: Sequence[Array]) -> Array:
         with self.draft.outside():
             tensor = to_value(array)
+            if _has_gaps(tensor):
+                tensor = scopes.current().once(
+                    ("dense", tensor), lambda: _kept_apart(to_value(array))
+                )
         operands = [tensor, *map(scalar_index, indices)]
         read = ops.create("tensor.extract", operands, [types.signless_type(array.dtype)])
         return Array(array.dtype, (), value=read.result)
@@ -160,6 +165,25 @@ class _Nest:
         self.draft.move_into(op.regions[0])
         pairs = zip(outputs, op.results, strict=True)
         return [Array(x.dtype, x.shape, value=value) for (x, _), value in pairs]
+
+
+def _has_gaps(tensor: ir.Value) -> bool:
+    """Whether IREE may read the tensor in place from a column of another one."""
+    while (op := ops.producer(tensor)) is not None:
+        if op.name == "tensor.extract_slice":
+            if op.result.type.shape[-1:] == [1] != op.operands[0].type.shape[-1:]:
+                return True
+        elif op.name not in storage.VIEWS and (op.name, len(op.operands)) != ("linalg.generic", 2):
+            return False
+        tensor = op.operands[0]
+    return False
+
+
+def _kept_apart(tensor: ir.Value) -> ir.Value:
+    """IREE's vector gathers take a wrong stride from such a column, unless it is copied first."""
+    hidden = ops.create("util.optimization_barrier", [tensor], [tensor.type]).result
+    unknown = dynamic_values(own_shape(tensor))
+    return ops.create("flow.tensor.tie_shape", [hidden, *unknown], [tensor.type]).result
 
 
 def indexing_map(loops: int, indices: Sequence[int | ir.AffineExpr]) -> ir.Attribute:

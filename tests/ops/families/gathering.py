@@ -30,6 +30,7 @@ CASES = [
     .hiding([0, 1, 2], [0])
     .also(r.normal(2, 3, 4), np.zeros((0, 2), np.int32))
     .fails_on(r.normal(2, 3, 4), [[0, 3], [0, 0]]),
+    graph("from_a_column", lambda x, rows: tf.gather(x[:, 1], rows), X, [3, 0, 2]).only("unknown"),
     op("GatherNd", X, [[4], [1]], **IGNORE).only("known"),
     op("Where", np.complex64([1j, 0, 2])).only("known"),
     op("Where", r.integers(0, 2, 3, 4)).also(np.zeros((3, 4), np.int32)),
