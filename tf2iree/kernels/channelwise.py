@@ -56,6 +56,8 @@ class Stencil:
         for run in self._runs(kernel.isa):
             for offset, lanes in vectors_of(channels[1], kernel.isa.lanes):
                 channel = channels[0] + offset
+                for n in range(run[1]):
+                    sink.prefetch((number + 1) * self.window.positions[-1] + run[0] + n, [channel])
                 sums = self._apply(line, pixel, outer, run, (offset, channel), lanes)
                 for n, vector in _results(kernel, sums, sink):
                     sink.put(

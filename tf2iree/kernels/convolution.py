@@ -101,7 +101,7 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
     depth, extents = window.channels // groups, window.extents
     first = kernel.input(window.x) + part * depth
     if window.is_pointwise:
-        return Matrix(first, window.channels, depth)
+        return Matrix(first, window.channels, depth, is_streamed=groups == 1)
     if groups == window.dilations[-1] == 1 and window.padding[-1] == (0, 0):
         depth, extents = depth * extents[-1], (*extents[:-1], 1)  # These taps lie side by side.
     zeros = kernel.input(xp.constant(np.zeros(depth, np.float32))) if window.is_padded else None

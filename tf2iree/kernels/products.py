@@ -43,6 +43,8 @@ class Matrix:
     depth: Size
     step: Size = 1
     taps: int = 1
+    is_streamed: bool = False
+    """The rows lie one after the other, and are too many to be in the cache."""
 
     def start(self, row: Size, tap: Size) -> Pointer:
         return self.first + row * self.stride + tap * self.depth * self.step
@@ -131,7 +133,7 @@ class Product:
         fits = typical(self.depth) * self.tile.width <= kernel.isa.cache_floats // 2
         if not fits and isinstance(left, Matrix) and isinstance(left.depth, int):
             parts = _fewest_parts(left.depth, kernel.isa.cache_floats // 4 // self.tile.width)
-            left = Matrix(left.first, left.stride, left.depth // parts, left.step, parts)
+            left = replace(left, depth=left.depth // parts, taps=parts)
         for number, lanes in self.tile.panels(self.columns, first_panel, stop_panel):
             panel = _Panel(self, kernel, left, right, block * self.block_rows, number, lanes)
             if fits or left.taps == 1 or not self.streams_weights:
@@ -228,6 +230,8 @@ class _Panel:
         done = tile * span + (0 if is_alone else tap * left.depth)
 
         def prefetch(k: Size) -> None:
+            if isinstance(left, Matrix) and left.is_streamed and height == product.tile.rows:
+                (left.start(row_at(0) + 2 * height, 0) + (tap * left.depth + k) * height).prefetch()
             if product.streams_weights and is_packed and height == product.tile.rows > 1:
                 for line in range(0, share if isinstance(share, int) else 1, FLOATS_IN_A_LINE):
                     (coming + (done + k) * share + line).prefetch()

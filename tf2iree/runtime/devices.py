@@ -17,6 +17,8 @@ from tf2iree.runtime.bindings import FAILURES, iree, reason
 GPU_KINDS = ("vulkan", "cuda")
 
 _MOST_THREADS = 64  # IREE's limit for one pool of workers.
+_SCRATCH_BYTES = 2**20
+"""The most that a kernel asks for. By default a worker gets the size of its L2 cache."""
 _CACHING = ["caching:*=*;*;32"]
 """Keeps up to 32 freed buffers, so that a call need not zero and page in its activations anew."""
 
@@ -111,6 +113,7 @@ def _thread_count(threads: int | None) -> int:
 def _open_cpu(threads: int) -> Device:
     # Given a count, IREE does not pin its workers, so two processes do not fight for one core.
     iree.parse_flags(f"--task_topology_group_count={threads}")
+    iree.parse_flags(f"--task_worker_local_memory={_SCRATCH_BYTES}")
     try:
         driver = iree.create_hal_driver("local-sync" if threads == 1 else "local-task")
     finally:
