@@ -6,25 +6,43 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, sizes
+from tf2iree.arrays import Shape, Size, sizes
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, digits, dot, loop, vectors_of
-from tf2iree.kernels.products import Sink
+from tf2iree.kernels.operands import Sink
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
+from tf2iree.kernels.tiles import typical
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Graph, expect
 from tf2iree.patterns.nests import row_major
 
+_USUAL_RUN = 7
 _WIDEST_WINDOW = 32
 _WORK_OF_A_WORKGROUP = 2**18
+
+
+class Lines(NamedTuple):
+    """One image: its first channel of interest, and a stride for each spatial axis."""
+
+    first: Pointer
+    strides: Shape
+
+
+class Run(NamedTuple):
+    """Neighbouring positions along the last axis, whose sums are in registers together."""
+
+    first: Size
+    length: int
+    reads: range
+    """Which of the pixels that it reaches over are not padding."""
 
 
 @dataclass(frozen=True)
@@ -42,139 +60,104 @@ class Stencil:
     def emit_line(
         self,
         kernel: Kernel,
-        line: Callable[[Sequence[Size]], Pointer],
-        pixel: int,
+        image: Lines,
         number: Size,
         outer: Sequence[Size],
         channels: tuple[Size, Size],
         sink: Sink,
     ) -> None:
-        """The result's line `number`, which lies at `outer`, for a first channel and a count.
-
-        `line` finds that first channel in a line of the input, whose pixels are `pixel` apart.
-        """
+        """The result's line `number`, which lies at `outer`, for a first channel and a count."""
+        length = self.window.positions[-1]
         for run in self._runs(kernel.isa):
             for offset, lanes in vectors_of(channels[1], kernel.isa.lanes):
-                channel = channels[0] + offset
-                for n in range(run[1]):
-                    sink.prefetch((number + 1) * self.window.positions[-1] + run[0] + n, [channel])
-                sums = self._apply(line, pixel, outer, run, (offset, channel), lanes)
-                for n, vector in _results(kernel, sums, sink):
-                    sink.put(
-                        number * self.window.positions[-1] + run[0] + n, channel, lanes, vector
-                    )
+                row, channel = number * length + run.first, channels[0] + offset
+                for n in range(run.length):
+                    sink.prefetch(row + length + n, [channel])
+                lines = Lines(image.first + offset, image.strides)
+                for step, vector in _results(
+                    kernel, self._sums(lines, outer, run, channel, lanes), sink
+                ):
+                    sink.put(row + step, channel, lanes, vector)
 
-    def _runs(self, isa: Isa) -> Iterator[tuple[Size, int, range]]:
-        """Loops along the last axis: a first position, a count, and which of its reads exist.
-
-        The runs at the edges get code of their own, so that nothing is tested at run time.
-        """
+    def _runs(self, isa: Isa) -> Iterator[Run]:
+        """The runs at the edges get code of their own, so that nothing is tested at run time."""
         window, positions = self.window, self.window.positions[-1]
-        most = max(min(isa.registers - window.extents[-1] - 3, 14), 4)
         if not isinstance(positions, int):
-            whole = positions // 7 * 7
-            for start, stop, count in ((0, whole, 7), (whole, positions, 1)):
-                for first in loop(start, stop, count):
-                    yield first, count, range(self._reach(count))
+            whole = positions // _USUAL_RUN * _USUAL_RUN
+            for start, stop, length in ((0, whole, _USUAL_RUN), (whole, positions, 1)):
+                for first in loop(start, stop, length):
+                    yield Run(first, length, range(window.reach(-1, length)))
             return
+        most = max(min(isa.registers - window.extents[-1] - 3, 2 * _USUAL_RUN), 4)
         step = math.ceil(positions / math.ceil(positions / most))
 
         def pattern(first: int) -> tuple[int, range]:
-            count, start = (
-                min(step, positions - first),
-                first * window.strides[-1] - window.padding[-1][0],
-            )
-            room = window.space[-1] - start if isinstance(window.space[-1], int) else math.inf
-            return count, range(max(-start, 0), int(min(self._reach(count), room)))
+            length = min(step, positions - first)
+            start = first * window.strides[-1] - window.padding[-1][0]
+            room = sizes.bounds(window.space[-1])[1] - start
+            return length, range(max(-start, 0), int(min(window.reach(-1, length), room)))
 
-        for (count, inside), run in itertools.groupby(range(0, positions, step), pattern):
-            firsts = list(run)
+        for (length, reads), alike in itertools.groupby(range(0, positions, step), pattern):
+            firsts = list(alike)
             for first in loop(firsts[0], firsts[-1] + 1, step):
-                yield first, count, inside
+                yield Run(first, length, reads)
 
-    def _apply(
-        self,
-        line: Callable[[Sequence[Size]], Pointer],
-        pixel: int,
-        outer: Sequence[Size],
-        run: tuple[Size, int, range],
-        channel: tuple[Size, Size],
-        lanes: Lanes,
+    def _sums(
+        self, image: Lines, outer: Sequence[Size], run: Run, channel: Size, lanes: Lanes
     ) -> list[Vector]:
-        """`channel` is the place in a pixel of the input, and that in the weights."""
-        window, (first, count, inside) = self.window, run
-        stride, dilation, extent = window.strides[-1], window.dilations[-1], window.extents[-1]
+        window = self.window
+        users: dict[int, list[tuple[int, int]]] = {}
+        for n, tap in itertools.product(range(run.length), range(window.extents[-1])):
+            users.setdefault(n * window.strides[-1] + tap * window.dilations[-1], []).append(
+                (n, tap)
+            )
 
         def add_line(taps: list[Size], sums: list[Vector]) -> list[Vector]:
             if len(taps) < len(outer):
                 low, high = window.taps_inside(len(taps), outer[len(taps)])
                 return accumulate(low, high, lambda tap, sums: add_line([*taps, tap], sums), sums)
-            start = (
-                line(window.reads(outer, taps)) + (first * stride - window.padding[-1][0]) * pixel
-            )
-            weights, sums = self._weights(taps, channel[1], lanes), list(sums)
-            for offset in inside:
-                users = [
-                    (n, tap)
-                    for n in range(count)
-                    for tap in range(extent)
-                    if n * stride + tap * dilation == offset
-                ]
-                x = (start + channel[0] + offset * pixel).load(lanes) if users else sums[0]
-                for n, tap in users:
-                    if weights:
-                        sums[n] = x.fma(weights[tap], sums[n])
-                    else:
-                        sums[n] = x.apply(
-                            "arith.maximumf" if self.is_max else "arith.addf", sums[n]
-                        )
+            start = image.first + dot(window.reads([*outer, run.first], [*taps, 0]), image.strides)
+            add, sums = self._adder(taps, channel, lanes), list(sums)
+            for pixel in sorted(users.keys() & run.reads):
+                x = (start + pixel * image.strides[-1]).load(lanes)
+                for n, tap in users[pixel]:
+                    sums[n] = add(x, tap, sums[n])
             return sums
 
-        return add_line([], [lanes.splat(self.neutral)] * count)
+        return add_line([], [lanes.splat(self.neutral)] * run.length)
 
-    def _weights(self, taps: Sequence[Size], channel: Size, lanes: Lanes) -> list[Vector]:
+    def _adder(
+        self, taps: Sequence[Size], channel: Size, lanes: Lanes
+    ) -> Callable[[Vector, int, Vector], Vector]:
+        """Adds a pixel, at a tap along the last axis, to a sum."""
         if self.weights is None:
-            return []
+            name = "arith.maximumf" if self.is_max else "arith.addf"
+            return lambda x, _, so_far: x.apply(name, so_far)
         strides = row_major([*self.window.extents, self.window.channels])
         starts = (dot([*taps, tap, channel], strides) for tap in range(self.window.extents[-1]))
-        return [(self.weights + start).load(lanes) for start in starts]
-
-    def _reach(self, count: int) -> int:
-        window = self.window
-        return (
-            (count - 1) * window.strides[-1] + (window.extents[-1] - 1) * window.dilations[-1] + 1
-        )
+        weights = [(self.weights + start).load(lanes) for start in starts]
+        return lambda x, tap, so_far: x.fma(weights[tap], so_far)
 
 
 def select_channelwise(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     window, kind = Sliding.of(op, graph), ops.attribute(op, "kind")
     expect(window.extents[-1] <= _WIDEST_WINDOW, "its window is too wide to unroll")
-    name = f"{kind}_pool" if kind else "depthwise"
-    with fused(graph, op, window.channels, f"{name}_{window.name}_{window.channels}", isa) as (
-        kernel,
-        group,
-    ):
+    name = f"{f'{kind}_pool' if kind else 'depthwise'}_{window.name}_{window.channels}"
+    with fused(graph, op, window.channels, name, isa) as kernel:
         if not isinstance(window.space[-1], int):
             fill = Stencil(window, None, kind == "max").neutral
             window = window.with_padded_input(fill, len(window.space) - 1)
-        batch, outer_sizes = window.x.shape[0], window.positions[:-1]
-        lines = batch * sizes.product(outer_sizes)
-        line_work = (
-            sizes.bounds(window.positions[-1])[1] * window.channels * math.prod(window.extents)
-        )
-        band = max(int(_WORK_OF_A_WORKGROUP / line_work), 1)
+        grid = [window.x.shape[0], *window.positions[:-1]]
+        work = typical(window.positions[-1]) * window.channels * math.prod(window.extents)
+        lines, band = sizes.product(grid), max(_WORK_OF_A_WORKGROUP // work, 1)
+        image_stride, *strides, _ = row_major(window.x.shape)
         with kernel.workgroups(sizes.ceil_divide(lines, band)) as (block,):
             weights = None if kind else kernel.input(graph.array(op.operands[1]))
-            stencil, sink = Stencil(window, weights, kind == "max"), Epilogue(kernel, group).sink
-            x, strides = kernel.input(window.x), row_major(window.x.shape)
+            stencil, sink = Stencil(window, weights, kind == "max"), kernel.epilogue().sink
             for number in loop(block * band, sizes.minimum((block + 1) * band, lines)):
-                image, *outer = digits(number, [batch, *outer_sizes])
-
-                def line(at: Sequence[Size], image: Size = image) -> Pointer:
-                    return x + dot([image, *at, 0, 0], strides)
-
-                channels = 0, window.channels
-                stencil.emit_line(kernel, line, window.channels, number, outer, channels, sink)
+                batch, *outer = digits(number, grid)
+                image = Lines(kernel.input(window.x) + batch * image_stride, tuple(strides))
+                stencil.emit_line(kernel, image, number, outer, (0, window.channels), sink)
 
 
 def _results(kernel: Kernel, sums: list[Vector], sink: Sink) -> Iterator[tuple[Size, Vector]]:

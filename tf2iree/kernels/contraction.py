@@ -10,10 +10,10 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import dot
-from tf2iree.kernels.products import Matrix, Product, Weights
+from tf2iree.kernels.operands import Matrix, Weights
+from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer
@@ -72,9 +72,10 @@ class Term:
         """Of a run of letters; 0 if the term lacks them."""
         return self.strides.get(letters[-1:], 0)
 
-    def is_run(self, letters: str) -> bool:
-        steps = [self.strides[letter] for letter in letters]
-        return len(merged_runs([self.extents[letter] for letter in letters], steps)) < 2
+    def has_runs(self, *runs: str) -> bool:
+        """Whether one stride steps through each of these runs of letters."""
+        axes = (([self.extents[c] for c in run], [self.strides[c] for c in run]) for run in runs)
+        return all(len(merged_runs(*each)) < 2 for each in axes)
 
     def start(self, kernel: Kernel, letters: str, indices: list[Size]) -> Pointer:
         return (
@@ -91,22 +92,16 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         sizes.product(extents[c] for c in run) for run in (roles.rows, roles.depth, roles.columns)
     )
     first, second = ((op.operands[n], terms[n], extents, graph) for n in roles.operands)
-    with fused(graph, op, columns, f"matmul_{depth}x{columns}", isa) as (kernel, group):
-        left = _in_place(*first)
-        if not (left.is_run(roles.rows) and left.is_run(roles.depth)):
+    with fused(graph, op, columns, f"matmul_{depth}x{columns}", isa) as kernel:
+        left, right = _in_place(*first), _in_place(*second)
+        if not left.has_runs(roles.rows, roles.depth):
             left = _arranged(*first, roles.rows + roles.depth)
-        tile = Tile.choose(
-            isa, rows, columns, has_even_rows=isinstance(left.stride(roles.rows), int)
-        )
-        right = _in_place(*second)
-        is_packed, is_dense = (
-            right.array.is_constant,
-            not roles.columns or right.stride(roles.columns) == 1,
-        )
-        if is_packed or not (
-            is_dense and right.is_run(roles.depth) and right.is_run(roles.columns)
-        ):
+        is_packed = right.array.is_constant
+        is_dense = not roles.columns or right.stride(roles.columns) == 1
+        if is_packed or not is_dense or not right.has_runs(roles.depth, roles.columns):
             right = _arranged(*second, roles.depth + roles.columns)
+        row_step, weight_step = left.stride(roles.rows), right.stride(roles.depth)
+        tile = Tile.choose(isa, rows, columns, has_even_rows=isinstance(row_step, int))
         if is_packed:
             right = _packed(right, tile, int(depth), int(columns))
         product = Product.plan(isa, tile, rows, depth, columns)
@@ -115,19 +110,12 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
             *batch, block, run = place
             first_row = dot(batch, [result.stride(c) // columns for c in roles.batch])
             row_stride = result.stride(roles.rows) // columns
+            starts = [term.start(kernel, roles.batch, batch) for term in (left, right)]
             product.emit(
                 kernel,
-                Matrix(
-                    left.start(kernel, roles.batch, batch),
-                    left.stride(roles.rows),
-                    depth,
-                    left.stride(roles.depth),
-                ),
-                Weights(
-                    right.start(kernel, roles.batch, batch),
-                    None if is_packed else right.stride(roles.depth),
-                ),
-                Epilogue(kernel, group).sink.moved(lambda row: first_row + row * row_stride),
+                Matrix(starts[0], row_step, depth, left.stride(roles.depth)),
+                Weights(starts[1], None if is_packed else weight_step),
+                kernel.epilogue().sink.moved(row_at=lambda row: first_row + row * row_stride),
                 block,
                 run,
             )

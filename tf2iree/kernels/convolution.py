@@ -11,10 +11,11 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.formulas import Epilogue, Evaluator, compute_row
+from tf2iree.kernels.formulas import Evaluator, compute_row
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import digits, dot, loop
-from tf2iree.kernels.products import Matrix, Product, Rows, Weights
+from tf2iree.kernels.operands import Matrix, Rows, Weights
+from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile, known_factor
@@ -48,9 +49,8 @@ class Patches:
         return math.prod(self.extents)
 
     def start(self, row: Size, tap: Size) -> Pointer:
-        image, *position = digits(
-            self.first_row + row, [self.window.x.shape[0], *self.window.positions]
-        )
+        grid = [self.window.x.shape[0], *self.window.positions]
+        image, *position = digits(self.first_row + row, grid)
         coordinates = self.window.reads(position, digits(tap, self.extents))
         start = self.first + dot([image, *coordinates, 0], row_major(self.window.x.shape))
         if self.zeros is None:
@@ -64,32 +64,27 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     channels, filters = window.channels // groups, int(weights.shape[-1])
     rows, columns = window.x.shape[0] * sizes.product(window.positions), filters // groups
     depth = math.prod(window.extents) * channels
-    with fused(graph, op, filters, f"conv_{window.name}_{window.channels}x{filters}", isa) as (
-        kernel,
-        group,
-    ):
+    name = f"conv_{window.name}_{window.channels}x{filters}"
+    with fused(graph, op, filters, name, isa) as kernel:
         window = prepared(window, channels)
         tile = Tile.choose(isa, rows, columns, has_even_rows=window.is_pointwise)
-        if is_packed := weights.is_constant:
-            weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
         product = Product.plan(isa, tile, rows, depth, columns)
-        can_stage = (
-            window.is_pointwise and groups == 1 and is_packed and not product.streams_weights
-        )
-        staged = prologue(graph, op.operands[0], channels, [op]) if can_stage else None
+        stride: Size | None = filters
+        group_stride: Size = columns
+        if weights.is_constant:
+            weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
+            stride, group_stride = None, weights.size // groups
+        ahead = None
+        if window.is_pointwise and groups == 1 and stride is None and _can_stage(product, isa):
+            ahead = prologue(graph, op.operands[0], channels, [op])
         with kernel.workgroups(groups, *product.grid) as (part, block, run):
-            sink = Epilogue(kernel, group).sink.moved(lambda row: row, part * columns)
-            left = (
-                _stage(kernel, staged, product, block)
-                if staged
-                else patches(kernel, window, groups, part)
-            )
-            start = kernel.input(weights) + part * (
-                weights.size // groups if is_packed else columns
-            )
-            product.emit(
-                kernel, left, Weights(start, None if is_packed else filters), sink, block, run
-            )
+            if ahead is None:
+                left = patches(kernel, window, groups, part)
+            else:
+                left = _stage(kernel, ahead, product, block)
+            right = Weights(kernel.input(weights) + part * group_stride, stride)
+            sink = kernel.epilogue().sink.moved(part * columns)
+            product.emit(kernel, left, right, sink, block, run)
 
 
 def prepared(window: Sliding, channels: int) -> Sliding:
@@ -106,6 +101,13 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
         depth, extents = depth * extents[-1], (*extents[:-1], 1)  # These taps lie side by side.
     zeros = kernel.input(xp.constant(np.zeros(depth, np.float32))) if window.is_padded else None
     return Patches(window, first, zeros, extents, depth)
+
+
+def _can_stage(product: Product, isa: Isa) -> bool:
+    """Only if one workgroup has all the panels; else each would compute the same rows."""
+    return (
+        not product.streams_weights and int(product.block_rows * product.depth) <= isa.cache_floats
+    )
 
 
 def _stage(kernel: Kernel, group: Group, product: Product, block: Size) -> Rows:

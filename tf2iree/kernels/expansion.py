@@ -7,92 +7,117 @@ is all that ever exists, and it stays in the cache.
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass, replace
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, sizes
+from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.values import is_static
-from tf2iree.kernels.channelwise import Stencil
+from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.channelwise import Lines, Stencil
 from tf2iree.kernels.convolution import patches, prepared
-from tf2iree.kernels.formulas import Epilogue, Evaluator, instruction_count
+from tf2iree.kernels.formulas import Evaluator, is_long
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import loop
-from tf2iree.kernels.products import Product, Sink, Weights
+from tf2iree.kernels.operands import Sink, Weights
+from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops
-from tf2iree.patterns.fusion import epilogue
+from tf2iree.patterns.fusion import Group, epilogue
 from tf2iree.patterns.graph import Graph, expect
 
 
+@dataclass(frozen=True)
+class Block:
+    """The two windows, the ops between them, and how their work is cut up."""
+
+    first: Sliding
+    between: Group
+    second: Sliding
+    tile: Tile
+    band: int
+    """The result's lines that a workgroup computes."""
+
+    @property
+    def band_reach(self) -> int:
+        """The lines between the two that a band needs."""
+        return self.second.reach(0, self.band)
+
+
 def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    first, weights = Sliding.of(op, graph), graph.array(op.operands[1])
-    filters = int(weights.shape[-1])
+    weights = graph.array(op.operands[1])
+    is_plain = weights.is_constant and ops.attribute(op, "groups") == 1
+    expect(is_plain, "it is not a plain convolution")
+    first, filters = Sliding.of(op, graph), int(weights.shape[-1])
     between = epilogue(graph, op.result, filters)
     users = graph.users(between.result)
     expect([user.name for user in users] == ["nn.depthwise"], "no depthwise convolution follows")
-    expect(
-        users[0].operands[0] == between.result and users[0].block == op.block, "it is not its input"
-    )
-    second = Sliding.of(users[0], graph)
-    expect(
-        weights.is_constant and ops.attribute(op, "groups") == 1, "it is not a plain convolution"
-    )
+    (depthwise,) = users
+    is_next = depthwise.operands[0] == between.result and depthwise.block == op.block
+    expect(is_next, "the depthwise convolution does not slide over it")
+    block = _plan(first, between, Sliding.of(depthwise, graph), filters, isa)
+    name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{block.second.name}"
+    with fused(graph, depthwise, filters, name, isa) as kernel:
+        block = replace(block, first=prepared(first, first.channels))
+        packed = block.tile.pack(weights.as_numpy().reshape(-1, filters))
+        bands = sizes.ceil_divide(block.second.positions[0], block.band)
+        grid = first.x.shape[0], bands, block.tile.panel_count(filters)
+        with kernel.workgroups(*grid) as (image, band, number):
+            stencil = Stencil(block.second, kernel.input(graph.array(depthwise.operands[1])))
+            sink = kernel.epilogue().sink
+            for panel, lanes in block.tile.panels(filters, number, number + 1):
+                channels = panel * block.tile.width, sizes.total(each.used for each in lanes)
+                lines = _expand(kernel, block, packed, image, band, channels)
+                height = block.second.positions[0]
+                for line in loop(band * block.band, sizes.minimum((band + 1) * block.band, height)):
+                    stencil.emit_line(kernel, lines, image * height + line, [line], channels, sink)
+
+
+def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:
     expect(second.x.shape[1:] == (*first.positions, filters), "it is reshaped in between")
     expect(len(second.space) == 2 and is_static(second.space), "its image has no known size")
     (height, width), lines = map(int, second.space), int(second.positions[0])
     expect(height * width * filters > isa.cache_floats // 4, "its result fits the cache as it is")
-    tile = Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise)
-    stride, reach = second.strides[0], (second.extents[0] - 1) * second.dilations[0] + 1
-    most = (isa.cache_floats // 2 // (width * tile.width) - reach) // stride + 1
+    tile, reach = (
+        Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise),
+        second.reach(0, 1),
+    )
+    most = (isa.cache_floats // 2 // (width * tile.width) - reach) // second.strides[0] + 1
     expect(most >= reach, "its lines are too long for the cache")
-    bands = math.ceil(lines / most)
-    band, depth = math.ceil(lines / bands), math.prod(first.extents) * first.channels
-    name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{second.name}"
-    with fused(graph, users[0], filters, name, isa) as (kernel, group):
-        packed, first = (
-            tile.pack(weights.as_numpy().reshape(depth, filters)),
-            prepared(first, first.channels),
-        )
-        with kernel.workgroups(first.x.shape[0], bands, tile.panel_count(filters)) as (
-            image,
-            number,
-            part,
-        ):
-            sink, evaluator = Epilogue(kernel, group).sink, Evaluator(kernel, between)
-            stencil = Stencil(second, kernel.input(graph.array(users[0].operands[1])))
-            start = number * band * stride - second.padding[0][0]
-            top = sizes.clamp(start, 0, height)
-            count = sizes.clamp(start + (band - 1) * stride + reach, 0, height) - top
-            held = kernel.scratch(((band - 1) * stride + reach) * width * tile.width)
-            first_row = (image * height + top) * width
-            for panel, lanes in tile.panels(filters, part, part + 1):
-                offset, columns = panel * tile.width, sizes.total(each.used for each in lanes)
+    return Block(first, between, second, tile, math.ceil(lines / math.ceil(lines / most)))
 
-                def put(
-                    row: Size, column: Size, lanes: Lanes, sums: Vector, offset: Size = offset
-                ) -> None:
-                    given = {op.result: lambda *_: sums}
-                    vector = evaluator.evaluate(
-                        between.result, first_row + row, offset + column, lanes, given
-                    )
-                    (held + row * tile.width + column).store(vector)
 
-                Product.whole(tile, count * width, depth, columns).emit(
-                    kernel,
-                    patches(kernel, first).from_row(first_row),
-                    Weights(kernel.input(packed) + offset * depth),
-                    Sink(put, instruction_count(between) > 6),
-                )
-                for line in loop(number * band, sizes.minimum((number + 1) * band, lines)):
-                    stencil.emit_line(
-                        kernel,
-                        lambda at: held + (at[0] - top) * width * tile.width,
-                        tile.width,
-                        image * lines + line,
-                        [line],
-                        (offset, columns),
-                        sink,
-                    )
+def _expand(
+    kernel: Kernel,
+    block: Block,
+    packed: Array,
+    image: Size,
+    band: Size,
+    channels: tuple[Size, Size],
+) -> Lines:
+    """Computes some channels of the lines that a band needs, into scratch memory."""
+    (height, width), pixel = map(int, block.second.space), block.tile.width
+    (start,) = block.second.reads([band * block.band], [0])
+    top = sizes.clamp(start, 0, height)
+    count = sizes.clamp(start + block.band_reach, 0, height) - top
+    held, first_row = (
+        kernel.scratch(block.band_reach * width * pixel),
+        (image * height + top) * width,
+    )
+    evaluator, root = Evaluator(kernel, block.between), next(iter(block.between.widths))
+
+    def put(row: Size, column: Size, lanes: Lanes, sums: Vector) -> None:
+        evaluate = evaluator.at(first_row + row, lanes, {root: lambda *_: sums})
+        (held + row * pixel + column).store(evaluate(block.between.result, channels[0] + column))
+
+    depth = packed.shape[-2]
+    Product.whole(block.tile, count * width, depth, channels[1]).emit(
+        kernel,
+        patches(kernel, block.first).from_row(first_row),
+        Weights(kernel.input(packed) + channels[0] * depth),
+        Sink(put, is_long(block.between)),
+    )
+    return Lines(held + -top * width * pixel, (width * pixel, pixel))

@@ -12,7 +12,7 @@ from tf2iree.arrays import Array, Size, scopes
 from tf2iree.kernels import functions
 from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.loops import vectors_of
-from tf2iree.kernels.products import Sink
+from tf2iree.kernels.operands import Sink
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import Formula, Group, View
@@ -119,7 +119,7 @@ class Epilogue:
         self._evaluator, self._result = Evaluator(kernel, group), group.result
         self._root, self._width = next(iter(group.widths.items()))
         self.output = kernel.output(group.graph.shape(group.result))
-        self.sink = Sink(self, instruction_count(group) > 6, self._prefetch)
+        self.sink = Sink(self, is_long(group), self._prefetch)
 
     def __call__(self, row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
         given = {self._root: lambda *_: vector}
@@ -165,12 +165,13 @@ def compute_row(
         (target + column).store(evaluator.evaluate(value, row, column, lanes, given), lanes)
 
 
-def instruction_count(group: Group) -> int:
-    """Roughly, for one vector."""
+def is_long(group: Group) -> bool:
+    """Whether its code should be in a loop, and not repeated for each register."""
     bodies = [step.body for step in group.steps.values() if isinstance(step, Formula)]
-    names = [op.name for body in bodies for op in ops.block_ops(body)]
-    return sum(
-        15 if n.startswith("math.") else n not in ("arith.constant", "linalg.yield") for n in names
+    names = [op.name for body in bodies for op in ops.block_ops(body)[:-1]]
+    return (
+        any(name.startswith("math.") for name in names)
+        or len(names) - names.count("arith.constant") > 6
     )
 
 

@@ -13,10 +13,11 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
+from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.convolution import patches
-from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop
+from tf2iree.kernels.operands import Rows
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
@@ -36,30 +37,34 @@ def select_narrow(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     padded = np.zeros((taps, chunks * isa.lanes, filters), np.float32)
     padded[:, :depth] = weights.as_numpy().reshape(taps, depth, filters)
     packed = xp.constant(padded.reshape(-1, isa.lanes, filters).swapaxes(1, 2).copy())
-    rows, height = (
-        window.x.shape[0] * sizes.product(window.positions),
-        min((isa.registers - 1) // (filters + 1), 8),
-    )
+    rows = window.x.shape[0] * sizes.product(window.positions)
+    height = min((isa.registers - 1) // (filters + 1), 8)
     block_rows = height * _TILES_OF_A_WORKGROUP
-    with fused(
-        graph, op, filters, f"narrow_conv_{window.name}_{window.channels}x{filters}", isa
-    ) as (kernel, group):
+    name = f"narrow_conv_{window.name}_{window.channels}x{filters}"
+    with fused(graph, op, filters, name, isa) as kernel:
         window = window.with_padded_input(0)
         with kernel.workgroups(sizes.ceil_divide(rows, block_rows)) as (block,):
-            left, epilogue = patches(kernel, window), Epilogue(kernel, group)
-            for first in loop(
-                block * block_rows, sizes.minimum((block + 1) * block_rows, rows), height
-            ):
+            left, epilogue = patches(kernel, window), kernel.epilogue()
+            stop = sizes.minimum((block + 1) * block_rows, rows)
+            for first in loop(block * block_rows, stop, height):
                 tile = [sizes.minimum(first + n, rows - 1) for n in range(height)]
-
-                def add_tap(tap: Size, sums: list[Vector], tile: list[Size] = tile) -> list[Vector]:
-                    start = kernel.input(packed) + tap * chunks * filters * isa.lanes
-                    return _add_products(sums, [left.start(row, tap) for row in tile], start, depth)
-
-                sums = accumulate(0, taps, add_tap, [kernel.lanes.splat(0.0)] * (height * filters))
+                sums = _sums(kernel, left, tile, kernel.input(packed), filters)
                 for n, row in enumerate(tile):
                     totals = _totals(sums[n * filters : (n + 1) * filters])
                     epilogue(row, 0, Lanes(isa.lanes, filters), totals)
+
+
+def _sums(
+    kernel: Kernel, left: Rows, tile: Sequence[Size], weights: Pointer, filters: int
+) -> list[Vector]:
+    depth = int(left.depth)
+    tap_stride = math.ceil(depth / kernel.isa.lanes) * kernel.isa.lanes * filters
+
+    def add_tap(tap: Size, sums: list[Vector]) -> list[Vector]:
+        starts = [left.start(row, tap) for row in tile]
+        return _add_products(sums, starts, weights + tap * tap_stride, depth)
+
+    return accumulate(0, left.taps, add_tap, [kernel.lanes.splat(0.0)] * (len(tile) * filters))
 
 
 def _add_products(

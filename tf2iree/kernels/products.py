@@ -2,88 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeAlias
 
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels.builder import FLOATS_IN_A_LINE, Kernel
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, when
+from tf2iree.kernels.operands import Matrix, RowAt, Rows, Sink, Weights
 from tf2iree.kernels.tiles import Tile, known_factor, multiply, typical
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
-
-RowAt: TypeAlias = Callable[[Size], Size]
 
 _WORK_OF_A_WORKGROUP = 2**20
 """In multiplications: some 20 microseconds, which dwarfs the cost of handing it to a thread."""
 _ROWS_OF_A_BLOCK = 256
 """Enough for the time of their products to hide that of fetching the weights from memory."""
-
-
-class Rows(Protocol):
-    """The left operand. Each row is `taps` runs of `depth` elements, `step` apart."""
-
-    @property
-    def taps(self) -> int: ...
-    @property
-    def depth(self) -> Size: ...
-    @property
-    def step(self) -> Size: ...
-    def start(self, row: Size, tap: Size) -> Pointer: ...
-    def from_row(self, row: Size) -> Rows: ...
-
-
-@dataclass(frozen=True)
-class Matrix:
-    """Plain rows."""
-
-    first: Pointer
-    stride: Size
-    depth: Size
-    step: Size = 1
-    taps: int = 1
-    is_streamed: bool = False
-    """The rows lie one after the other, and are too many to be in the cache."""
-
-    def start(self, row: Size, tap: Size) -> Pointer:
-        return self.first + row * self.stride + tap * self.depth * self.step
-
-    def from_row(self, row: Size) -> Rows:
-        return replace(self, first=self.start(row, 0))
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The right operand: packed into panels, or else row-major with rows `stride` apart."""
-
-    first: Pointer
-    stride: Size | None = None
-
-
-@dataclass(frozen=True)
-class Sink:
-    """Where the sums go."""
-
-    put: Callable[[Size, Size, Lanes, Vector], None]
-    """Takes a row and a first column, the lanes, and their values."""
-    is_long: bool = False
-    """Its code is too long to repeat for each register."""
-    prefetch: Callable[[Size, Sequence[Size]], None] = lambda *_: None
-
-    @classmethod
-    def storing(cls, first: Pointer, stride: Size) -> Sink:
-        def put(row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
-            (first + row * stride + column).store(vector, lanes)
-
-        return cls(put)
-
-    def moved(self, row_at: RowAt, first_column: Size = 0) -> Sink:
-        return Sink(
-            lambda row, column, *rest: self.put(row_at(row), first_column + column, *rest),
-            self.is_long,
-            lambda row, columns: self.prefetch(row_at(row), [first_column + n for n in columns]),
-        )
 
 
 @dataclass(frozen=True)
@@ -120,10 +54,8 @@ class Product:
 
     @property
     def grid(self) -> tuple[Size, Size]:
-        panels = self.tile.panel_count(self.columns)
-        return sizes.ceil_divide(self.rows, self.block_rows), sizes.ceil_divide(
-            panels, self.run_panels
-        )
+        runs = sizes.ceil_divide(self.tile.panel_count(self.columns), self.run_panels)
+        return sizes.ceil_divide(self.rows, self.block_rows), runs
 
     def emit(
         self, kernel: Kernel, left: Rows, right: Weights, sink: Sink, block: Size = 0, run: Size = 0
@@ -158,12 +90,7 @@ class _Panel:
         for tile, height, row_at in self._tiles():
             self._announce(sink, height, row_at)
             zeros = [self.kernel.lanes.splat(0.0)] * (height * len(self.lanes))
-
-            def add(
-                tap: Size, sums: list[Vector], tile: Size = tile, row_at: RowAt = row_at
-            ) -> list[Vector]:
-                return self._add_tap(sums, tap, tile, row_at, is_alone=False)
-
+            add = functools.partial(self._add_tap, tile=tile, row_at=row_at, is_alone=False)
             sums = accumulate(0, self.left.taps, add, zeros)
             if sink.is_long:
                 spill = self.kernel.stack(len(sums) * self.kernel.isa.lanes)
@@ -183,10 +110,9 @@ class _Panel:
         for tap in loop(0, self.left.taps):
             for tile, height, row_at in self._tiles():
                 place = held + tile * slot
-                sums = [
-                    (place + n * lanes.total).load(lanes) for n in range(height * len(self.lanes))
-                ]
-                self._store(place, self._add_tap(sums, tap, tile, row_at, is_alone=True))
+                offsets = range(0, height * len(self.lanes) * lanes.total, lanes.total)
+                sums = [(place + offset).load(lanes) for offset in offsets]
+                self._store(place, self._add_tap(tap, sums, tile, row_at, is_alone=True))
         for tile, height, row_at in self._tiles():
             self._put_from(held + tile * slot, height, row_at, sink)
 
@@ -197,15 +123,9 @@ class _Panel:
         if known_factor(rows) >= height:
             for tile in loop(0, sizes.ceil_divide(count, height)):
                 row = first + tile * height
-                yield (
-                    tile,
-                    height,
-                    _counting(
-                        row
-                        if rows % height == 0
-                        else sizes.maximum(sizes.minimum(row, rows - height), 0)
-                    ),
-                )
+                if rows % height != 0:
+                    row = sizes.maximum(sizes.minimum(row, rows - height), 0)
+                yield tile, height, _counting(row)
             return
         # A batch of one is common, and a whole tile would take twice as long for it.
         has_single = sizes.equal(count % height, 1)
@@ -215,7 +135,7 @@ class _Panel:
             yield count // height, 1, _counting(rows - 1)
 
     def _add_tap(
-        self, sums: list[Vector], tap: Size, tile: Size, row_at: RowAt, *, is_alone: bool
+        self, tap: Size, sums: list[Vector], tile: Size, row_at: RowAt, *, is_alone: bool
     ) -> list[Vector]:
         product, left, width = self.product, self.left, self.product.tile.width
         height, is_packed = len(sums) // len(self.lanes), self.right.stride is None
@@ -248,12 +168,10 @@ class _Panel:
         )
 
     def _announce(self, sink: Sink, height: int, row_at: RowAt) -> None:
-        first, count = (
-            self.number * self.product.tile.width,
-            len(self.lanes) * self.kernel.isa.lanes,
-        )
+        first = self.number * self.product.tile.width
+        lines = range(0, len(self.lanes) * self.kernel.isa.lanes, FLOATS_IN_A_LINE)
         for n in range(height):
-            sink.prefetch(row_at(n), [first + line for line in range(0, count, FLOATS_IN_A_LINE)])
+            sink.prefetch(row_at(n), [first + line for line in lines])
 
     def _store(self, place: Pointer, sums: list[Vector]) -> None:
         for position, vector in enumerate(sums):

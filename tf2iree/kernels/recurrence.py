@@ -13,7 +13,8 @@ from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.formulas import Evaluator, Source, loader
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import loop, vectors_of
-from tf2iree.kernels.products import Matrix, Product, Sink, Weights
+from tf2iree.kernels.operands import Matrix, Sink, Weights
+from tf2iree.kernels.products import Product
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer
 from tf2iree.patterns.cells import Cell

@@ -3,32 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from iree.compiler import ir
 
 from tf2iree.arrays import Size
 from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import Group, epilogue
 from tf2iree.patterns.graph import Graph
 
 
-@contextmanager
+class FusedKernel(Kernel):
+    """One whose single result is that of a group."""
+
+    def __init__(self, name: str, isa: Isa, group: Group) -> None:
+        super().__init__(name.replace("?", "D"), isa)
+        self._group = group
+
+    def epilogue(self) -> Epilogue:
+        return Epilogue(self, self._group)
+
+
 def fused(
     graph: Graph, op: ir.Operation, width: Size, name: str, isa: Isa
-) -> Iterator[tuple[Kernel, Group]]:
+) -> AbstractContextManager[FusedKernel]:
     """A kernel for an op whose rows are `width` wide, and for the element-wise ops after it."""
-    group = epilogue(graph, op.result, width)
-    with replacing(group, op, name, isa) as kernel:
-        yield kernel, group
+    return replacing(epilogue(graph, op.result, width), op, name, isa)
 
 
 @contextmanager
-def replacing(group: Group, op: ir.Operation, name: str, isa: Isa) -> Iterator[Kernel]:
+def replacing(group: Group, op: ir.Operation, name: str, isa: Isa) -> Iterator[FusedKernel]:
     """A kernel that gives the group's result. It has the location of `op`, its layer's name."""
     with group.graph.before(ops.producer(group.result), op.location):
-        kernel = Kernel(name.replace("?", "D"), isa)
+        kernel = FusedKernel(name, isa, group)
         yield kernel
         group.graph.replace(group.result, kernel.results[0])

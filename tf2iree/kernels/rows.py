@@ -28,9 +28,9 @@ _ELEMENTS_OF_A_WORKGROUP = 2**14
 def select_softmax(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     *leading, width = graph.shape(op.operands[0])
     ahead = prologue(graph, op.operands[0], width, [op])
-    with fused(graph, op, width, f"softmax_{width}", isa) as (kernel, group):
+    with fused(graph, op, width, f"softmax_{width}", isa) as kernel:
         for row in each_row(kernel, sizes.product(leading), width):
-            epilogue = Epilogue(kernel, group)
+            epilogue = kernel.epilogue()
             x = _input_row(kernel, graph, op.operands[0], ahead, row, width, epilogue.output)
             _emit_softmax(kernel, x, width, epilogue, row)
 
@@ -112,10 +112,10 @@ def _reduce_columns(nest: Nest, graph: Graph, isa: Isa, moving: list[int]) -> No
     outer, count, width = (sizes.product(nest.loops[span]) for span in spans)
     (combiner, neutral), tile = nest.reduction(), Tile(1, 8, isa.lanes)
     with (
-        fused(graph, nest.op, width, f"columns_{count}x{width}", isa) as (kernel, group),
+        fused(graph, nest.op, width, f"columns_{count}x{width}", isa) as kernel,
         kernel.workgroups(outer, tile.panel_count(width)) as (row, number),
     ):
-        epilogue, x = Epilogue(kernel, group), kernel.input(graph.array(nest.op.operands[0]))
+        epilogue, x = kernel.epilogue(), kernel.input(graph.array(nest.op.operands[0]))
         for panel, lanes in tile.panels(width, number, number + 1):
             first = x + row * count * width + panel * tile.width
             totals = _fold_lines(first, count, width, lanes, combiner, neutral)

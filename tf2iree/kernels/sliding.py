@@ -65,6 +65,12 @@ class Sliding:
             at * stride + tap * dilation - before for at, tap, stride, dilation, (before, _) in axes
         ]
 
+    def reach(self, axis: int, count: int) -> int:
+        """The length of input that `count` neighbouring positions read along an axis."""
+        return (
+            (count - 1) * self.strides[axis] + (self.extents[axis] - 1) * self.dilations[axis] + 1
+        )
+
     def is_outside(self, coordinates: Sequence[Size]) -> Size:
         outside: Size = False
         for at, size, (before, after) in zip(coordinates, self.space, self.padding, strict=False):

@@ -91,8 +91,10 @@ def known_factor(size: Size) -> int:
 
 
 def typical(size: Size) -> int:
-    """A guess that tuning can go by: an unknown batch is 1, and a size that is all unknown 128."""
-    return known_factor(size) if isinstance(size, int) or known_factor(size) > 1 else 128
+    """A guess to tune by. In `49 * n`, `n` is taken for a batch of 1; any other unknown for 128."""
+    factor = known_factor(size)
+    is_batch = factor >= 7 and all(len(monomial) == 1 for monomial in sizes.terms(size))
+    return factor if isinstance(size, int) or is_batch else 128 * factor
 
 
 def multiply(

@@ -6,7 +6,6 @@ over the channels, and transformed back. All but the weights' transform happens 
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,10 +18,10 @@ from numpy.typing import NDArray
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels.builder import FLOATS_IN_A_LINE, Kernel
-from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import digits, dot, loop, when
-from tf2iree.kernels.products import Matrix, Product, Sink, Weights
+from tf2iree.kernels.operands import Matrix, Sink, Weights
+from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile, typical
@@ -32,7 +31,7 @@ from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.nests import row_major
 
 _POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.625, -0.625, 1.5, -1.5)}
-"""Where the polynomials are evaluated, beside infinity. These round less than 0, 1, -1, 2, -2."""
+"""Where the polynomials are evaluated, beside infinity."""
 _LEAST_CHANNELS = 32
 _LEAST_TILES = 36
 """With fewer, reading the larger weights takes longer than the products that are saved."""
@@ -68,10 +67,8 @@ class Plan:
     @property
     def grid(self) -> list[Size]:
         """The tiles along the batch, the height and the width."""
-        return [
-            self.window.x.shape[0],
-            *(sizes.ceil_divide(n, self.size) for n in self.window.positions),
-        ]
+        across = (sizes.ceil_divide(n, self.size) for n in self.window.positions)
+        return [self.window.x.shape[0], *across]
 
     def point_stride(self, width: int) -> int:
         """In scratch memory. The extra line keeps the points out of each other's cache sets."""
@@ -84,41 +81,37 @@ def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
     expect(weights.is_constant and np.isfinite(weights.as_numpy()).all(), "its weights may change")
     plan = _plan(window, int(weights.shape[-1]), isa)
-    tile, channels = Tile.choose(isa, plan.block, plan.run), window.channels
+    tile, runs = Tile.choose(isa, plan.block, plan.run), plan.filters // plan.run
     _, transform, _ = matrices(plan.size)
-    both_axes = np.kron(transform, transform).astype(np.float32)
-    points = (both_axes @ weights.as_numpy().reshape(9, -1)).reshape(
-        -1, channels, plan.filters // plan.run, plan.run
-    )
-    packed = tile.pack(points.transpose(2, 0, 1, 3))
-    tiles = sizes.product(plan.grid)
+    points = np.kron(transform, transform).astype(np.float32) @ weights.as_numpy().reshape(9, -1)
+    packed = tile.pack(points.reshape(-1, window.channels, runs, plan.run).transpose(2, 0, 1, 3))
+    blocks = sizes.ceil_divide(sizes.product(plan.grid), plan.block)
+    name = f"winograd_{plan.size}_{window.channels}x{plan.filters}"
     with (
-        fused(graph, op, plan.filters, f"winograd_{plan.size}_{channels}x{plan.filters}", isa) as (
-            kernel,
-            group,
-        ),
-        kernel.workgroups(sizes.ceil_divide(tiles, plan.block), plan.filters // plan.run) as (
-            block,
-            run,
-        ),
+        fused(graph, op, plan.filters, name, isa) as kernel,
+        kernel.workgroups(blocks, runs) as (block, run),
     ):
-        epilogue, first = Epilogue(kernel, group), block * plan.block
-        inputs, sums = (
-            kernel.scratch(plan.side**2 * plan.point_stride(n)) for n in (channels, plan.run)
+        start = kernel.input(packed) + run * (packed.size // runs)
+        sink = kernel.epilogue().sink.moved(run * plan.run)
+        _emit_block(kernel, plan, tile, block * plan.block, start, sink)
+
+
+def _emit_block(
+    kernel: Kernel, plan: Plan, tile: Tile, first: Size, weights: Pointer, sink: Sink
+) -> None:
+    channels, count, points = plan.window.channels, sizes.product(plan.grid), plan.side**2
+    inputs, sums = (kernel.scratch(points * plan.point_stride(n)) for n in (channels, plan.run))
+    for n in loop(0, plan.block):  # A ragged last block repeats the last tile.
+        _transform_input(kernel, plan, sizes.minimum(first + n, count - 1), inputs + n * channels)
+    for point in loop(0, points):
+        Product.whole(tile, plan.block, channels, plan.run, streams_weights=True).emit(
+            kernel,
+            Matrix(inputs + point * plan.point_stride(channels), channels, channels),
+            Weights(weights + point * tile.panel_count(plan.run) * channels * tile.width),
+            Sink.storing(sums + point * plan.point_stride(plan.run), plan.run),
         )
-        for n in loop(0, plan.block):  # A ragged last block repeats the last tile.
-            _transform_input(
-                kernel, plan, sizes.minimum(first + n, tiles - 1), inputs + n * channels
-            )
-        product = Product.whole(tile, plan.block, channels, plan.run, streams_weights=True)
-        for point in loop(0, plan.side**2):
-            left = Matrix(inputs + point * plan.point_stride(channels), channels, channels)
-            right = kernel.input(packed) + dot([run, point], row_major(packed.shape)[:2])
-            sink = Sink.storing(sums + point * plan.point_stride(plan.run), plan.run)
-            product.emit(kernel, left, Weights(right), sink)
-        for n in loop(0, sizes.minimum(plan.block, tiles - first)):
-            sink = epilogue.sink.moved(lambda row: row, run * plan.run)
-            _transform_result(kernel, plan, first + n, sums + n * plan.run, sink)
+    for n in loop(0, sizes.minimum(plan.block, count - first)):
+        _transform_result(kernel, plan, first + n, sums + n * plan.run, sink)
 
 
 def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
@@ -147,16 +140,14 @@ def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) ->
     for i in loop(0, plan.side):
         line = kernel.input(window.x) + dot([image, top + i, left, 0], row_major(window.x.shape))
         is_outside = (top + i < 0) | (top + i >= height)
-        sources = [
-            (line + j * window.channels).unless(
-                is_outside | (left + j < 0) | (left + j >= width), zeros
-            )
-            for j in range(plan.side)
-        ]
+        sources = []
+        for j in range(plan.side):
+            is_padding = is_outside | (left + j < 0) | (left + j >= width)
+            sources.append((line + j * window.channels).unless(is_padding, zeros))
         targets = [points + (i * plan.side + j) * stride for j in range(plan.side)]
         _transform(kernel, matrix, sources, targets, window.channels)
-    for j in loop(0, plan.side):
-        column = [points + (i * plan.side + j) * stride for i in range(plan.side)]
+    for across in loop(0, plan.side):
+        column = [points + (i * plan.side + across) * stride for i in range(plan.side)]
         _transform(kernel, matrix, column, column, window.channels)
 
 
@@ -195,8 +186,8 @@ def _combine(matrix: NDArray[Any], vectors: Sequence[Vector]) -> list[Vector]:
     for row in matrix:
         terms = [(float(factor), x) for factor, x in zip(row, vectors, strict=True) if factor]
         (factor, x), *rest = sorted(terms, key=lambda term: term[0] != 1)
-        first = x if factor == 1 else x * factor
-        results.append(
-            functools.reduce(lambda total, term: term[1].fma(term[0], total), rest, first)
-        )
+        total = x if factor == 1 else x * factor
+        for factor, x in rest:
+            total = x.fma(factor, total)
+        results.append(total)
     return results

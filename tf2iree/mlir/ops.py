@@ -69,6 +69,16 @@ def _descendants(root: ir.Operation) -> Iterator[ir.Operation]:
                 yield from _descendants(op)
 
 
+def host_ops(root: ir.Operation) -> Iterator[ir.Operation]:
+    """Like `walk`, but it does not enter loop nests and executables."""
+    for region in root.regions:
+        for block in region.blocks:
+            for op in block_ops(block):
+                yield op
+                if op.name.startswith(("func.", "util.", "scf.")):
+                    yield from host_ops(op)
+
+
 def functions(module: ir.Module) -> dict[str, ir.Operation]:
     """The module's `func.func` ops, by name."""
     return {symbol_name(op): op for op in block_ops(module.body) if op.name == "func.func"}

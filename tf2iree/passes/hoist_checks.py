@@ -23,7 +23,9 @@ class HoistChecks(Pass):
     name = "hoist-checks"
 
     def run(self, module: ir.Module) -> None:
-        for owner in ops.walk(module.operation, "func.func", "scf.while", "scf.if", "scf.for"):
+        for owner in list(ops.host_ops(module.operation)):
+            if not owner.name.startswith(("func.", "scf.")):
+                continue
             for block in (block for region in owner.regions for block in region.blocks):
                 _hoist(block)
 

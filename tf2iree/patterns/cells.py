@@ -11,7 +11,7 @@ from tf2iree.arrays import Array, Size, sizes
 from tf2iree.mlir import ops, types
 from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.fusion import Formula, Group, View
-from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.loops import is_inside, item_index, offset_at
 
 
@@ -47,13 +47,13 @@ class Cell:
     def of(cls, loop: ir.Operation, graph: Graph) -> Cell:
         expect([graph.size(loop.operands[n]) for n in (0, 2)] == [0, 1], "it does not count from 0")
         *body, end = ops.block_ops(block := ops.body(loop))
+        are_floats = all(types.dtype_of(t) == "float32" for t in loop.results.types)
         expect(
-            all(types.dtype_of(t) == "float32" and types.shape_of(t) for t in loop.results.types),
-            "it carries more than float32 arrays",
+            are_floats and all(map(types.shape_of, loop.results.types)),
+            "it carries scalars or integers",
         )
-        carried = list(
-            zip(block.arguments[1:], loop.operands[3:], end.operands, loop.results, strict=True)
-        )
+        sides = block.arguments[1:], loop.operands[3:], end.operands, loop.results
+        carried = list(zip(*sides, strict=True))
         states = [each for each in carried if not _is_record(each[0], each[2], graph)]
         expect(states, "it has no state")
         cell = cls(loop, _rows_first(graph.shape(states[0][1]))[0], Group(graph, {}))
@@ -67,9 +67,8 @@ class Cell:
             if argument not in cell.states and graph.users(result):
                 write = update.owner.operation
                 expect(graph.shape(initial)[1:2] == (cell.batch,), "a record has other rows")
-                cell.records.append(
-                    Carried(initial, write.operands[0], result, item_index(write, initial, graph))
-                )
+                index = item_index(write, initial, graph)
+                cell.records.append(Carried(initial, write.operands[0], result, index))
         for each in (*cell.states.values(), *cell.records):
             expect(each.next in cell.group.widths, "a state does not follow from its rows")
             cell.index(each.index, 0)
@@ -83,9 +82,9 @@ class Cell:
         return int(self.group.widths[value])
 
     def index(self, index: ir.Value | int, step: Size) -> Size:
-        return (
-            index if isinstance(index, int) else offset_at(index, self.loop, self.group.graph, step)
-        )
+        if isinstance(index, int):
+            return index
+        return offset_at(index, self.loop, self.group.graph, step)
 
     def _provide(self, value: ir.Value, shape: xp.Shape) -> None:
         shape = _rows_first(shape)
@@ -98,10 +97,8 @@ class Cell:
         if op.name.startswith(("arith.", "tensor.empty", "tensor.dim")):
             return
         if op.name == "tensor.insert_slice":
-            expect(
-                ops.producer(op.operands[1]) is None and op.operands[1] not in self.states,
-                "it joins arrays",
-            )
+            is_record = ops.producer(op.operands[1]) is None and op.operands[1] not in self.states
+            expect(is_record, "it joins arrays")
         elif op.name == "nn.contract":
             self._add_product(op)
         elif op.name == "tensor.extract_slice" and not is_inside(op.operands[0], self.loop):
@@ -109,24 +106,22 @@ class Cell:
             self.index(self.items[op.result][1], 0)
             self._provide(op.result, graph.shape(op.operands[0])[1:])
         else:
-            self.group.admit(op)
-            step = self.group.steps[op.result]
-            expect(isinstance(step, Formula | View), "it reduces")
-            expect(isinstance(self.group.widths[op.result], int), "a width is unknown")
-            reads = [place for _, place in step.operands] if isinstance(step, Formula) else []
-            expect(all(isinstance(place.offset, int) for place in reads), "a slice moves")
-            expect(isinstance(getattr(step, "first_column", 0), int), "a slice moves")
-            outer = [value for value in step.inputs if value not in self.group.widths]
-            captured = [
-                value
-                for each in ops.walk(op)
-                for value in each.operands
-                if str(value.type) == "index" and not is_inside(value, op)
-            ]
-            expect(
-                not any(is_inside(value, self.loop) for value in (*outer, *captured)),
-                "it mixes the rows",
-            )
+            self._add_step(op)
+
+    def _add_step(self, op: ir.Operation) -> None:
+        self.group.admit(op)
+        step = self.group.steps[op.result]
+        expect(isinstance(self.group.widths[op.result], int), "a width is unknown")
+        if isinstance(step, View):
+            expect(isinstance(step.first_column, int), "a slice moves")
+            return
+        if not isinstance(step, Formula):
+            raise Declined("it reduces")
+        expect(all(isinstance(place.offset, int) for _, place in step.operands), "a slice moves")
+        scalars = [value for each in ops.walk(op) for value in each.operands]
+        sizes_used = [value for value in scalars if isinstance(value.type, ir.IndexType)]
+        outer = [value for value in (*step.inputs, *sizes_used) if value not in self.group.widths]
+        expect(not any(is_inside(value, self.loop) for value in outer), "it uses the loop's index")
 
     def _add_product(self, op: ir.Operation) -> None:
         source, weights = op.operands[0], self.group.graph.array(op.operands[1])
@@ -148,7 +143,7 @@ def _rows_first(shape: xp.Shape) -> xp.Shape:
 def _is_record(argument: ir.Value, update: ir.Value, graph: Graph) -> bool:
     write = ops.producer(update)
     users = [op for op in graph.users(argument) if op.name != "tensor.dim"]
-    is_write = (
-        write is not None and write.name == "tensor.insert_slice" and write.operands[1] == argument
-    )
+    if write is None or write.name != "tensor.insert_slice":
+        return False
+    is_write = write.operands[1] == argument
     return is_write and users == [write] and len(graph.users(update)) == 1

@@ -38,7 +38,7 @@ class Graph:
     def sweep(self) -> None:
         """Erases the ops that nothing needs."""
         live = []
-        for op in reversed([op for op in _host_ops(self._module.operation) if len(op.results)]):
+        for op in reversed([op for op in ops.host_ops(self._module.operation) if len(op.results)]):
             if is_pure(op) and not any(map(ops.is_used, op.results)):
                 op.erase()
             else:
@@ -124,18 +124,11 @@ class Graph:
         pending = [replaced]
         while pending:
             op = ops.producer(pending.pop())
-            if (
-                op is not None
-                and is_pure(op)
-                and self.is_original(op)
-                and not any(map(self.users, op.results))
-            ):
-                inner = (
-                    each
-                    for each in _host_ops(op)
-                    if op.name.startswith("scf.") and len(each.results)
-                )
-                self._retired.update(each.results[0] for each in (op, *inner))
+            if op is None or not self.is_original(op) or any(map(self.users, op.results)):
+                continue
+            if is_pure(op):
+                inner = ops.host_ops(op) if op.name.startswith("scf.") else ()
+                self._retired.update(each.results[0] for each in (op, *inner) if len(each.results))
                 pending += op.operands
 
     def _steady_shape(self, value: ir.Value) -> Shape | None:
@@ -144,10 +137,8 @@ class Graph:
         if op.name != "scf.for":
             return None
         position = value.result_number if ops.producer(value) else value.arg_number - 1
-        first, last = (
-            self.shape(op.operands[3 + position]),
-            ops.terminator(ops.body(op)).operands[position],
-        )
+        first = self.shape(op.operands[3 + position])
+        last = ops.terminator(ops.body(op)).operands[position]
         carried = ops.body(op).arguments[1 + position]
         while (update := ops.producer(last)) is not None and update.name == "tensor.insert_slice":
             last = update.operands[1]
@@ -197,15 +188,6 @@ def _are_natural(product: ir.Operation) -> bool:
         op is None or op.name != "arith.constant" or ops.attribute(op, "value") > 0
         for op in factors
     )
-
-
-def _host_ops(root: ir.Operation) -> Iterator[ir.Operation]:
-    for region in root.regions:
-        for block in region.blocks:
-            for op in ops.block_ops(block):
-                yield op
-                if op.name.startswith(("func.", "util.", "scf.")):
-                    yield from _host_ops(op)
 
 
 def rewrite(module: ir.Module, patterns: Mapping[str, Pattern]) -> None:

@@ -47,18 +47,16 @@ def item_index(op: ir.Operation, whole: ir.Value, graph: Graph) -> ir.Value | in
 
 
 def hoist_invariants(loop: ir.Operation, graph: Graph) -> None:
-    *body, _ = ops.block_ops(ops.body(loop))
-    expect(all(map(is_pure, body)), "it has checks or control flow")
-    for op in body:
+    expect(is_pure(loop), "it has checks")
+    for op in ops.block_ops(ops.body(loop))[:-1]:
         used = [value for each in (op, *ops.walk(op)) for value in each.operands]
         if not any(is_inside(value, loop) and not is_inside(value, op) for value in used):
             op.move_before(loop)
 
 
 def hoist_projections(loop: ir.Operation, graph: Graph) -> None:
-    body = ops.block_ops(ops.body(loop))
-    expect(all(map(is_pure, body[:-1])), "it has checks or control flow")
-    for op in body:
+    expect(is_pure(loop), "it has checks")
+    for op in ops.block_ops(ops.body(loop)):
         if op.name == "nn.contract":
             with suppress(Declined):
                 _hoist_projection(op, loop, graph)
