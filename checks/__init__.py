@@ -1,0 +1,1 @@
+"""Long comparisons with TensorFlow, which CI does not run."""
