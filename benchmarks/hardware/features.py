@@ -49,6 +49,11 @@ class Features(tf.Module):
 
         return tf.scan(step, tf.transpose(x, [1, 0, 2]), tf.zeros_like(x[:, 0]))
 
+    @_export(_spec(32, 32))
+    def constants(self, x: Any) -> Any:
+        """The sort needs no argument, so it runs once, as the model loads."""
+        return x + tf.sort(self.dense)
+
     @_export(_spec(None, 3000))
     def reductions(self, x: Any) -> Any:
         return tf.reduce_sum(x * x), tf.reduce_sum(x, 0), tf.reduce_max(x, 1), tf.argmax(x, 1)

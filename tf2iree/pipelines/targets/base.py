@@ -42,8 +42,13 @@ class Gpu(Target):
     last_passes = ("select-gpu-kernels",)
 
     def iree_flags(self, module: ir.Module) -> list[str]:
-        # A command buffer that is recorded once gave wrong answers on Vulkan from its second use.
-        return [*self._device_flags(module), "--iree-hal-indirect-command-buffers=false"]
+        return [
+            *self._device_flags(module),
+            # A command buffer that is recorded once gave wrong answers on Vulkan when used again.
+            "--iree-hal-indirect-command-buffers=false",
+            # IREE would run kernels on the CPU to fold constants. The device does, at load.
+            "--iree-opt-const-eval=false",
+        ]
 
     @abstractmethod
     def _device_flags(self, module: ir.Module) -> list[str]: ...
