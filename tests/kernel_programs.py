@@ -220,3 +220,33 @@ KERNELS = {
     recurrence: "recurrence",
 }
 """Each with what the name of its kernel holds."""
+
+
+def kernels_for(isa, **options):
+    spelled = "".join(f" {name}={value}" for name, value in options.items())
+    kernels = f"select-cpu-kernels{{isa={isa}{spelled}}}"
+    return ["optimise", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
+
+
+class Program:
+    """A size `(name, n)` may be unknown at compile time, and is then tried as 0 and 1 too."""
+
+    def __init__(self, make, seed):
+        self.draw = Draw([seed, list(KERNELS).index(make)])
+        self.function, *self.shapes = make(self.draw)
+        names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
+        is_hidden = make.__name__ == "broadcasting"
+        self.unknown = [name for name in names if is_hidden or self.draw.one_of(True, False)]
+        specs = [
+            (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes
+        ]
+        self.source = self.function, specs
+
+    def shape(self, shape, sizes):
+        return [sizes.get(*n) if isinstance(n, tuple) else n for n in shape]
+
+    def calls(self):
+        extremes = [{name: n} for name in self.unknown if isinstance(name, str) for n in (0, 1)]
+        for sizes in ({}, *extremes):
+            shapes = [self.shape(each, sizes) for each in self.shapes]
+            yield [self.draw.random.standard_normal(shape, np.float32) for shape in shapes]

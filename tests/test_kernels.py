@@ -10,7 +10,7 @@ import re
 import numpy as np
 import pytest
 from array_programs import build_module, compile_programs
-from kernel_programs import KERNELS, Draw
+from kernel_programs import KERNELS, Program, kernels_for
 
 import tf2iree
 from tf2iree import arrays as xp
@@ -18,36 +18,6 @@ from tf2iree import nn
 from tf2iree.kernels.isa import ISAS
 
 SEEDS = range(int(os.environ.get("TF2IREE_KERNEL_SEEDS", 6)))
-
-
-def kernels_for(isa, **options):
-    spelled = "".join(f" {name}={value}" for name, value in options.items())
-    kernels = f"select-cpu-kernels{{isa={isa}{spelled}}}"
-    return ["optimise", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
-
-
-class Program:
-    """A size `(name, n)` may be unknown at compile time, and is then tried as 0 and 1 too."""
-
-    def __init__(self, make, seed):
-        self.draw = Draw([seed, list(KERNELS).index(make)])
-        self.function, *self.shapes = make(self.draw)
-        names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
-        is_hidden = make.__name__ == "broadcasting"
-        self.unknown = [name for name in names if is_hidden or self.draw.one_of(True, False)]
-        specs = [
-            (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes
-        ]
-        self.source = self.function, specs
-
-    def shape(self, shape, sizes):
-        return [sizes.get(*n) if isinstance(n, tuple) else n for n in shape]
-
-    def calls(self):
-        extremes = [{name: n} for name in self.unknown if isinstance(name, str) for n in (0, 1)]
-        for sizes in ({}, *extremes):
-            shapes = [self.shape(each, sizes) for each in self.shapes]
-            yield [self.draw.random.standard_normal(shape, np.float32) for shape in shapes]
 
 
 def outcome(call, name, inputs):

@@ -1,0 +1,44 @@
+"""The kernels, compiled for ARM and run under qemu, against the plain form on this machine."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from array_programs import build_module, compile_programs
+from kernel_programs import KERNELS, Program, kernels_for
+
+import tf2iree
+from tf2iree.pipelines.backend import run_iree
+from tf2iree.pipelines.targets.cpu import find_cpu
+
+RUNNER = Path(sys.prefix, "aarch64/iree/_runtime_libs/iree-run-module")
+
+
+def test_kernels_agree_on_aarch64(tmp_path):
+    if not (shutil.which("qemu-aarch64") and RUNNER.exists()):
+        absent = pytest.fail if os.environ.get("CI") else pytest.skip
+        absent("needs qemu-user and IREE's runtime for AArch64; see .ci/run")
+    programs = {make.__name__: Program(make, seed=2) for make in KERNELS}
+    sources = {name: program.source for name, program in programs.items()}
+    plain, module, cpu = compile_programs(sources), build_module(sources), find_cpu("cortex-a76")
+    tf2iree.PassManager(kernels_for(cpu.kernel_isa)).run(module)
+    (tmp_path / "arm.vmfb").write_bytes(run_iree(module, cpu.iree_flags(module)))
+    for name, program in programs.items():
+        inputs = next(program.calls())
+        expected = plain(name, *inputs)
+        for n, x in enumerate(inputs):
+            np.save(tmp_path / f"in{n}.npy", x)
+        command = [
+            *("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", RUNNER),
+            *("--device=local-sync", "--module=arm.vmfb", f"--function={name}"),
+            *(f"--input=@in{n}.npy" for n in range(len(inputs))),
+            *(f"--output=@out{n}.npy" for n in range(len(expected))),
+        ]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        for n, x in enumerate(expected):
+            ours = np.load(tmp_path / f"out{n}.npy")
+            np.testing.assert_allclose(ours, x, 1e-4, 5e-5, strict=True, err_msg=name)
