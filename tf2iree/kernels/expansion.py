@@ -29,6 +29,8 @@ from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import Group, epilogue
 from tf2iree.patterns.graph import Graph, expect
 
+_DEEPEST = 192
+
 
 @dataclass(frozen=True)
 class Block:
@@ -51,6 +53,7 @@ def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     weights = graph.array(op.operands[1])
     is_plain = weights.is_constant and ops.attribute(op, "groups") == 1
     expect(is_plain, "it is not a plain convolution")
+    expect(sizes.product(weights.shape[:-1]) <= _DEEPEST, "its products outweigh its result")
     first, filters = Sliding.of(op, graph), int(weights.shape[-1])
     between = epilogue(graph, op.result, filters)
     users = graph.users(between.result)
@@ -114,7 +117,7 @@ def _expand(
         (held + row * pixel + column).store(evaluate(block.between.result, channels[0] + column))
 
     depth = packed.shape[-2]
-    Product.whole(block.tile, count * width, depth, channels[1]).emit(
+    Product.whole(block.tile, count * width, depth, channels[1], streams_weights=True).emit(
         kernel,
         patches(kernel, block.first).from_row(first_row),
         Weights(kernel.input(packed) + channels[0] * depth),

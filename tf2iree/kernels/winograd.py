@@ -145,7 +145,8 @@ def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) ->
             is_padding = is_outside | (left + j < 0) | (left + j >= width)
             sources.append((line + j * window.channels).unless(is_padding, zeros))
         targets = [points + (i * plan.side + j) * stride for j in range(plan.side)]
-        _transform(kernel, matrix, sources, targets, window.channels)
+        next_tile = [line + (plan.side + j) * window.channels for j in range(plan.size)]
+        _transform(kernel, matrix, sources, targets, window.channels, next_tile)
     for across in loop(0, plan.side):
         column = [points + (i * plan.side + across) * stride for i in range(plan.side)]
         _transform(kernel, matrix, column, column, window.channels)
@@ -164,6 +165,7 @@ def _transform_result(kernel: Kernel, plan: Plan, tile: Size, points: Pointer, s
         for channel in loop(0, plan.run, kernel.isa.lanes):
             results = _combine(matrix, [(each + channel).load(kernel.lanes) for each in line])
             for j, vector in enumerate(results):
+                sink.prefetch(first + plan.size + j, [channel])
                 for _ in when(j == 0 or width % plan.size == 0 or left + j < width):
                     sink.put(first + j, channel, kernel.lanes, vector)
 
@@ -174,8 +176,11 @@ def _transform(
     sources: Sequence[Pointer],
     targets: Sequence[Pointer],
     width: int,
+    needed_next: Sequence[Pointer] = (),
 ) -> None:
     for channel in loop(0, width, kernel.isa.lanes):
+        for place in needed_next:
+            (place + channel).prefetch()
         results = _combine(matrix, [(source + channel).load(kernel.lanes) for source in sources])
         for target, vector in zip(targets, results, strict=True):
             (target + channel).store(vector)
