@@ -12,9 +12,10 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree.arrays import Shape, Size, sizes
+from tf2iree.arrays.values import is_static
 from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.isa import Isa
-from tf2iree.kernels.loops import accumulate, digits, dot, loop, vectors_of
+from tf2iree.kernels.loops import accumulate, digits, dot, loop, vectors_of, when
 from tf2iree.kernels.operands import Sink
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
@@ -41,8 +42,8 @@ class Run(NamedTuple):
 
     first: Size
     length: int
-    reads: range
-    """Which of the pixels that it reaches over are not padding."""
+    reads: range | None
+    """Which of the pixels that it reaches over are not padding; `None` if that is unknown."""
 
 
 @dataclass(frozen=True)
@@ -74,28 +75,37 @@ class Stencil:
                 for n in range(run.length):
                     sink.prefetch(row + length + n, [channel])
                 lines = Lines(image.first + offset, image.strides)
-                for step, vector in _results(
-                    kernel, self._sums(lines, outer, run, channel, lanes), sink
-                ):
+                sums = self._sums(lines, outer, run, channel, lanes)
+                count = length - run.first if run.reads is None else None
+                for step, vector in _results(kernel, sums, sink, count):
                     sink.put(row + step, channel, lanes, vector)
+
+    def _runs_of_unknown_line(self) -> Iterator[Run]:
+        window, reach = self.window, self.window.reach(-1, _USUAL_RUN)
+        for first in loop(0, window.positions[-1], _USUAL_RUN):
+            start = first * window.strides[-1] - window.padding[-1][0]
+            is_inside = (start >= 0) & (start + reach <= window.space[-1])
+            for _ in when(is_inside):
+                yield Run(first, _USUAL_RUN, range(reach))
+            for _ in when(1 - is_inside):
+                yield Run(first, _USUAL_RUN, None)
 
     def _runs(self, isa: Isa) -> Iterator[Run]:
         """The runs at the edges get code of their own, so that nothing is tested at run time."""
-        window, positions = self.window, self.window.positions[-1]
-        if not isinstance(positions, int):
-            whole = positions // _USUAL_RUN * _USUAL_RUN
-            for start, stop, length in ((0, whole, _USUAL_RUN), (whole, positions, 1)):
-                for first in loop(start, stop, length):
-                    yield Run(first, length, range(window.reach(-1, length)))
+        window = self.window
+        if not is_static([window.positions[-1], window.space[-1], *window.padding[-1]]):
+            yield from self._runs_of_unknown_line()
             return
+        positions, size, before = map(
+            int, (window.positions[-1], window.space[-1], window.padding[-1][0])
+        )
         most = max(min(isa.registers - window.extents[-1] - 3, 2 * _USUAL_RUN), 4)
         step = math.ceil(positions / math.ceil(positions / most))
 
         def pattern(first: int) -> tuple[int, range]:
             length = min(step, positions - first)
-            start = first * window.strides[-1] - window.padding[-1][0]
-            room = sizes.bounds(window.space[-1])[1] - start
-            return length, range(max(-start, 0), int(min(window.reach(-1, length), room)))
+            start = first * window.strides[-1] - before
+            return length, range(max(-start, 0), min(window.reach(-1, length), size - start))
 
         for (length, reads), alike in itertools.groupby(range(0, positions, step), pattern):
             firsts = list(alike)
@@ -116,10 +126,15 @@ class Stencil:
             if len(taps) < len(outer):
                 low, high = window.taps_inside(len(taps), outer[len(taps)])
                 return accumulate(low, high, lambda tap, sums: add_line([*taps, tap], sums), sums)
-            start = image.first + dot(window.reads([*outer, run.first], [*taps, 0]), image.strides)
+            at = window.reads([*outer, run.first], [*taps, 0])
+            start = image.first + dot(at, image.strides)
             add, sums = self._adder(taps, channel, lanes), list(sums)
-            for pixel in sorted(users.keys() & run.reads):
-                x = (start + pixel * image.strides[-1]).load(lanes)
+            for pixel in sorted(users if run.reads is None else users.keys() & run.reads):
+                used = lanes.used
+                if run.reads is None:
+                    used *= (at[-1] + pixel >= 0) & (at[-1] + pixel < window.space[-1])
+                place = start + pixel * image.strides[-1]
+                x = place.load(Lanes(lanes.total, used), lanes.splat(self.neutral))
                 for n, tap in users[pixel]:
                     sums[n] = add(x, tap, sums[n])
             return sums
@@ -144,9 +159,6 @@ def select_channelwise(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     expect(window.extents[-1] <= _WIDEST_WINDOW, "its window is too wide to unroll")
     name = f"{f'{kind}_pool' if kind else 'depthwise'}_{window.name}_{window.channels}"
     with fused(graph, op, window.channels, name, isa) as kernel:
-        if not isinstance(window.space[-1], int):
-            fill = Stencil(window, None, kind == "max").neutral
-            window = window.with_padded_input(fill, len(window.space) - 1)
         grid = [window.x.shape[0], *window.positions[:-1]]
         work = typical(window.positions[-1]) * window.channels * math.prod(window.extents)
         lines, band = sizes.product(grid), max(_WORK_OF_A_WORKGROUP // work, 1)
@@ -160,14 +172,16 @@ def select_channelwise(op: ir.Operation, graph: Graph, isa: Isa) -> None:
                 stencil.emit_line(kernel, image, number, outer, (0, window.channels), sink)
 
 
-def _results(kernel: Kernel, sums: list[Vector], sink: Sink) -> Iterator[tuple[Size, Vector]]:
-    """Each with its number; through the stack and a loop, if the sink's code is long."""
-    if not sink.is_long:
+def _results(
+    kernel: Kernel, sums: list[Vector], sink: Sink, most: Size | None
+) -> Iterator[tuple[Size, Vector]]:
+    """Each with its number; in a loop, if the sink's code is long or they may be too many."""
+    if not sink.is_long and most is None:
         yield from enumerate(sums)
         return
     size = kernel.lanes.total
     spill = kernel.stack(len(sums) * size)
     for n, vector in enumerate(sums):
         (spill + n * size).store(vector)
-    for number in loop(0, len(sums)):
+    for number in loop(0, len(sums) if most is None else sizes.minimum(most, len(sums))):
         yield number, (spill + number * size).load(kernel.lanes)

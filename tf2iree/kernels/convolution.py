@@ -88,7 +88,7 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
 
 
 def prepared(window: Sliding, channels: int) -> Sliding:
-    return window.with_padded_input(0) if channels < _FEW_CHANNELS else window
+    return window.with_padded_input() if channels < _FEW_CHANNELS else window
 
 
 def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) -> Rows:

@@ -81,7 +81,10 @@ def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
 
 def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:
     expect(second.x.shape[1:] == (*first.positions, filters), "it is reshaped in between")
-    expect(len(second.space) == 2 and is_static(second.space), "its image has no known size")
+    expect(
+        len(second.space) == 2 and is_static([*second.space, *second.positions]),
+        "its image has no known size",
+    )
     (height, width), lines = map(int, second.space), int(second.positions[0])
     expect(height * width * filters > isa.cache_floats // 4, "its result fits the cache as it is")
     tile, reach = (

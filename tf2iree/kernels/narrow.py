@@ -42,7 +42,7 @@ def select_narrow(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     block_rows = height * _TILES_OF_A_WORKGROUP
     name = f"narrow_conv_{window.name}_{window.channels}x{filters}"
     with fused(graph, op, filters, name, isa) as kernel:
-        window = window.with_padded_input(0)
+        window = window.with_padded_input()
         with kernel.workgroups(sizes.ceil_divide(rows, block_rows)) as (block,):
             left, epilogue = patches(kernel, window), kernel.epilogue()
             stop = sizes.minimum((block + 1) * block_rows, rows)

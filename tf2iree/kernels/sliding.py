@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from iree.compiler import ir
@@ -10,8 +11,10 @@ from iree.compiler import ir
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.mlir import ops
+from tf2iree.nn.pooling import neutral
 from tf2iree.nn.windows import padded
-from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.graph import Declined, Graph, expect
+from tf2iree.patterns.padding import padding_of
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Sliding:
     extents: tuple[int, ...]
     strides: tuple[int, ...]
     dilations: tuple[int, ...]
-    padding: tuple[tuple[int, int], ...]
+    padding: tuple[tuple[Size, Size], ...]
 
     @classmethod
     def of(cls, op: ir.Operation, graph: Graph) -> Sliding:
@@ -30,7 +33,12 @@ class Sliding:
         expect(positions and is_static([*extents, x.shape[-1]]), "its window or depth is unknown")
         expect(is_static(graph.shape(op.result)[-1:]), "its number of filters is unknown")
         attributes = (ops.attribute(op, name) for name in ("strides", "dilations", "padding"))
-        return cls(x, positions, tuple(map(int, extents)), *attributes)
+        window = cls(x, positions, tuple(map(int, extents)), *attributes)
+        source, widths = window.x, window.padding
+        with suppress(Declined):  # Widths that are unknown come as an op of their own.
+            value, widths = padding_of(op, graph, neutral(ops.attribute(op, "kind"), x))
+            source = graph.array(value)
+        return replace(window, x=source, padding=widths)
 
     @property
     def space(self) -> Shape:
@@ -42,7 +50,7 @@ class Sliding:
 
     @property
     def is_padded(self) -> bool:
-        return any(map(any, self.padding))
+        return any(pair != (0, 0) for pair in self.padding)
 
     @property
     def is_pointwise(self) -> bool:
@@ -52,11 +60,10 @@ class Sliding:
     def name(self) -> str:
         return "x".join(map(str, self.extents))
 
-    def with_padded_input(self, fill: float, first_axis: int = 0) -> Sliding:
-        """Pads the axes from `first_axis` on ahead of the kernel, which then need not."""
+    def with_padded_input(self) -> Sliding:
+        """Pads with zeros ahead of the kernel, which then need not."""
         none = ((0, 0),) * len(self.padding)
-        x = padded(self.x, none[:first_axis] + self.padding[first_axis:], fill)
-        return replace(self, x=x, padding=self.padding[:first_axis] + none[first_axis:])
+        return replace(self, x=padded(self.x, self.padding, 0), padding=none)
 
     def reads(self, positions: Sequence[Size], taps: Sequence[Size]) -> list[Size]:
         """The input's coordinates along the first axes. They may fall in the padding."""
@@ -74,13 +81,15 @@ class Sliding:
     def is_outside(self, coordinates: Sequence[Size]) -> Size:
         outside: Size = False
         for at, size, (before, after) in zip(coordinates, self.space, self.padding, strict=False):
-            outside = outside | (at < 0 if before else False) | (at >= size if after else False)
+            outside = (
+                outside | (at < 0 if before != 0 else False) | (at >= size if after != 0 else False)
+            )
         return outside
 
     def taps_inside(self, axis: int, position: Size) -> tuple[Size, Size]:
         """The range of taps along an axis that miss the padding."""
         (before, after), dilation = self.padding[axis], self.dilations[axis]
         start = position * self.strides[axis] - before
-        first = sizes.ceil_divide(sizes.maximum(-start, 0), dilation) if before else 0
+        first = sizes.ceil_divide(sizes.maximum(-start, 0), dilation) if before != 0 else 0
         room = sizes.ceil_divide(sizes.maximum(self.space[axis] - start, 0), dilation)
-        return first, sizes.minimum(room, self.extents[axis]) if after else self.extents[axis]
+        return first, sizes.minimum(room, self.extents[axis]) if after != 0 else self.extents[axis]

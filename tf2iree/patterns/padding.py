@@ -4,33 +4,41 @@ from __future__ import annotations
 
 from iree.compiler import ir
 
+from tf2iree.arrays import Size
+from tf2iree.arrays.values import is_static
 from tf2iree.mlir import ops
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.patterns.graph import Graph, expect
 from tf2iree.patterns.nests import scalar_constant
 
 
-def fold_padding(op: ir.Operation, graph: Graph) -> None:
+def padding_of(
+    op: ir.Operation, graph: Graph, fill: float
+) -> tuple[ir.Value, tuple[tuple[Size, Size], ...]]:
+    """A window op's input before it was padded with `fill`, and the widths, with the op's own."""
     pad = ops.producer(op.operands[0])
     expect(pad is not None and pad.name == "tensor.pad", "its input is not padded")
     assert pad is not None
-    expect(len(pad.operands) == 1, "the widths are unknown")
-    expect(
-        scalar_constant(ops.terminator(ops.body(pad)).operands[0]) == 0, "it does not pad with 0"
-    )
-    widths = zip(ops.attribute(pad, "static_low"), ops.attribute(pad, "static_high"), strict=True)
-    batch, *spatial, channels = widths
+    value = scalar_constant(ops.terminator(ops.body(pad)).operands[0])
+    expect(value == fill, f"it does not pad with {fill}")
+    sides = graph.mixed_sizes(pad, "static_low", 1), graph.mixed_sizes(pad, "static_high", 2)
+    batch, *spatial, channels = zip(*sides, strict=True)
     expect(batch == channels == (0, 0), "it pads the batch or the channels")
-    own = ops.attribute(op, "padding")
-    padding = [(a + c, b + d) for (a, b), (c, d) in zip(spatial, own, strict=True)]
+    pairs = zip(spatial, ops.attribute(op, "padding"), strict=True)
+    return pad.operands[0], tuple((a + c, b + d) for (a, b), (c, d) in pairs)
+
+
+def fold_padding(op: ir.Operation, graph: Graph) -> None:
+    source, padding = padding_of(op, graph, 0)
+    expect(is_static([width for pair in padding for width in pair]), "the widths are unknown")
     if ops.attribute(op, "kind") == "max":
         # A maximum skips its padding, which is the same if every window has something as great.
         reaches = zip(padding, ops.attribute(op, "extents"), strict=True)
         expect(all(max(pair) < extent for pair, extent in reaches), "a window is all padding")
         expect(set(ops.attribute(op, "dilations")) == {1}, "a window may be all padding")
-        expect(all(isinstance(n, int) for n in graph.shape(pad.operands[0])[1:]), "it may be empty")
-        expect(_is_rectified(pad.operands[0]), "its input may be negative")
-    op.operands[0] = pad.operands[0]
+        expect(is_static(graph.shape(source)[1:]), "it may be empty")
+        expect(_is_rectified(source), "its input may be negative")
+    op.operands[0] = source
     op.attributes["padding"] = to_attribute(padding)
 
 
