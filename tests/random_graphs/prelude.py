@@ -20,6 +20,14 @@ def constant(*arguments):
     return tf.constant(values(*arguments))
 
 
+def cast(x, dtype):
+    """What TensorFlow makes of a float beyond a narrow integer's range depends on its position."""
+    is_narrow = (
+        x.dtype.is_floating and tf.as_dtype(dtype).is_integer and tf.as_dtype(dtype).size < 4
+    )
+    return tf.cast(tf.cast(x, tf.int32) if is_narrow else x, dtype)
+
+
 def loop(count, body, x, *, reshapes):
     shapes = [tf.TensorShape([]), tf.TensorShape([None] * x.shape.rank)] if reshapes else None
     return tf.while_loop(

@@ -52,9 +52,7 @@ steps("{x} / {g.other}", "tf.sin({x})", "tf.math.log({x})", kinds="f", rounds=Tr
 steps(
     "{x} // {g.other}", "{x} % {g.other}", "tf.round({x})", "tf.sign({x})", kinds="iuf", jumps=True
 )
-steps(
-    "{x} < {g.other}", "tf.equal({x}, {g.other})", "tf.cast({x}, '{g.dtype}')", jumps=True, weight=2
-)
+steps("{x} < {g.other}", "tf.equal({x}, {g.other})", "cast({x}, '{g.dtype}')", jumps=True, weight=2)
 steps("tf.where({g.mask}, {x}, {g.other})", weight=3)
 steps("{x} & {g.other}", "{x} ^ {g.other}", "~{x}", kinds="biu")
 

@@ -27,6 +27,8 @@ CASES = [
     exactly(casts(FLOATS, tf.bool, tf.int64, tf.half, tf.bfloat16, tf.float64, tf.complex64)),
     casts(BEYOND, tf.int32, tf.int64).only("unknown", "constant"),
     casts(INTEGERS, tf.int8, tf.uint16, tf.uint64, tf.float32, tf.bool).only("unknown", "constant"),
+    casts(np.tile(BEYOND, 16), tf.uint8, tf.int16).only("unknown", "constant"),
+    casts(BEYOND[-2:], tf.uint8).only("known", "constant"),
     casts(np.uint8([0, 128, 255]), tf.int8, tf.int32, tf.half).only("unknown"),
     casts(np.float64([0.5, 1e19, 3e9]), tf.uint64).only("unknown", "constant"),
     casts(r.bools(5), tf.float32, tf.int8).only("unknown"),

@@ -11,12 +11,18 @@ from tf2iree.arrays import Array, dtypes, elementwise, floats
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
+_VECTOR_LENGTH = 16
+"""Out of a narrow integer's range, TensorFlow's vector code saturates and its scalar code wraps."""
+
 
 @rule("Cast")
 def cast(x: Array, *, result_dtype: DType, Truncate: bool = False) -> Array:  # noqa: N803
     if Truncate and {x.kind, dtypes.kind(result_dtype)} <= {"f", "c"} and x.dtype.itemsize > 2:
         lost = dtypes.fraction_bits(x.dtype) - dtypes.fraction_bits(result_dtype)
         x = _without_last_bits(x, lost) if lost > 0 else x
+    is_narrow = x.kind == "f" and result_dtype.kind in "iu" and result_dtype.itemsize < 4
+    if is_narrow and not (isinstance(x.size, int) and x.size < _VECTOR_LENGTH):
+        x = xp.clip(x.astype(np.int32), *dtypes.limits(result_dtype))
     return x.astype(result_dtype)
 
 
