@@ -85,7 +85,11 @@ def check_calls(
         raise InvalidValueError("there are no calls to check")
     given = [twins.check(each) for each in chosen if isinstance(each, Call)]
     traces = [each for each in chosen if isinstance(each, FunctionDescription)]
-    return Verification((*given, *_check_generated(twins, traces)))
+    remark = "it was not found in TensorFlow's model, so only its effect on results was compared"
+    unmatched = [
+        Check(f"variable {name!r}", None, True, remark) for name in twins.unmatched_variables
+    ]
+    return Verification((*given, *_check_generated(twins, traces), *unmatched))
 
 
 def _given_calls(functions: Sequence[FunctionDescription], inputs: Inputs) -> Iterator[Call]:

@@ -39,6 +39,7 @@ class Twins:
             if not each.is_folded
         }
         self._variables = {name: each for name, each in found.items() if each is not None}
+        self.unmatched_variables = sorted(found.keys() - self._variables.keys())
         self._probed: set[str] = set()
 
     def check(self, call: Call) -> Check:
