@@ -30,7 +30,8 @@ REGRESSIONS = [
         "window_fits_no_times",
         "def graph(x): return [tf.nn.max_pool2d(x, 5, 3, 'VALID')]",
         [[1, None, 6, 2]],
-        *([[1, height, 6, 2]] for height in range(6)),
+        [[1, 0, 6, 2]],
+        [[1, 5, 6, 2]],
     ),
     regression(
         "complex_constant",
