@@ -33,7 +33,13 @@ class Atom:
     value: ir.Value | None = None
     ceilings: tuple[Size, ...] = ()
     """Sizes that it stays below, as a loop's index does its count."""
-    age: int = field(default_factory=itertools.count().__next__)
+    serial: int = field(default_factory=itertools.count().__next__)
+
+    @functools.cached_property
+    def age(self) -> tuple[int, int]:
+        """Sorts atoms by the newest value that they need, so that outer loops' terms come first."""
+        atoms = (atom for size in self.operands for monomial in terms(size) for atom in monomial)
+        return max((atom.age[0] for atom in atoms), default=self.serial), self.serial
 
 
 Monomial: TypeAlias = tuple[Atom, ...]
@@ -45,7 +51,7 @@ class Symbolic:
     __array_ufunc__ = None  # NumPy's integers then leave their operators to ours.
 
     def __init__(self, terms: Mapping[Monomial, int]) -> None:
-        self.terms = dict(sorted(terms.items(), key=lambda term: [a.age for a in term[0]]))
+        self.terms = dict(sorted(terms.items(), key=_ages) if len(terms) > 1 else terms.items())
         self._hash = hash(tuple(self.terms.items()))
 
     def __hash__(self) -> int:
@@ -66,11 +72,13 @@ class Symbolic:
     def __add__(self, other: Size) -> Size:
         if not _is_size(other):
             return NotImplemented
-        return _polynomial([*self.terms.items(), *terms(other).items()])
+        return self if other == 0 else _polynomial([*self.terms.items(), *terms(other).items()])
 
     def __mul__(self, other: Size) -> Size:
         if not _is_size(other):
             return NotImplemented
+        if other == 1:
+            return self
         pairs = itertools.product(self.terms.items(), terms(other).items())
         return _polynomial((_monomial(a + b), m * n) for (a, m), (b, n) in pairs)
 
@@ -243,6 +251,10 @@ def _monomial(atoms: Iterable[Atom]) -> Monomial:
     return tuple(sorted(atoms, key=lambda atom: atom.age))
 
 
+def _ages(term: tuple[Monomial, int]) -> list[tuple[int, int]]:
+    return [atom.age for atom in term[0]]
+
+
 def _polynomial(summands: Iterable[tuple[Monomial, int]]) -> Size:
     sums: dict[Monomial, int] = {}
     for monomial, coefficient in summands:
@@ -290,6 +302,8 @@ def _exact_quotient(a: Size, b: Size) -> Size | None:
 def _floor_divide(a: Size, b: Size) -> Size:
     if b == 0:
         raise InvalidValueError("integer division by zero")
+    if b == 1:
+        return a
     if (quotient := _exact_quotient(a, b)) is not None:
         return quotient
     if isinstance(b, Symbolic) or b < 0:

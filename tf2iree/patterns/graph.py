@@ -15,6 +15,7 @@ from tf2iree.mlir import ops, tensors, types
 RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
 
 _PURE = ("arith.", "linalg.", "math.", "nn.", "tensor.", "complex.", "flow.dispatch")
+_SOURCES = ("arith.constant", "tensor.empty")
 
 Pattern: TypeAlias = Callable[[ir.Operation, "Graph"], None]
 
@@ -124,12 +125,12 @@ class Graph:
         pending = [replaced]
         while pending:
             op = ops.producer(pending.pop())
-            if op is None or not self.is_original(op) or any(map(self.users, op.results)):
+            if op is None or not self.is_original(op) or op.name in _SOURCES:
                 continue
-            if is_pure(op):
+            if is_pure(op) and not any(map(self.users, op.results)):
                 inner = ops.host_ops(op) if op.name.startswith("scf.") else ()
                 self._retired.update(each.results[0] for each in (op, *inner) if len(each.results))
-                pending += op.operands
+                pending += (each for each in op.operands if isinstance(each.type, ir.ShapedType))
 
     def _steady_shape(self, value: ir.Value) -> Shape | None:
         """The shape that a value keeps all through a counted loop, if it does."""
