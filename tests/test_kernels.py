@@ -73,6 +73,23 @@ def test_exp_and_erf_are_accurate_everywhere():
     np.testing.assert_allclose(erf, xp.erf(xp.constant(x)).as_numpy(), 0, 4e-7)
 
 
+def test_a_tied_embedding_is_stored_once():
+    table, ids = (
+        np.random.default_rng(0).standard_normal((301, 24), np.float32),
+        np.int32([300, 0, 77]),
+    )
+
+    def program(ids):
+        weights = xp.constant(table)
+        return nn.matmul(xp.take(weights, ids), weights, transpose_b=True)
+
+    texts = []
+    source = {"f": (program, [((None,), np.int32)])}
+    call = compile_programs(source, kernels_for("avx2"), inspect=lambda ir: texts.append(str(ir)))
+    np.testing.assert_allclose(call("f", ids)[0], table[ids] @ table.T, 1e-4, 1e-5)
+    assert texts[0].count("dense_resource<") == 1
+
+
 def test_winograd_can_be_switched_off():
     make = next(each for each in KERNELS if each.__name__ == "winograd")
     module = build_module({"f": Program(make, 0).source})

@@ -65,3 +65,14 @@ func.func @refused(%x: tensor<2xf32>, %y: tensor<3xf32>) -> tensor<*xf32> {
   %text = "tf.AsString"(%mine) : (tensor<*xf32>) -> tensor<*x!tf_type.string>
   return %mine : tensor<*xf32>
 }
+
+// -----
+
+// An assertion's text is its message, quotes and all.
+// CHECK-LABEL: func.func @asserted
+// CHECK: check_ok {{.*}}"assertion failed: a \22b\22 > c"
+func.func @asserted(%holds: tensor<i1>) {
+  %text = "tf.Const"() {value = dense<"a \"b\" > c"> : tensor<!tf_type.string>} : () -> tensor<!tf_type.string>
+  "tf.Assert"(%holds, %text) : (tensor<i1>, tensor<!tf_type.string>) -> ()
+  return
+}

@@ -153,14 +153,14 @@ def dimension(value: ir.Value, axis: int) -> Symbolic:
 
 def _constant_tensor(x: Array) -> ir.Value:
     """Constants go to the top of the outermost block, so that loops and branches share them."""
-    root = scopes.root()
+    root, known = scopes.root(), x.as_numpy()
 
-    def create() -> ir.Value:
-        value = tensors.tensor_attribute(x.as_numpy(), signless=True)
+    def create() -> tuple[ir.Value, object]:
+        value = tensors.tensor_attribute(known, signless=True)
         with ir.InsertionPoint.at_block_begin(root.point.block):
-            return tensors.constant_op(value)
+            return tensors.constant_op(value), known  # Kept, so that its address stays its own.
 
-    return root.once(("tensor", x), create)
+    return root.once((known.ctypes.data, known.dtype, known.shape, known.strides), create)[0]
 
 
 def _scalar_constant(number: Any, type_: ir.Type) -> ir.Value:

@@ -15,6 +15,7 @@ from tf2iree.kernels.loops import dot
 from tf2iree.kernels.operands import Matrix, Weights
 from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
+from tf2iree.kernels.tables import look_up_in_panels
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer
 from tf2iree.mlir import ops
@@ -104,6 +105,11 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         tile = Tile.choose(isa, rows, columns, has_even_rows=isinstance(row_step, int))
         if is_packed:
             right = _packed(right, tile, int(depth), int(columns))
+            if (
+                second[1] == roles.columns + roles.depth
+                and len(roles.columns) == len(roles.depth) == 1
+            ):
+                look_up_in_panels(second[0], xp.to_value(right.array), graph)
         product = Product.plan(isa, tile, rows, depth, columns)
         result = Term.dense(graph.array(op.result), terms[2], extents)
         with kernel.workgroups(*(extents[c] for c in roles.batch), *product.grid) as place:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from tf2iree.errors import CompileError, Diagnostic, Error
 from tf2iree.lowering import control_flow, xla_fallback
 from tf2iree.lowering.registry import rules
 from tf2iree.mlir import ops, types
+from tf2iree.mlir.attributes import from_attribute
 
 _NO_STRINGS = "string tensors cannot run on IREE"
 _LEFT_BY_EARLIER_PASSES = {
@@ -34,6 +36,12 @@ class Text:
     """A constant string. It can be the message of an assertion, and nothing else."""
 
     text: str
+
+    @classmethod
+    def of(cls, strings: ir.Attribute) -> Text:
+        """The bindings give a tensor of strings only as it is printed."""
+        literals = re.findall(r'"(?:[^"\\]|\\.)*"', str(strings))
+        return cls(" ".join(from_attribute(ir.Attribute.parse(each)) for each in literals))
 
 
 class _Failed:
@@ -100,7 +108,7 @@ class BlockLowering:
         if op.name in control_flow.REGION_OPS:
             return control_flow.REGION_OPS[op.name](op, operands, self.lower_block)
         if op.name == "tf.Const" and types.is_string(op.results[0].type):
-            return [Text(str(op.attributes["value"]).partition("<")[2].rpartition("> :")[0][1:-1])]
+            return [Text.of(op.attributes["value"])]
         if op.name == "tensor.cast" and isinstance(operands[0], Array):
             return operands  # It may hide the rank, and says nothing that the array does not.
         if op.name in _VARIABLE_OPS:
