@@ -47,7 +47,7 @@ def cost(tool: str, *arguments: object) -> Cost:
 def _tree_megabytes(process: int | str) -> float:
     with contextlib.suppress(OSError):  # It has just ended.
         lists = [path.read_text() for path in Path(f"/proc/{process}/task").glob("*/children")]
-        # Until it starts its own program, a child shows its parent's memory as its own.
+        # Until a child has started its own program, the memory that it shows is its parent's.
         children = [each for each in " ".join(lists).split() if _command(each) != _command(process)]
         return resident_megabytes(process) + sum(map(_tree_megabytes, children))
     return 0
