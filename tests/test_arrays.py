@@ -172,7 +172,6 @@ def call():
     )
 
 
-@pytest.mark.xdist_group("arrays")
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_agrees_with_numpy(call, name):
     _, reference, calls = PROGRAMS[name]
@@ -184,7 +183,6 @@ def test_agrees_with_numpy(call, name):
             np.testing.assert_allclose(ours, theirs, 1e-5, 1e-6, strict=True)
 
 
-@pytest.mark.xdist_group("arrays")
 @pytest.mark.parametrize(
     ("name", "inputs", "message"),
     [

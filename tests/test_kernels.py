@@ -35,9 +35,7 @@ def compiled(make):
 
 
 @pytest.mark.parametrize("isa", ISAS)
-@pytest.mark.parametrize(
-    "make", [pytest.param(each, marks=pytest.mark.xdist_group(each.__name__)) for each in KERNELS]
-)
+@pytest.mark.parametrize("make", KERNELS)
 def test_kernel_agrees_with_plain_form(make, isa):
     programs, plain = compiled(make)
     chosen = dict(list(programs.items())[list(ISAS).index(isa) :: len(ISAS)])

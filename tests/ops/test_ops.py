@@ -103,10 +103,7 @@ def assert_agrees(actual, expected, case):
         np.testing.assert_allclose(ours.astype(wide), theirs.astype(wide), rtol, atol)
 
 
-@pytest.mark.parametrize(
-    "key",
-    [pytest.param(key, id=key, marks=pytest.mark.xdist_group(CASES[key][0])) for key in CASES],
-)
+@pytest.mark.parametrize("key", CASES)
 def test_op(key, compiled):
     _, case, variant = CASES[key]
     function = compiled(key)
