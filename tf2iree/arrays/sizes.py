@@ -278,7 +278,7 @@ def _apply(operation: str, operands: tuple[Size, ...], low: float, high: float) 
 def _fingerprint(size: Size) -> frozenset[tuple[int, ...]]:
     """A key that holds no atom, since that would keep its module and all its weights alive."""
     return frozenset(
-        (coefficient, *(atom.age for atom in monomial))
+        (coefficient, *(atom.serial for atom in monomial))
         for monomial, coefficient in terms(size).items()
     )
 
