@@ -34,6 +34,17 @@ REGRESSIONS = [
         [[1, 5, 6, 2]],
     ),
     regression(
+        "empty_rows",
+        """
+        stored = tf.Variable(values(0, [2, 0], "float32"), shape=[None, None])
+        def graph(x, y):
+            dense = x @ constant(1, [0, 3], "float32") + constant(2, [3], "float32")
+            return [tf.equal(x, constant(3, [0], "float32")), dense, exchange(stored, x) * y]
+        """,
+        [[None, 0], [1, 0]],
+        [[2, 0], [1, 0]],
+    ),
+    regression(
         "complex_constant",
         "def graph(x): return [x * constant(1, [3], 'complex64')]",
         [[2, 3]],

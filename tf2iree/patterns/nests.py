@@ -95,6 +95,7 @@ class Addressing:
 
     @classmethod
     def of(cls, loops: Shape, strides: Shape, width: Size, offset: Size = 0) -> Addressing:
+        expect(width != 0, "its rows are empty")
         runs = merged_runs(loops, strides)
         if width == 1:
             return cls(tuple(runs), 0, offset)
