@@ -23,13 +23,19 @@ def svd(x, is_full=False):
     return s, product, *(tf.matmul(each, each, adjoint_a=True) for each in (u, v))
 
 
+def lower_factor(x):
+    """Where the factorisation fails, TensorFlow leaves the upper triangle uninitialised."""
+    return tf.linalg.band_part(tf.linalg.cholesky(x), -1, 0)
+
+
 def eigh(x):
     values, v = tf.raw_ops.SelfAdjointEigV2(input=x)
     return values, tf.matmul(v * values[..., None, :], v, adjoint_b=True)
 
 
 CASES = without_folding(
-    op("Cholesky", POSITIVE).also(SQUARE).also(EMPTY).fails_on(TALL),
+    op("Cholesky", POSITIVE).also(EMPTY).fails_on(TALL),
+    graph("NotPositiveDefinite", lower_factor, SQUARE).only("known"),
     op("Cholesky", COMPLEX @ COMPLEX.conj().T).only("known"),
     op("Lu", SQUARE).fails_on(SINGULAR),
     op("MatrixDeterminant", SQUARE).also(SINGULAR).also(EMPTY),
