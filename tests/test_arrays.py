@@ -53,6 +53,11 @@ def doubling(x):
     return xp.while_loop(lambda _, x: x.shape[0] < 5, grow, [xp.constant(0, np.int32), x])
 
 
+def squares_unless_empty(x):
+    y = x * x
+    return xp.cond(x.size > 0, lambda: [xp.maximum(y, y)], lambda: [y.reshape(-1, 2)])
+
+
 def hashing(count):
     seed = xp.constant(1, np.int32)
     return xp.for_loop(0, count, lambda _, seed: [(seed * 1103 + 7) // 3], [seed])
@@ -149,6 +154,11 @@ PROGRAMS = {
         ),
         lambda x: (np.float32([-1, 1, 3]), np.float32([-1, 3]), x),
         [(np.float32([1, 2, 3]),)],
+    ),
+    "reshape_in_a_branch": (
+        squares_unless_empty,
+        lambda x: x * x,
+        [(normal(3, 1),)],
     ),
     "hashing": (hashing, expected_hash, [(np.int32(9),)]),
     "halvings": (halvings, lambda x: np.int64([0, 4]), [(np.float32([1, 9]),)]),

@@ -19,7 +19,8 @@ SHORT_NAMES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i", "complex":
 @functools.cache
 def coverage():
     """For each op type with a rule, the dtypes of its data in each variant of the cases."""
-    found = {op_type: collections.defaultdict(set) for op_type in rules()}
+    # An op whose name starts with `_` is made by a pass, and tested through those it stands for.
+    found = {name: collections.defaultdict(set) for name in rules() if not name.startswith("_")}
     for _, case, variant in CASES.values():
         if variant != "constant":
             graph = traced(case, variant).get_concrete_function().graph.as_graph_def()
