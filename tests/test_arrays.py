@@ -160,6 +160,11 @@ PROGRAMS = {
         lambda x: x * x,
         [(normal(3, 1),)],
     ),
+    "slice_past_the_end": (
+        lambda x: x.reshape(-1, 1)[:, 1 : x.shape[0] - 2],
+        lambda x: x.reshape(-1, 1)[:, 1 : len(x) - 2],
+        [(normal(5),)],
+    ),
     "hashing": (hashing, expected_hash, [(np.int32(9),)]),
     "halvings": (halvings, lambda x: np.int64([0, 4]), [(np.float32([1, 9]),)]),
     "running_sums": (running_sums, lambda x: x.cumsum(1), [(normal(3, 5),), (normal(2000, 2),)]),
@@ -244,3 +249,18 @@ def test_helpers_fold():
     assert helpers.convert_element_type(xp.constant([-1.7, 300.0]), np.uint8).as_ints() == (255, 44)
     hot = helpers.one_hot(xp.constant([1, 255], np.uint8), 2, axis=0).as_numpy()
     np.testing.assert_array_equal(hot, np.float32([[0, 0], [1, 0]]), strict=True)
+
+
+@pytest.mark.xfail(reason="IREE's VM gives a branch's result the register of a live constant")
+def test_a_size_from_a_branch_is_kept_apart_from_an_equal_constant():
+    def program(x, n):
+        number = n.as_size()
+        (y,) = xp.cond(
+            xp.sizes.equal(number, 0),
+            lambda: [xp.full([3], 1.0)],
+            lambda: xp.cond(xp.sizes.equal(number, 1), lambda: [x], lambda: [-x]),
+        )
+        return xp.pad(y, [(1, 2)])
+
+    call = compile_programs({"f": (program, [((None,), np.float32), ((), np.int32)])})
+    assert call("f", normal(4), np.int32(1))[0].shape == (7,)

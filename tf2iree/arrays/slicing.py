@@ -26,7 +26,8 @@ def take_slice(
 ) -> Array:
     """`shape` elements from `starts` on, `steps` apart. The caller keeps them inside `x`."""
     shape, steps = tuple(shape), (1,) * x.ndim if steps is None else tuple(steps)
-    if 0 in shape or 0 in x.shape:
+    starts_at_the_end = any(start == size for start, size in zip(starts, x.shape, strict=True))
+    if 0 in shape or 0 in x.shape or starts_at_the_end:
         return zeros(shape, x.dtype)
     is_contiguous = all(step == 1 for step in steps)
     if shape == x.shape and is_contiguous:
