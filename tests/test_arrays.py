@@ -251,7 +251,6 @@ def test_helpers_fold():
     np.testing.assert_array_equal(hot, np.float32([[0, 0], [1, 0]]), strict=True)
 
 
-@pytest.mark.xfail(reason="IREE's VM gives a branch's result the register of a live constant")
 def test_a_size_from_a_branch_is_kept_apart_from_an_equal_constant():
     def program(x, n):
         number = n.as_size()

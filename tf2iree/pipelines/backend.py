@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 import shlex
 import shutil
@@ -19,9 +18,8 @@ from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
 from tf2iree.errors import CompileError, Diagnostic, Error, FileError, InvalidValueError
-from tf2iree.mlir.context import new_context
 from tf2iree.mlir.diagnostics import op_named_in
-from tf2iree.passes.manager import PassManager
+from tf2iree.pipelines import late_passes
 from tf2iree.pipelines.parameters import store_parameters, take_parameters
 
 KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
@@ -31,7 +29,6 @@ _ERROR_LINE = re.compile(
     r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
     re.MULTILINE,
 )
-_WEIGHTS_START = b"{-#\n"
 _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
 
@@ -69,11 +66,13 @@ class IreeJob:
     """A module written out for IREE. The caller can free its own copy before `run`."""
 
     def __init__(
-        self, module: ir.Module, flags: Sequence[str], late_passes: Mapping[str, str] | None = None
+        self, module: ir.Module, flags: Sequence[str], pipelines: Mapping[str, str] | None = None
     ) -> None:
-        """IREE is stopped after each phase that `late_passes` has a pipeline for, and resumed."""
+        """IREE is stopped after each phase that `pipelines` has one for, and resumed."""
         is_stopped = any(flag.startswith("--compile-to") for flag in flags)
-        self._late_passes = {} if is_stopped else late_passes or {}
+        self._late_passes = (
+            {} if is_stopped else {**(pipelines or {}), **late_passes.for_module(module)}
+        )
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         self._parameters = Path(self._folder.name, "parameters.irpa")
@@ -100,7 +99,7 @@ class IreeJob:
         for phase, pipeline in self._late_passes.items():
             text = self._compile([*flags, f"--compile-to={phase}"], show_log)
             self.input = self.input.with_name("input.mlir")
-            _rewrite(text, self.input, PassManager(pipeline))
+            late_passes.rewrite(text, self.input, pipeline)
             flags = [*self.flags, f"--compile-from={phase}"]
         output = self._compile(flags, show_log)
         if self._parameters.exists() and zipfile.is_zipfile(output):
@@ -126,18 +125,6 @@ class IreeJob:
         error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
         error.add_note(keep_reproducer(self.input, flags, log))
         return error
-
-
-def _rewrite(source: Path, target: Path, passes: PassManager) -> None:
-    """Bytecode loses packed weights, so this is text. They are at its end, and pass by unread."""
-    with source.open("rb") as old, target.open("wb") as new:
-        code = b"".join(itertools.takewhile(lambda line: line != _WEIGHTS_START, old))
-        module = ir.Module.parse(code, new_context())
-        passes.run(module)
-        new.write(module.operation.get_asm(binary=True).partition(_WEIGHTS_START)[0])
-        if weights := old.read(1):
-            new.write(_WEIGHTS_START + weights)
-            shutil.copyfileobj(old, new)
 
 
 def describe_exit(status: int) -> str:

@@ -19,7 +19,7 @@ from tf2iree.mlir.parsing import parse
 from tf2iree.passes import syntax
 from tf2iree.passes.manager import PassManager
 from tf2iree.passes.native import NativePass
-from tf2iree.pipelines import backend
+from tf2iree.pipelines import backend, late_passes
 from tf2iree.pipelines.default import lowering_steps
 from tf2iree.pipelines.iree_flags import IreeFlags
 from tf2iree.pipelines.record_target import record_target
@@ -37,8 +37,16 @@ def compile_module(module: ir.Module, flags: IreeFlags) -> bytes:
     """Compiles a module that may be `tf` IR."""
     if is_tf_ir(module):
         _lower(module, flags)
+    is_stopped = flags.get("compile-to") or flags.get("compile-mode", "std") != "std"
+    pipelines = {} if is_stopped else late_passes.for_module(module)
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
-        return compile_file(backend.write_input(module, Path(folder)), flags)
+        file = backend.write_input(module, Path(folder))
+        for phase, pipeline in pipelines.items():
+            stopped, resumed = Path(folder, "stopped.mlir"), Path(folder, "resumed.mlir")
+            stopped.write_bytes(compile_file(file, flags.plus("compile-to", phase)))
+            late_passes.rewrite(stopped, resumed, pipeline)
+            file, flags = resumed, flags.plus("compile-from", phase)
+        return compile_file(file, flags)
 
 
 def compile_file(file: Path, flags: IreeFlags) -> bytes:

@@ -55,6 +55,9 @@ class IreeFlags:
     def only(self, *prefixes: str) -> IreeFlags:
         return IreeFlags(tuple(pair for pair in self.pairs if pair[0].startswith(prefixes)))
 
+    def plus(self, name: str, value: str) -> IreeFlags:
+        return IreeFlags((*self.pairs, (name, value)), self.inputs)
+
     def without(self, *names: str) -> IreeFlags:
         return IreeFlags(tuple(pair for pair in self.pairs if pair[0] not in names), self.inputs)
 
