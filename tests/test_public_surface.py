@@ -12,7 +12,7 @@ import typer
 from tf2iree.cli import app
 from tf2iree.passes import options, registry
 
-MODULES = ["", ".arrays", ".attributes", ".compat", ".compiler_ir", ".helpers"]
+MODULES = ["", ".arrays", ".arrays.sizes", ".attributes", ".compat", ".compiler_ir", ".helpers"]
 
 
 def describe(name, value):

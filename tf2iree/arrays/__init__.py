@@ -62,8 +62,8 @@ from tf2iree.arrays.procedures import Buffer, procedure
 from tf2iree.arrays.reductions import all, any, max, mean, min, prod, reduce, sum
 from tf2iree.arrays.reshaping import expand_dims, moveaxis, reshape, transpose
 from tf2iree.arrays.scopes import building
-from tf2iree.arrays.sizes import Shape, Size
 from tf2iree.arrays.slicing import concatenate, pad, slice_axis, stack, take_slice, update_slice
+from tf2iree.arrays.symbolic import Shape, Size
 from tf2iree.arrays.transcendental import (
     atan2,
     cos,

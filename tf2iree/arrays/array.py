@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from tf2iree import arrays  # The operators' functions are built on this class.
 from tf2iree.arrays import dtypes, sizes
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir.types import DType
 
@@ -31,18 +30,26 @@ def _both_ways(name: str) -> tuple[Callable[[Array, Operand], Array], ...]:
     return _operator(name), _operator(name, is_reflected=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Array:
-    """An immutable tensor with a known dtype and rank. Either `known` or `value` is set."""
+    """An immutable tensor with a known dtype and rank. Rules get arrays from functions such as
+    `constant` and `tabulate`, and do not call this class."""
 
-    dtype: DType
-    shape: Shape
-    known: NDArray[Any] | None = None
-    """The elements, if they are constants, or sizes in an array of objects."""
-    value: ir.Value | None = None
-    """A signless tensor; inside a kernel, a scalar. Loop indices are `index`, and pass as int64."""
-
+    __slots__ = ("_known", "_value", "dtype", "shape")
     __array_ufunc__ = None  # NumPy's values then leave their operators to ours.
+
+    def __init__(
+        self,
+        dtype: DType,
+        shape: Shape,
+        known: NDArray[Any] | None = None,
+        value: ir.Value | None = None,
+    ) -> None:
+        self.dtype = dtype
+        self.shape = shape
+        self._known = known
+        """The elements, if they are constants, or sizes in an array of objects."""
+        self._value = value
+        """Or else a signless tensor; in a kernel, a scalar. An `index` passes as `int64`."""
 
     @property
     def ndim(self) -> int:
@@ -59,13 +66,13 @@ class Array:
 
     @property
     def is_constant(self) -> bool:
-        return self.known is not None and self.known.dtype != object
+        return self._known is not None and self._known.dtype != object
 
     def as_numpy(self) -> NDArray[Any]:
         """The elements. Like the other `as_` methods, it refuses the op where it cannot answer."""
-        if self.known is None or not self.is_constant:
+        if self._known is None or not self.is_constant:
             raise InvalidValueError("needs a constant for an operand that is computed at run time")
-        return self.known
+        return self._known
 
     def as_ints(self) -> tuple[int, ...]:
         return tuple(int(item) for item in self.as_numpy().flat)
@@ -164,9 +171,19 @@ def asarray(x: Operand, dtype: DTypeLike | None = None) -> Array:
     return constant(x, dtype)
 
 
+def is_known(x: Array) -> bool:
+    """Whether each element is a constant or a size, so that reading it waits for no device."""
+    return x._known is not None
+
+
+def is_tracked(x: Array) -> bool:
+    """Whether the array is known, and so small that the host can work on it element by element."""
+    return x._known is not None and x._known.size <= MOST_TRACKED
+
+
 def rearranged(move: Callable[..., Any], *operands: Array) -> Array | None:
     """Applies a NumPy function that only moves elements, if all of them are known."""
-    knowns = [x.known for x in operands if x.known is not None]
+    knowns = [x._known for x in operands if x._known is not None]
     if len(knowns) < len(operands):
         return None
     if all(x.is_constant for x in operands):

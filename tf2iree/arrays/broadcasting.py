@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from iree.compiler import ir
 
 from tf2iree import arrays
-from tf2iree.arrays import scopes, sizes
-from tf2iree.arrays.array import Array, rearranged, refuse
+from tf2iree.arrays import scopes, sizes, symbolic
+from tf2iree.arrays.array import Array, is_known, rearranged, refuse
 from tf2iree.arrays.checks import require
 from tf2iree.arrays.loop_nests import Access, full, generate, tabulate
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
-from tf2iree.arrays.values import is_static
+from tf2iree.arrays.symbolic import Shape, Size
+from tf2iree.arrays.values import is_static, to_value
 
 STRETCH = "tf2iree.stretch"
 """Marks the op that repeats the axes that are 1 at run time. Kernels read through it."""
@@ -28,7 +29,7 @@ def broadcast_shapes(*shapes: Sequence[Size]) -> Shape:
     """The shape that these broadcast to; requires that they do."""
     result = []
     for axis in itertools.zip_longest(*map(reversed, shapes), fillvalue=1):
-        size = functools.reduce(sizes.broadcast, axis)
+        size = functools.reduce(_broadcast_size, axis)
         for member in axis:
             _require_fit(member, size, shapes)
         result.append(size)
@@ -78,8 +79,8 @@ def stretch(x: Array, shape: Sequence[Size]) -> Array:
 
     def emit() -> Array:
         result = tabulate(shape, element)
-        if result.value is not None and x.known is None:
-            result.value.owner.attributes[STRETCH] = ir.UnitAttr.get()
+        if not is_known(result) and not is_known(x):
+            to_value(result).owner.attributes[STRETCH] = ir.UnitAttr.get()
         return result
 
     return scopes.current().once((STRETCH, x, tuple(shape)), emit)
@@ -89,6 +90,22 @@ def _require_fit(size: Size, wanted: Size, shapes: Sequence[Sequence[Size]]) -> 
     if size == wanted:
         return
     described = " and ".join(str(list(shape)) for shape in shapes)
-    for member in sizes.broadcast_members(size) if isinstance(size, Symbolic) else (size,):
+    for member in _members(size):
         fits = sizes.equal(member, wanted) | sizes.equal(member, 1)
         require(fits, f"shapes do not broadcast: {described}")
+
+
+def _broadcast_size(a: Size, b: Size) -> Size:
+    """The size of two axes that broadcast. Doing it again with either changes nothing."""
+    if a == 1 or b == 1 or a == b:
+        return b if a == 1 else a
+    if isinstance(a, int) or isinstance(b, int):
+        return a if isinstance(a, int) else b
+    members = {*_members(a), *_members(b)}
+    ordered = sorted(members, key=lambda size: [[x.age for x in m] for m in symbolic.terms(size)])
+    return symbolic.apply("broadcast", tuple(ordered), 0, math.inf)
+
+
+def _members(size: Size) -> tuple[Size, ...]:
+    """The sizes that are each known to be `size` or 1."""
+    return symbolic.operands_of("broadcast", size) or (size,)

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes, sizes
-from tf2iree.arrays.array import Array, asarray, from_sizes, refuse
+from tf2iree.arrays import dtypes, scopes, symbolic
+from tf2iree.arrays.array import Array, asarray, from_sizes, is_known, refuse
 from tf2iree.arrays.size_values import index_value
-from tf2iree.arrays.sizes import Size, Symbolic
+from tf2iree.arrays.symbolic import Size, Symbolic
 from tf2iree.arrays.values import (
+    assume_shape,
     from_value,
     index_array,
     is_index,
@@ -53,7 +54,7 @@ def carrier_of(value: Any) -> Carrier:
         is_size = isinstance(value, Symbolic | int) and not isinstance(value, bool)
         return ScalarCarrier(x.dtype, is_size or is_index(x))
     if _is_counter(x):
-        return CounterCarrier(x.dtype, sizes.bounds(x.as_size())[0] >= 0)
+        return CounterCarrier(x.dtype, symbolic.is_natural(x.as_size()))
     return TensorCarrier.of(x)
 
 
@@ -92,7 +93,7 @@ class CounterCarrier(Carrier):
         x = asarray(value, self.dtype)
         if not _is_counter(x) or not _grows_slowly(x.as_size()):
             return TensorCarrier(self.dtype, ()).widened(x)
-        return CounterCarrier(self.dtype, self.is_natural and sizes.bounds(x.as_size())[0] >= 0)
+        return CounterCarrier(self.dtype, self.is_natural and symbolic.is_natural(x.as_size()))
 
     def types(self) -> list[ir.Type]:
         return [ir.IndexType.get()]
@@ -103,7 +104,7 @@ class CounterCarrier(Carrier):
     def unpack(self, values: Iterator[ir.Value]) -> Array:
         low = 0 if self.is_natural or self.dtype == dtypes.BOOL else -math.inf
         high = 1 if self.dtype == dtypes.BOOL else math.inf
-        return from_sizes(sizes.of_value(next(values), low, high), self.dtype)
+        return from_sizes(symbolic.of_value(next(values), low, high), self.dtype)
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ class TensorCarrier(Carrier):
 
     @classmethod
     def of(cls, x: Array) -> TensorCarrier:
-        return cls(x.dtype, tuple(size if sizes.is_visible(size) else None for size in x.shape))
+        return cls(x.dtype, tuple(size if symbolic.is_visible(size) else None for size in x.shape))
 
     def widened(self, value: Any) -> TensorCarrier:
         x = asarray(value, self.dtype)
@@ -133,25 +134,25 @@ class TensorCarrier(Carrier):
     def unpack(self, values: Iterator[ir.Value]) -> Array:
         x = from_value(next(values), self.dtype)
         shape = (new if old is None else old for old, new in zip(self.shape, x.shape, strict=True))
-        return Array(x.dtype, tuple(shape), x.known, x.value)
+        return assume_shape(x, tuple(shape))
 
 
 def _is_counter(x: Array) -> bool:
     is_small = not x.is_constant or x.size != 1 or bool(np.abs(x.as_numpy()) < 2**30)
     is_integer = x.dtype in (dtypes.BOOL, dtypes.INT32, dtypes.INT64)
-    return x.known is not None and x.ndim == 0 and is_integer and is_small
+    return is_known(x) and x.ndim == 0 and is_integer and is_small
 
 
 def _grows_slowly(size: Size) -> bool:
     """Anything but a step from one changing value could overflow, which only the device mimics."""
     changing = [
         (monomial, factor)
-        for monomial, factor in sizes.terms(size).items()
-        if not sizes.is_visible(Symbolic({monomial: 1}))
+        for monomial, factor in symbolic.terms(size).items()
+        if not symbolic.is_visible(Symbolic({monomial: 1}))
     ]
-    low, high = sizes.bounds(size)
+    low, high = symbolic.bounds(size)
     if high - low < 2**30 or not changing:
         return True
     (monomial, factor), *others = changing
     is_step = not others and factor == 1 and len(monomial) == 1 and not monomial[0].operands
-    return is_step and abs(sizes.terms(size).get((), 0)) <= 2**10
+    return is_step and abs(symbolic.terms(size).get((), 0)) <= 2**10

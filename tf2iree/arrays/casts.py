@@ -26,8 +26,8 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
         refuse(f"IREE cannot hold {target}")
     if target == dtypes.BOOL:
         return arrays.real(x) != 0
-    if x.known is not None and not x.is_constant and target in (dtypes.INT32, dtypes.INT64):
-        return from_sizes(x.known, target)
+    if x._known is not None and not x.is_constant and target in (dtypes.INT32, dtypes.INT64):
+        return from_sizes(x._known, target)
 
     def fold(known: Any) -> Any:
         known = known if target.kind == "c" else known.real

@@ -10,7 +10,7 @@ from tf2iree import arrays
 from tf2iree.arrays import scopes, sizes
 from tf2iree.arrays.array import Array, refuse
 from tf2iree.arrays.size_values import condition_value
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.arrays.values import assume_shape
 from tf2iree.mlir import ops
 from tf2iree.mlir.checks import fail_unless

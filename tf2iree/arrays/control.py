@@ -8,11 +8,11 @@ from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.arrays import counting, dtypes, scopes, sizes
+from tf2iree.arrays import counting, dtypes, scopes, sizes, symbolic
 from tf2iree.arrays.array import Array, Operand, asarray, refuse
 from tf2iree.arrays.carriers import Carrier, carrier_of
 from tf2iree.arrays.size_values import condition_value, index_value
-from tf2iree.arrays.sizes import Size
+from tf2iree.arrays.symbolic import Size
 from tf2iree.arrays.values import index_array, scalar_index, scalar_value
 from tf2iree.mlir import ops
 
@@ -54,7 +54,7 @@ def _trace(
         with draft.scope.entered():
             arguments = list(draft.block.arguments)
             current = _unpack(carriers, arguments[bool(limits) :])
-            index = [sizes.of_value(arguments[0], low=0, below=limits)] if limits else []
+            index = [symbolic.of_value(arguments[0], low=0, below=limits)] if limits else []
             results = body(*index, *current)
         if (widened := _widened(carriers, results)) == carriers:
             with draft.scope.entered():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import sizes
+from tf2iree.arrays import symbolic
 from tf2iree.arrays.formulas import map_elements
 from tf2iree.mlir import ops
 
@@ -15,6 +15,6 @@ def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
     with xp.building(point):
         one = ops.integer(1)
         hidden = ops.create("util.optimization_barrier", [one], [one.type]).result
-        flag, x = xp.from_sizes(sizes.of_value(hidden, 0, 1), "int32"), xp.from_value(value)
+        flag, x = xp.from_sizes(symbolic.of_value(hidden, 0, 1), "int32"), xp.from_value(value)
         copy = map_elements(lambda each: xp.where(flag != 0, each, flag.astype(x.dtype)), [x])
         return xp.to_value(copy, value.type)

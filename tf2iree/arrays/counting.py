@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tf2iree.arrays import sizes
-from tf2iree.arrays.array import Array, asarray, from_sizes
-from tf2iree.arrays.sizes import Size
+from tf2iree.arrays import sizes, symbolic
+from tf2iree.arrays.array import Array, asarray, from_sizes, is_known
+from tf2iree.arrays.symbolic import Size
 
 
 def steps(current: Sequence[Any], results: Sequence[Any]) -> dict[int, int]:
@@ -15,7 +15,7 @@ def steps(current: Sequence[Any], results: Sequence[Any]) -> dict[int, int]:
     return {
         position: step
         for position, (old, new) in enumerate(zip(current, results, strict=True))
-        if isinstance(old, Array) and old.kind == "i" and old.known is not None and not old.shape
+        if isinstance(old, Array) and old.kind == "i" and is_known(old) and not old.shape
         if isinstance(step := asarray(new).as_size() - old.as_size(), int)
     }
 
@@ -24,19 +24,19 @@ def limits(
     goes_on: Array, tested: Sequence[Any], initial: Sequence[Any], steps: Mapping[int, int]
 ) -> list[Size]:
     """The loop runs as often as the least of these says. Empty if that depends on anything else."""
-    if goes_on.known is None or not steps:
+    if not is_known(goes_on) or not steps:
         return []
     found = []
     for condition in _conjuncts(goes_on.as_size()):
-        if not (operands := sizes.operands_of("positive", condition)):
+        if not (operands := symbolic.operands_of("positive", condition)):
             return []
         room, shrinkage = operands[0], 0
         for position, step in steps.items():
             counter = tested[position].as_size()
-            factor = sizes.terms(room).get(next(iter(sizes.terms(counter))), 0)
+            factor = symbolic.terms(room).get(next(iter(symbolic.terms(counter))), 0)
             room += (asarray(initial[position]).as_size() - counter) * factor
             shrinkage -= factor * step
-        if shrinkage <= 0 or not sizes.is_visible(room):
+        if shrinkage <= 0 or not symbolic.is_visible(room):
             return []
         found.append(sizes.ceil_divide(room, shrinkage))
     return found
@@ -48,5 +48,5 @@ def advanced(first: Any, distance: Size) -> Array:
 
 
 def _conjuncts(condition: Size) -> list[Size]:
-    parts = sizes.operands_of("min", condition)
+    parts = symbolic.operands_of("min", condition)
     return [each for part in parts for each in _conjuncts(part)] or [condition]

@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from tf2iree.arrays import dtypes
+from tf2iree.arrays.approximations import series
 from tf2iree.arrays.arithmetic import clip, floor, minimum, sqrt
 from tf2iree.arrays.array import Array, asarray, constant
 from tf2iree.arrays.control import for_loop
@@ -27,7 +28,6 @@ from tf2iree.arrays.floats import (
 )
 from tf2iree.arrays.formulas import scalar_op
 from tf2iree.arrays.logic import where
-from tf2iree.arrays.polynomials import series
 
 _LN_2 = sum(Fraction(1, k * 2**k) for k in range(1, 128))
 _MOST_MULTIPLIED = 8

@@ -10,11 +10,20 @@ from typing import Any, ParamSpec
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes, sizes
-from tf2iree.arrays.array import MOST_TRACKED, Array, Operand, asarray, constant, from_sizes, refuse
+from tf2iree.arrays import dtypes, scopes, sizes, symbolic
+from tf2iree.arrays.array import (
+    MOST_TRACKED,
+    Array,
+    Operand,
+    asarray,
+    constant,
+    from_sizes,
+    is_known,
+    refuse,
+)
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT, broadcast_access, broadcast_shapes
 from tf2iree.arrays.loop_nests import Results, generate
-from tf2iree.arrays.sizes import Size
+from tf2iree.arrays.symbolic import Size
 from tf2iree.arrays.values import index_array, is_index, scalar_index, scalar_value
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.types import DType
@@ -42,7 +51,7 @@ def elementwise(function: Callable[Parameters, Results]) -> Callable[Parameters,
             result = function(*given, **options)
             return tuple(map(narrowed, result)) if isinstance(result, tuple) else narrowed(result)
 
-        if scopes.in_kernel() or all(x.known is not None for x in operands):
+        if scopes.in_kernel() or all(map(is_known, operands)):
             return formula(*operands)
         return map_elements(formula, operands)
 
@@ -104,7 +113,7 @@ def evaluate(
     fold: Callable[..., Any], track: Callable[..., Size] | None, xs: Sequence[Array], dtype: DType
 ) -> Array | None:
     """The result without a dispatch, if the operands are known well enough."""
-    knowns = [x.known for x in xs if x.known is not None]
+    knowns = [x._known for x in xs if x._known is not None]
     if len(knowns) < len(xs):
         return None
     shape = tuple(map(int, broadcast_shapes(*(x.shape for x in xs))))
@@ -138,7 +147,7 @@ def scalar_op(name: str, *xs: Array, dtype: DType | None = None, **attributes: A
 
 def fits_index(x: Array) -> bool:
     """An `index` has 32 bits on some GPUs."""
-    return abs(x.as_int()) < 2**31 if x.is_constant else x.known is not None or is_index(x)
+    return abs(x.as_int()) < 2**31 if x.is_constant else is_known(x) or is_index(x)
 
 
 def _as_index(x: Array) -> Array:
@@ -148,9 +157,9 @@ def _as_index(x: Array) -> Array:
 
 
 def _as_scalar(x: Array) -> Array | None:
-    if x.known is None or x.known.size == 0:
+    if x._known is None or x._known.size == 0:
         return None
-    compact = _without_repeats(x.known)
+    compact = _without_repeats(x._known)
     return Array(x.dtype, (), compact.reshape(())) if compact.size == 1 else None
 
 
@@ -165,7 +174,7 @@ def _is_trackable(x: Array) -> bool:
 
 def _may_overflow(size: Size) -> bool:
     """The host's sizes do not wrap around. So what looks like hashing goes to the device."""
-    return isinstance(size, sizes.Symbolic) and any(
+    return isinstance(size, symbolic.Symbolic) and any(
         abs(factor) > (2**24 if monomial else 2**30)
         or (len(monomial) != len(set(monomial)) and len(monomial) > 2)
         for monomial, factor in size.terms.items()

@@ -14,6 +14,7 @@ from tf2iree.arrays.array import (
     Array,
     asarray,
     constant,
+    is_known,
     normalize_axis,
     rearranged,
     refuse,
@@ -22,8 +23,8 @@ from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
 from tf2iree.arrays.checks import require, same_shape
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.loop_nests import Access, generate, loop_index, tabulate
-from tf2iree.arrays.sizes import Shape, Size
 from tf2iree.arrays.slicing import replaced, slice_axis, take_slice
+from tf2iree.arrays.symbolic import Shape, Size
 from tf2iree.arrays.values import is_static
 
 
@@ -93,10 +94,10 @@ def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0)
     size = x.shape[axis]
     require((size > 0) | sizes.equal(indices.size, 0), "an index is out of range")
     shape = replaced((*batch, *x.shape[batch_dims:]), axis, *indices.shape[batch_dims:])
-    if not batch_dims and indices.known is not None and indices.size == 1:
+    if not batch_dims and is_known(indices) and indices.size == 1:
         return slice_axis(x, axis, sizes.clamp(indices.as_size(), 0, size - 1), 1).reshape(*shape)
-    is_known = not batch_dims and indices.is_constant and x.known is not None
-    if is_known and sizes.product(shape) <= max(int(x.size), LARGEST_GROWN_CONSTANT):
+    can_fold = not batch_dims and indices.is_constant and is_known(x)
+    if can_fold and sizes.product(shape) <= max(int(x.size), LARGEST_GROWN_CONSTANT):
         folded = rearranged(lambda known: known.take(indices.as_numpy(), axis, mode="clip"), x)
         if folded is not None:
             return folded

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from tf2iree.arrays import scopes
 from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
 from tf2iree.arrays.size_values import dynamic_values, index_value
-from tf2iree.arrays.sizes import Size, Symbolic
+from tf2iree.arrays.symbolic import Size, Symbolic
 from tf2iree.arrays.values import (
     emit,
     empty,
@@ -111,7 +111,7 @@ def filled(shape: Sequence[Size], scalar: Array) -> Array:
     result = emit(
         "linalg.fill", operands, tuple(shape), scalar.dtype, regions=1, operandSegmentSizes=segments
     )
-    block = ops.producer(result.value).regions[0].blocks.append(*[operands[0].type] * 2)  # type: ignore[union-attr]
+    block = to_value(result).owner.regions[0].blocks.append(*[operands[0].type] * 2)
     with ir.InsertionPoint(block):
         ops.create("linalg.yield", [block.arguments[0]])
     return result

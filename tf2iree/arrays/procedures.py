@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes, sizes
+from tf2iree.arrays import dtypes, scopes, symbolic
 from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
 from tf2iree.arrays.complex_numbers import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
 from tf2iree.arrays.formulas import map_elements
 from tf2iree.arrays.logic import where
 from tf2iree.arrays.size_values import dynamic_values, index_value
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.arrays.values import (
     from_value,
     index_array,
@@ -67,29 +67,29 @@ class Buffer:
 
     dtype: DType
     shape: Shape
-    memory: ir.Value | None
+    _memory: ir.Value | None
     """Flat; `None` if it has no elements. A bool is a byte, and a complex number two floats."""
 
     def __getitem__(self, key: Any) -> Array:
-        if self.memory is None:
+        if self._memory is None:
             return asarray(0, self.dtype)
         stored = _stored_dtype(self.dtype)
         parts = [
-            ops.create("memref.load", [self.memory, address], [types.signless_type(stored)]).result
+            ops.create("memref.load", [self._memory, address], [types.signless_type(stored)]).result
             for address in self._addresses(key)
         ]
         scalars = [Array(stored, (), value=part) for part in parts]
         return make_complex(*scalars) if len(scalars) == 2 else scalars[0].astype(self.dtype)
 
     def __setitem__(self, key: Any, value: Operand) -> None:
-        if self.memory is None:
+        if self._memory is None:
             return
         x = asarray(value, self.dtype)
         if x.dtype != self.dtype and not (x.kind in "iu" and self.dtype.kind in "iu"):
             refuse(f"a buffer of {self.dtype} cannot take {x.dtype}")
         parts = [real(x), imag(x)] if x.kind == "c" else [x.astype(_stored_dtype(self.dtype))]
         for part, address in zip(parts, self._addresses(key), strict=True):
-            ops.create("memref.store", [scalar_value(part), self.memory, address])
+            ops.create("memref.store", [scalar_value(part), self._memory, address])
 
     def _addresses(self, key: Any) -> list[ir.Value]:
         flat = index_array(index_value(0))
@@ -175,7 +175,9 @@ def _opaque_copy(x: Array) -> Array:
     root = scopes.root()
     with root.entered(ir.InsertionPoint.at_block_begin(root.point.block)):
         one = ops.integer(1)
-        hidden = sizes.of_value(ops.create("util.optimization_barrier", [one], [one.type]).result)
+        hidden = symbolic.of_value(
+            ops.create("util.optimization_barrier", [one], [one.type]).result
+        )
     return map_elements(lambda element: where(hidden > 0, element, constant(0, x.dtype)), [x])
 
 

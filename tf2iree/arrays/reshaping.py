@@ -8,13 +8,13 @@ from itertools import pairwise
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import scopes, sizes
+from tf2iree.arrays import scopes, sizes, symbolic
 from tf2iree.arrays.array import Array, normalize_axis, rearranged, refuse
 from tf2iree.arrays.checks import require
 from tf2iree.arrays.copies import opaque_copy
 from tf2iree.arrays.loop_nests import Access, generate, zeros
 from tf2iree.arrays.size_values import dynamic_values
-from tf2iree.arrays.sizes import Shape, Size
+from tf2iree.arrays.symbolic import Shape, Size
 from tf2iree.arrays.values import assume_shape, emit, is_static, tensor_type, to_value
 from tf2iree.mlir import ops
 
@@ -26,8 +26,8 @@ def reshape(x: Array, shape: Sequence[Size]) -> Array:
         return x
     matches = sizes.equal(x.size, sizes.product(shape))
     require(matches, f"{x} cannot be reshaped to {list(shape)}")
-    if isinstance(matches, sizes.Symbolic) and x.value is not None and scopes.current().parent:
-        x = _fenced(x, x.value)
+    if isinstance(matches, symbolic.Symbolic) and x._value is not None and scopes.current().parent:
+        x = _fenced(x, x._value)
     return assume_reshape(x, shape)
 
 

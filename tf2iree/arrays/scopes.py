@@ -15,7 +15,7 @@ from tf2iree.mlir import ops
 
 if TYPE_CHECKING:
     from tf2iree.arrays.array import Array
-    from tf2iree.arrays.sizes import Symbolic
+    from tf2iree.arrays.symbolic import Symbolic
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ import functools
 
 from iree.compiler import ir
 
-from tf2iree.arrays import scopes, sizes
-from tf2iree.arrays.sizes import Atom, Size, Symbolic
+from tf2iree.arrays import scopes, symbolic
+from tf2iree.arrays.symbolic import Atom, Size, Symbolic
 from tf2iree.mlir import ops
 
 _PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sgt": 4}
@@ -27,7 +27,7 @@ def condition_value(condition: Size) -> ir.Value:
     return _compare("ne", index_value(condition), 0)
 
 
-def dynamic_values(shape: sizes.Shape) -> list[ir.Value]:
+def dynamic_values(shape: symbolic.Shape) -> list[ir.Value]:
     """The values of the unknown sizes, which is what MLIR's ops take beside a type."""
     return [index_value(size) for size in shape if isinstance(size, Symbolic)]
 
@@ -95,7 +95,7 @@ def _floor_divide(dividend: Size, divisor: Size) -> ir.Value:
     if isinstance(divisor, Symbolic):  # A check reports a zero; the process must survive it.
         b = _select(_compare("eq", b, 0), index_value(1), b)
     quotient = _binary("divsi", a, b)
-    if sizes.bounds(dividend)[0] >= 0 and sizes.bounds(divisor)[0] >= 0:
+    if symbolic.is_natural(dividend) and symbolic.is_natural(divisor):
         return quotient
     sign = _select(_compare("slt", b, 0), index_value(-1), index_value(1))
     was_rounded_up = _compare("slt", _binary("muli", _binary("remsi", a, b), sign), 0)

@@ -1,154 +1,34 @@
-"""Sizes that are known only at run time, as polynomials that simplify at compile time.
+"""Functions of sizes. A size is an `int`, or symbolic if it is known only at run time.
 
-`==` asks whether two sizes are the same expression. `<`, `equal` and their kin give a condition: a
-`bool` where that is known now, and otherwise a size that is 0 or 1.
+Both kinds take `+`, `-`, `*`, `//` and `%`. `==` asks whether two sizes are the same expression.
+`<`, `equal` and their kin give a condition: a `bool` where that is known now, and otherwise a size
+that is 0 or 1. Conditions combine with `&` and `|`, and `1 - condition` is the opposite of one.
 """
 
 from __future__ import annotations
 
-import functools
-import itertools
 import math
-import weakref
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from collections.abc import Iterable
 
-from iree.compiler import ir
+from tf2iree.arrays.size_division import ceil_divide
+from tf2iree.arrays.symbolic import (
+    Size,
+    Symbolic,
+    apply,
+    bounds,
+    polynomial,
+    terms,
+)
 
-from tf2iree.arrays import scopes
-from tf2iree.errors import InvalidValueError
-
-
-@dataclass(frozen=True, eq=False)
-class Atom:
-    """What polynomials cannot take apart: an SSA value, or an operation such as `min`."""
-
-    operation: str
-    operands: tuple[Size, ...]
-    low: float
-    high: float
-    defined_in: frozenset[scopes.Scope]
-    value: ir.Value | None = None
-    ceilings: tuple[Size, ...] = ()
-    """Sizes that it stays below, as a loop's index does its count."""
-    serial: int = field(default_factory=itertools.count().__next__)
-
-    @functools.cached_property
-    def age(self) -> tuple[int, int]:
-        """Sorts atoms by the newest value that they need, so that outer loops' terms come first."""
-        atoms = (atom for size in self.operands for monomial in terms(size) for atom in monomial)
-        return max((atom.age[0] for atom in atoms), default=self.serial), self.serial
-
-
-Monomial: TypeAlias = tuple[Atom, ...]
-
-
-class Symbolic:
-    """A size that is not a plain integer."""
-
-    __array_ufunc__ = None  # NumPy's integers then leave their operators to ours.
-
-    def __init__(self, terms: Mapping[Monomial, int]) -> None:
-        self.terms = dict(sorted(terms.items(), key=_ages) if len(terms) > 1 else terms.items())
-        self._hash = hash(tuple(self.terms.items()))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Symbolic) and self.terms == other.terms
-
-    def __repr__(self) -> str:
-        return "?"
-
-    def __bool__(self) -> bool:
-        return bool(self.__index__())
-
-    def __index__(self) -> int:
-        raise InvalidValueError("needs a size that is unknown until run time; fix it with `shapes`")
-
-    def __add__(self, other: Size) -> Size:
-        if not _is_size(other):
-            return NotImplemented
-        return self if other == 0 else _polynomial([*self.terms.items(), *terms(other).items()])
-
-    def __mul__(self, other: Size) -> Size:
-        if not _is_size(other):
-            return NotImplemented
-        if other == 1:
-            return self
-        pairs = itertools.product(self.terms.items(), terms(other).items())
-        return _polynomial((_monomial(a + b), m * n) for (a, m), (b, n) in pairs)
-
-    def __neg__(self) -> Size:
-        return self * -1
-
-    def __sub__(self, other: Size) -> Size:
-        return self + -other if _is_size(other) else NotImplemented
-
-    def __rsub__(self, other: int) -> Size:
-        return -self + other
-
-    def __floordiv__(self, other: Size) -> Size:
-        return _floor_divide(self, other) if _is_size(other) else NotImplemented
-
-    def __rfloordiv__(self, other: int) -> Size:
-        return _floor_divide(other, self)
-
-    def __mod__(self, other: Size) -> Size:
-        return _modulo(self, other) if _is_size(other) else NotImplemented
-
-    def __rmod__(self, other: int) -> Size:
-        return _modulo(other, self)
-
-    def __lt__(self, other: Size) -> Size:
-        return _is_positive(other - self) if _is_size(other) else NotImplemented
-
-    def __gt__(self, other: Size) -> Size:
-        return _is_positive(self - other) if _is_size(other) else NotImplemented
-
-    def __le__(self, other: Size) -> Size:
-        return self < other + 1 if _is_size(other) else NotImplemented
-
-    def __ge__(self, other: Size) -> Size:
-        return self > other - 1 if _is_size(other) else NotImplemented
-
-    def __and__(self, other: Size) -> Size:
-        return minimum(self, other) if _is_size(other) else NotImplemented
-
-    def __or__(self, other: Size) -> Size:
-        return maximum(self, other) if _is_size(other) else NotImplemented
-
-    __radd__ = __add__
-    __rmul__ = __mul__
-    __rand__ = __and__
-    __ror__ = __or__
-
-
-Size: TypeAlias = int | Symbolic
-Shape: TypeAlias = tuple[Size, ...]
-
-
-def of_value(
-    value: ir.Value, low: float = -math.inf, high: float = math.inf, below: Iterable[Size] = ()
-) -> Symbolic:
-    """The size that an `index` value of the current scope holds."""
-    atom = Atom("value", (), low, high, frozenset([scopes.current()]), value, tuple(below))
-    return Symbolic({(atom,): 1})
+__all__ = ["ceil_divide", "clamp", "equal", "maximum", "minimum", "product", "total", "where"]
 
 
 def product(factors: Iterable[Size]) -> Size:
-    return functools.reduce(lambda a, b: a * b, factors, _ONE)
+    return math.prod(factors)
 
 
 def total(summands: Iterable[Size]) -> Size:
-    return _polynomial(term for summand in summands for term in terms(summand).items())
-
-
-def ceil_divide(a: Size, b: Size) -> Size:
-    return (a + b - 1) // b
+    return polynomial(term for summand in summands for term in terms(summand).items())
 
 
 def minimum(a: Size, b: Size) -> Size:
@@ -156,7 +36,7 @@ def minimum(a: Size, b: Size) -> Size:
     if high <= 0 or low >= 0:
         return a if high <= 0 else b
     lows, highs = zip(bounds(a), bounds(b), strict=True)
-    return _apply("min", (a, b), min(lows), min(highs))
+    return apply("min", (a, b), min(lows), min(highs))
 
 
 def maximum(a: Size, b: Size) -> Size:
@@ -164,7 +44,7 @@ def maximum(a: Size, b: Size) -> Size:
     if high <= 0 or low >= 0:
         return a if low >= 0 else b
     lows, highs = zip(bounds(a), bounds(b), strict=True)
-    return _apply("max", (a, b), max(lows), max(highs))
+    return apply("max", (a, b), max(lows), max(highs))
 
 
 def clamp(size: Size, low: Size, high: Size) -> Size:
@@ -175,7 +55,7 @@ def equal(a: Size, b: Size) -> Size:
     low, high = bounds(a - b)
     if low > 0 or high < 0 or low == high:
         return low == 0
-    return _apply("zero", (a - b,), 0, 1)
+    return apply("zero", (a - b,), 0, 1)
 
 
 def where(condition: Size, a: Size, b: Size) -> Size:
@@ -184,154 +64,4 @@ def where(condition: Size, a: Size, b: Size) -> Size:
     if a == b:
         return a
     lows, highs = zip(bounds(a), bounds(b), strict=True)
-    return _apply("where", (condition, a, b), min(lows), max(highs))
-
-
-def broadcast(a: Size, b: Size) -> Size:
-    """The size of two axes that broadcast. Doing it again with either changes nothing."""
-    if a == 1 or b == 1 or a == b:
-        return b if a == 1 else a
-    if isinstance(a, int) or isinstance(b, int):
-        return a if isinstance(a, int) else b
-    members = {*broadcast_members(a), *broadcast_members(b)}
-    ordered = sorted(members, key=lambda size: [[x.age for x in m] for m in terms(size)])
-    return _apply("broadcast", tuple(ordered), 0, math.inf)
-
-
-def broadcast_members(size: Size) -> tuple[Size, ...]:
-    """The sizes that are each known to be `size` or 1."""
-    return operands_of("broadcast", size) or (size,)
-
-
-def operands_of(operation: str, size: Size) -> tuple[Size, ...]:
-    """Empty unless the size is just that operation."""
-    match list(terms(size).items()):
-        case [((atom,), 1)] if atom.operation == operation:
-            return atom.operands
-    return ()
-
-
-def terms(size: Size) -> Mapping[Monomial, int]:
-    return size.terms if isinstance(size, Symbolic) else {(): int(size)}
-
-
-def bounds(size: Size) -> tuple[float, float]:
-    """The least and the greatest value that the size can have."""
-    low, high = 0.0, 0.0
-    if not isinstance(size, Symbolic):
-        return size, size
-    for monomial, coefficient in size.terms.items():
-        ends: list[float] = [coefficient]
-        for atom in monomial:
-            ends = [end * b if end and b else 0 for end in ends for b in (atom.low, atom.high)]
-            ends = [min(ends), max(ends)]
-        low, high = low + ends[0], high + ends[-1]
-    for monomial, coefficient in size.terms.items():
-        for ceiling in monomial[0].ceilings if len(monomial) == 1 else ():
-            at_last = bounds(size + (ceiling - 1 - Symbolic({monomial: 1})) * coefficient)
-            low = max(low, at_last[0]) if coefficient < 0 else low
-            high = min(high, at_last[1]) if coefficient > 0 else high
-    return low, high
-
-
-def is_visible(size: Size) -> bool:
-    """Whether the current scope can compute the size; it cannot look into a loop or a branch."""
-    return _scopes_of([size]) <= set(scopes.current().outwards())
-
-
-_ONE: Size = 1
-_ATOMS: weakref.WeakValueDictionary[Any, Atom] = weakref.WeakValueDictionary()
-
-
-def _is_size(value: object) -> bool:
-    return hasattr(value, "__index__")
-
-
-def _monomial(atoms: Iterable[Atom]) -> Monomial:
-    return tuple(sorted(atoms, key=lambda atom: atom.age))
-
-
-def _ages(term: tuple[Monomial, int]) -> list[tuple[int, int]]:
-    return [atom.age for atom in term[0]]
-
-
-def _polynomial(summands: Iterable[tuple[Monomial, int]]) -> Size:
-    sums: dict[Monomial, int] = {}
-    for monomial, coefficient in summands:
-        sums[monomial] = sums.get(monomial, 0) + coefficient
-    sums = {monomial: coefficient for monomial, coefficient in sums.items() if coefficient}
-    return Symbolic(sums) if any(sums) else sums.get((), 0)
-
-
-def _scopes_of(operands: Iterable[Size]) -> frozenset[scopes.Scope]:
-    atoms = (atom for size in operands for monomial in terms(size) for atom in monomial)
-    return frozenset().union(*(atom.defined_in for atom in atoms))
-
-
-def _apply(operation: str, operands: tuple[Size, ...], low: float, high: float) -> Size:
-    if low == high:
-        return int(low)
-    new = Atom(operation, operands, low, high, _scopes_of(operands))
-    return Symbolic({(_ATOMS.setdefault((operation, *map(_fingerprint, operands)), new),): 1})
-
-
-def _fingerprint(size: Size) -> frozenset[tuple[int, ...]]:
-    """A key that holds no atom, since that would keep its module and all its weights alive."""
-    return frozenset(
-        (coefficient, *(atom.serial for atom in monomial))
-        for monomial, coefficient in terms(size).items()
-    )
-
-
-def _is_positive(size: Size) -> Size:
-    low, high = bounds(size)
-    return low > 0 if low > 0 or high <= 0 else _apply("positive", (size,), 0, 1)
-
-
-def _exact_quotient(a: Size, b: Size) -> Size | None:
-    """Tries the one-term divisor that each term of `a` must then hold, and checks the product."""
-    divisor, factor = max(terms(b).items(), key=lambda term: len(term[0]))
-    candidate = _polynomial(
-        (_monomial((Counter(monomial) - Counter(divisor)).elements()), coefficient // factor)
-        for monomial, coefficient in terms(a).items()
-        if Counter(monomial) >= Counter(divisor)
-    )
-    return candidate if candidate * b == a else None
-
-
-def _floor_divide(a: Size, b: Size) -> Size:
-    if b == 0:
-        raise InvalidValueError("integer division by zero")
-    if b == 1:
-        return a
-    if (quotient := _exact_quotient(a, b)) is not None:
-        return quotient
-    if isinstance(b, Symbolic) or b < 0:
-        is_natural = bounds(a)[0] >= 0 and bounds(b)[0] >= 0
-        return _apply("floordiv", (a, b), 0 if is_natural else -math.inf, math.inf)
-    if (split := _common_factor(a, b)) is not None:
-        return split[0] // (b // split[1])
-    whole = _polynomial((m, n // b) for m, n in terms(a).items() if n % b == 0 or not m)
-    rest = a - whole * b
-    low, high = (end // b if math.isfinite(end) else end for end in bounds(rest))
-    return whole + _apply("floordiv", (rest, int(b)), low, high)
-
-
-def _common_factor(a: Size, b: int) -> tuple[Size, int] | None:
-    """`a // factor`, for a factor that `b` shares with all of `a` but its constant.
-
-    Neighbours such as `7 * n + 2` and `7 * n + 3` then share their quotient and remainder by 28.
-    """
-    factor = math.gcd(b, *(n for monomial, n in terms(a).items() if monomial))
-    if factor == 1 or factor == b:
-        return None
-    return _polynomial((monomial, n // factor) for monomial, n in terms(a).items()), factor
-
-
-def _modulo(a: Size, b: Size) -> Size:
-    if isinstance(b, int) and b > 0 and (split := _common_factor(a, b)) is not None:
-        return split[0] % (b // split[1]) * split[1] + terms(a).get((), 0) % split[1]
-    rest = a - a // b * b
-    if isinstance(rest, int) or bounds(b)[0] < 0:
-        return rest
-    return _apply("same", (rest,), 0, max(bounds(b)[1] - 1, 0))
+    return apply("where", (condition, a, b), min(lows), max(highs))

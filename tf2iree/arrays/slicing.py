@@ -9,14 +9,22 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree.arrays import sizes
-from tf2iree.arrays.array import Array, Operand, asarray, normalize_axis, rearranged, refuse
+from tf2iree.arrays.array import (
+    Array,
+    Operand,
+    asarray,
+    is_known,
+    normalize_axis,
+    rearranged,
+    refuse,
+)
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
 from tf2iree.arrays.checks import same_shape
 from tf2iree.arrays.formulas import unify
 from tf2iree.arrays.loop_nests import full, tabulate, zeros
 from tf2iree.arrays.reshaping import expand_dims
 from tf2iree.arrays.size_values import dynamic_values
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.arrays.values import assume_shape, emit, empty, is_static, scalar_value, to_value
 from tf2iree.mlir import ops
 
@@ -55,7 +63,7 @@ def update_slice(x: Array, update: Array, starts: Sequence[Size]) -> Array:
         known[_box(starts, update.shape, (1,) * x.ndim)] = new
         return known
 
-    can_fold = is_static(starts) and x.known is not None and x.known.size <= LARGEST_GROWN_CONSTANT
+    can_fold = is_static(starts) and is_known(x) and int(x.size) <= LARGEST_GROWN_CONSTANT
     if can_fold and (folded := rearranged(write, x, update)) is not None:
         return folded
     return _box_op("tensor.insert_slice", [update, x], tuple(starts), update.shape, x.shape)
@@ -105,7 +113,7 @@ def pad(x: Array, widths: Sequence[tuple[Size, Size]], value: Operand = 0) -> Ar
     shape = tuple(low + n + high for n, (low, high) in zip(x.shape, widths, strict=True))
     if shape == x.shape:
         return x
-    if x.known is not None or 0 in x.shape or not fill.is_constant or x.kind == "c":
+    if is_known(x) or 0 in x.shape or not fill.is_constant or x.kind == "c":
         return update_slice(full(shape, fill), x, lows)
     scalar = scalar_value(fill)
     dynamic = [dynamic_values(lows), dynamic_values(highs)]

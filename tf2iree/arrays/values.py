@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,10 +10,10 @@ from iree.compiler import ir
 from numpy.typing import DTypeLike
 
 from tf2iree import arrays
-from tf2iree.arrays import dtypes, scopes, sizes
-from tf2iree.arrays.array import Array, constant, refuse
+from tf2iree.arrays import dtypes, scopes, symbolic
+from tf2iree.arrays.array import Array, constant, is_known, refuse
 from tf2iree.arrays.size_values import condition_value, dynamic_values, index_value
-from tf2iree.arrays.sizes import Shape, Size, Symbolic
+from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.mlir import ops, tensors, types
 from tf2iree.mlir.types import DType
 
@@ -50,8 +49,8 @@ def own_shape(value: ir.Value) -> Shape:
 def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:
     """The array as a signless tensor, or as one of `type_`, which may be unsigned or less exact."""
     value: ir.Value
-    if x.known is None:
-        value = x.value
+    if not is_known(x):
+        value = x._value
     elif x.is_constant:
         value = _constant_tensor(x)
     else:
@@ -92,7 +91,7 @@ def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
 
 def assume_shape(x: Array, shape: Sequence[Size]) -> Array:
     """The same array under other names for its sizes. The caller has checked that they agree."""
-    if x.known is not None:
+    if is_known(x):
         return x
     return Array(x.dtype, tuple(shape), value=to_value(x, tensor_type(tuple(shape), x.dtype)))
 
@@ -108,13 +107,13 @@ def is_static_and_empty(shape: Sequence[Size]) -> bool:
 def read_sizes(x: Array) -> Shape:
     if x.kind not in "iub":
         refuse(f"sizes must be integers, not {x.dtype}")
-    if x.known is not None:
-        return tuple(item if isinstance(item, Symbolic) else int(item) for item in x.known.flat)
-    return scopes.current().once(("sizes", x.value), lambda: _read_back(x))
+    if x._known is not None:
+        return tuple(item if isinstance(item, Symbolic) else int(item) for item in x._known.flat)
+    return scopes.current().once(("sizes", x._value), lambda: _read_back(x))
 
 
 def is_index(x: Array) -> bool:
-    return x.value is not None and isinstance(x.value.type, ir.IndexType)
+    return x._value is not None and isinstance(x._value.type, ir.IndexType)
 
 
 def scalar_value(x: Array) -> ir.Value:
@@ -124,20 +123,20 @@ def scalar_value(x: Array) -> ir.Value:
     type_ = types.signless_type(x.dtype)
     if x.is_constant:
         return _scalar_constant(x.as_numpy(), type_)
-    if x.known is not None and x.dtype == dtypes.BOOL:
+    if is_known(x) and x.dtype == dtypes.BOOL:
         return condition_value(x.as_size())
-    if x.known is not None or is_index(x):
+    if is_known(x) or is_index(x):
         return ops.create("arith.index_cast", [scalar_index(x)], [type_]).result
-    assert x.value is not None
-    return scalar_value(x[()]) if isinstance(x.value.type, ir.RankedTensorType) else x.value
+    assert x._value is not None
+    return scalar_value(x[()]) if isinstance(x._value.type, ir.RankedTensorType) else x._value
 
 
 def scalar_index(x: Array) -> ir.Value:
     """Inside a kernel, an integer scalar as an `index`."""
-    if x.known is not None:
+    if is_known(x):
         return index_value(x.as_size())
     if is_index(x):
-        return x.value
+        return x._value
     name = "arith.index_cast" if x.kind == "i" else "arith.index_castui"
     return ops.create(name, [scalar_value(x)], [ir.IndexType.get()]).result
 
@@ -148,7 +147,7 @@ def index_array(value: ir.Value) -> Array:
 
 def dimension(value: ir.Value, axis: int) -> Symbolic:
     size = ops.create("tensor.dim", [value, index_value(axis)], [ir.IndexType.get()]).result
-    return sizes.of_value(size, low=0)
+    return symbolic.of_value(size, low=0)
 
 
 def _constant_tensor(x: Array) -> ir.Value:
@@ -176,15 +175,15 @@ def _scalar_constant(number: Any, type_: ir.Type) -> ir.Value:
 
 def _tensor_of_sizes(x: Array) -> ir.Value:
     """One dispatch takes all the sizes; `tensor.from_elements` would upload them one by one."""
-    items = [arrays.from_sizes(size, x.dtype) for size in x.as_sizes()]
+    first, *others = (arrays.from_sizes(size, x.dtype) for size in x.as_sizes())
 
     def pick(position: Array) -> Array:
-        choices = enumerate(items[1:], 1)
-        return functools.reduce(
-            lambda rest, item: arrays.where(position == item[0], item[1], rest), choices, items[0]
-        )
+        picked = first
+        for number, item in enumerate(others, 1):
+            picked = arrays.where(position == number, item, picked)
+        return picked
 
-    return arrays.tabulate([len(items)], pick).reshape(*x.shape).value
+    return to_value(arrays.tabulate([x.size], pick).reshape(*x.shape))
 
 
 def _read_back(x: Array) -> Shape:
@@ -196,5 +195,5 @@ def _read_back(x: Array) -> Shape:
         operands = [to_value(wide), *map(index_value, position)]
         item = ops.create("tensor.extract", operands, [types.signless_type(wide.dtype)]).result
         item = ops.create("arith.index_cast", [item], [ir.IndexType.get()]).result
-        found.append(sizes.of_value(item, low, high))
+        found.append(symbolic.of_value(item, low, high))
     return tuple(found)

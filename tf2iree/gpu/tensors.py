@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Array, Shape, Size, scopes, sizes
+from tf2iree.arrays import Array, Shape, Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import index_array, scalar_index
 from tf2iree.mlir import ops, types
@@ -55,7 +55,7 @@ class Tensors:
             return ops.attribute(source, "value")
         if value not in self._sizes:
             with self._host.entered():
-                self._sizes[value] = sizes.of_value(value)
+                self._sizes[value] = symbolic.of_value(value)
         return self._sizes[value]
 
     def shape(self, tensor: ir.Value) -> Shape:

@@ -9,7 +9,8 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, scopes, sizes
+from tf2iree.arrays import Array, Size, scopes, sizes, symbolic
+from tf2iree.arrays.array import is_known
 from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.values import tensor_type
 from tf2iree.kernels.isa import Isa
@@ -42,8 +43,8 @@ class Kernel:
         with self._scope.entered():
             number = Executable.workgroup("id")
             self._prologue = ir.InsertionPoint(ops.producer(number))
-            high = sizes.bounds(sizes.product(counts))[1] - 1
-            yield digits(sizes.of_value(number, 0, high) if high else 0, counts)
+            high = symbolic.bounds(sizes.product(counts))[1] - 1
+            yield digits(symbolic.of_value(number, 0, high) if high else 0, counts)
         for position, (_, buffer) in enumerate(self._outputs):
             if position not in self._tied:
                 self._executable.make_last(buffer)
@@ -67,7 +68,9 @@ class Kernel:
 
     def input(self, x: Array) -> Pointer:
         """A bool is a byte."""
-        return self._scope.once(("input", x if x.value is None else x.value), lambda: self._pass(x))
+        return self._scope.once(
+            ("input", x if is_known(x) else xp.to_value(x)), lambda: self._pass(x)
+        )
 
     def update(self, x: Array) -> Pointer:
         """A result that starts as `x`."""
@@ -87,8 +90,10 @@ class Kernel:
             buffer = Executable.local_buffer(floats + FLOATS_IN_A_LINE)
             index = ir.IndexType.get()
             address = ops.create("memref.extract_aligned_pointer_as_index", [buffer], [index])
-            past_line = sizes.of_value(address.result, low=0) // 4 % FLOATS_IN_A_LINE
-            return Pointer(buffer, sizes.of_value(index_value(FLOATS_IN_A_LINE - past_line), low=0))
+            past_line = symbolic.of_value(address.result, low=0) // 4 % FLOATS_IN_A_LINE
+            return Pointer(
+                buffer, symbolic.of_value(index_value(FLOATS_IN_A_LINE - past_line), low=0)
+            )
 
     def stack(self, floats: int) -> Pointer:
         """Like `scratch`, for a few vectors."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, scopes, sizes
+from tf2iree.arrays import Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import condition_value, index_value
 from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops
@@ -92,7 +92,7 @@ def _inside(block: ir.Block) -> scopes.Scope:
 
 
 def _index(block: ir.Block, start: Size, stop: Size, step: Size) -> Size:
-    high = sizes.bounds(stop)[1] - 1
+    high = symbolic.bounds(stop)[1] - 1
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         high = range(start, stop, step)[-1]
-    return sizes.of_value(block.arguments[0], sizes.bounds(start)[0], high)
+    return symbolic.of_value(block.arguments[0], symbolic.bounds(start)[0], high)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Array, Size, sizes
+from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.formulas import Evaluator, Source, loader
 from tf2iree.kernels.isa import Isa
@@ -82,7 +82,7 @@ class _Block:
             self._compute([(source, room := self._room(source))])
             self._hold(source, room)
         tile = Tile.choose(
-            self._kernel.isa, int(min(sizes.bounds(self._cell.batch)[1], _ROWS)), columns
+            self._kernel.isa, int(min(symbolic.bounds(self._cell.batch)[1], _ROWS)), columns
         )
         Product.whole(tile, self._stop - self._first, depth, columns).emit(
             self._kernel,

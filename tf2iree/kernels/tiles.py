@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, sizes
+from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, panel_lanes, when
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
@@ -87,13 +87,13 @@ class Tile:
 
 def known_factor(size: Size) -> int:
     """A number that divides the size, whatever it is at run time."""
-    return math.gcd(*sizes.terms(size).values())
+    return math.gcd(*symbolic.terms(size).values())
 
 
 def typical(size: Size) -> int:
     """A guess to tune by. In `49 * n`, `n` is taken for a batch of 1; any other unknown for 128."""
     factor = known_factor(size)
-    is_batch = factor >= 7 and all(len(monomial) == 1 for monomial in sizes.terms(size))
+    is_batch = factor >= 7 and all(len(monomial) == 1 for monomial in symbolic.terms(size))
     return factor if isinstance(size, int) or is_batch else 128 * factor
 
 
@@ -122,7 +122,7 @@ def multiply(
 
     # Too few sums would wait for each other, so even and odd steps get their own.
     count, ways = len(sums), min(_SUMS_IN_FLIGHT // len(sums), 4)
-    if ways < 2 or sizes.bounds(depth)[1] < 4 * ways:
+    if ways < 2 or symbolic.bounds(depth)[1] < 4 * ways:
         return accumulate(0, depth, advance, sums)
 
     def advance_all(k: Size, all_: list[Vector]) -> list[Vector]:

@@ -9,10 +9,11 @@ from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Shape, Size, dtypes, sizes
+from tf2iree.arrays import Shape, Size, dtypes, sizes, symbolic
 from tf2iree.arrays.carriers import Carrier, TensorCarrier, carrier_of
 from tf2iree.arrays.size_values import index_value
-from tf2iree.lowering.lists import Common, Hint, TensorList, is_natural, shared
+from tf2iree.arrays.symbolic import is_natural
+from tf2iree.lowering.lists import Common, Hint, TensorList, shared
 from tf2iree.mlir.types import DType
 
 _MOST_ROWS_RESERVED = 4096
@@ -66,7 +67,7 @@ class ListCarrier(Carrier):
         return [*counter, *(packed for part, x in pairs for packed in part.pack(x))]
 
     def unpack(self, values: Iterator[ir.Value]) -> TensorList:
-        length = sizes.of_value(next(values), low=0) if self.length is None else self.length
+        length = symbolic.of_value(next(values), low=0) if self.length is None else self.length
         blank = TensorList(length, self.item_dtype, self.hint, self.longest)
         if self.common is None:
             return blank
@@ -91,17 +92,17 @@ class ListCarrier(Carrier):
 
 @carrier_of.register(TensorList)
 def _list_carrier(value: TensorList) -> ListCarrier:
-    hint = value.hint and tuple(size if sizes.is_visible(size) else -1 for size in value.hint)
+    hint = value.hint and tuple(size if symbolic.is_visible(size) else -1 for size in value.hint)
     return ListCarrier(
-        value.length if sizes.is_visible(value.length) else None,
+        value.length if symbolic.is_visible(value.length) else None,
         value.item_dtype,
         hint,
-        value.longest if sizes.is_visible(value.longest) else -1,
+        value.longest if symbolic.is_visible(value.longest) else -1,
         None if value.items is None else tuple(map(_allocatable, value.common)),
-        value.repeated if all(map(sizes.is_visible, value.repeated or ())) else None,
+        value.repeated if all(map(symbolic.is_visible, value.repeated or ())) else None,
     )
 
 
 def _allocatable(size: Size | None) -> Size | None:
     """The size, if it is valid outside the block that has checked it."""
-    return size if size is not None and sizes.is_visible(size) and is_natural(size) else None
+    return size if size is not None and symbolic.is_visible(size) and is_natural(size) else None

@@ -10,9 +10,10 @@ from typing import TypeAlias
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, Size, sizes
-from tf2iree.arrays.array import MOST_TRACKED
+from tf2iree.arrays import Array, Shape, Size, sizes, symbolic
+from tf2iree.arrays.array import is_tracked
 from tf2iree.arrays.size_values import index_value
+from tf2iree.arrays.symbolic import is_natural
 from tf2iree.arrays.values import assume_shape
 from tf2iree.lowering.scatters import Combine
 from tf2iree.mlir.types import DType
@@ -143,8 +144,7 @@ class TensorList:
         return grown.set(index, item)
 
     def push(self, item: Array) -> TensorList:
-        is_tracked = item.known is not None and item.kind == "i" and item.known.size <= MOST_TRACKED
-        numbers = item.as_sizes() if is_tracked else None
+        numbers = item.as_sizes() if item.kind == "i" and is_tracked(item) else None
         is_repeated = self.length == 0 or numbers == self.repeated
         if self.items is not None and self.items.shape[0] == self.longest:
             longer = replace(self, length=self.length + 1).set(self.length, item)
@@ -223,10 +223,6 @@ def check(condition: Size, message: str) -> None:
     xp.require(xp.from_sizes(condition, bool), message)
 
 
-def is_natural(size: Size) -> bool:
-    return sizes.bounds(size)[0] >= 0
-
-
 def shared(first: Common, second: Common) -> Common:
     if len(first) != len(second):
         xp.refuse("the items of a list must have one rank")
@@ -252,7 +248,7 @@ def _first_given(size: Size, fallback: Size) -> Size:
 def _settled(size: Size) -> Size:
     """A size that is still open fails the call. What follows sees it as unknown, not as 0."""
     check(size >= 0, _UNKNOWN_SHAPE)
-    return sizes.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
+    return symbolic.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
 
 
 def corner(x: Array, shape: Shape) -> Array:

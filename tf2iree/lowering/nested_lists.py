@@ -9,7 +9,7 @@ from typing import Any
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, sizes
+from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.arrays.carriers import Carrier, carrier_of
 from tf2iree.arrays.size_values import index_value
 from tf2iree.lowering.list_carriers import ListCarrier
@@ -90,7 +90,7 @@ class NestedCarrier(Carrier):
         return [index_value(nested.length), *parts]
 
     def unpack(self, values: Iterator[ir.Value]) -> NestedList:
-        length = sizes.of_value(next(values), low=0)
+        length = symbolic.of_value(next(values), low=0)
         columns = tuple(carrier.unpack(values) for carrier in self.columns)
         blanks = (TensorList(length),) * len(self.item.types() if self.item else ())
         return NestedList(length, self.item, columns or blanks)
@@ -106,7 +106,7 @@ def _nested_carrier(value: NestedList) -> Carrier:
 
 def _as_array(part: ir.Value) -> Array:
     if isinstance(part.type, ir.IndexType):
-        return xp.from_sizes(sizes.of_value(part), "int32")
+        return xp.from_sizes(symbolic.of_value(part), "int32")
     return xp.from_value(part)
 
 

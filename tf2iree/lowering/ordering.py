@@ -9,7 +9,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Operand, Size, dtypes, sizes
-from tf2iree.arrays.array import MOST_TRACKED
+from tf2iree.arrays.array import is_tracked
 
 
 def top_indices(
@@ -117,7 +117,7 @@ def scan(
     """The running totals along an axis. 16-bit floats accumulate in `float32`."""
     outer, length, inner = (sizes.product(part) for part in split_shape(x, axis))
     lanes, start = x.reshape(outer, length, inner), xp.constant(initial, dtypes.widened(x.dtype))
-    if x.known is not None and x.kind == "i" and 0 < x.known.size <= MOST_TRACKED:
+    if x.kind == "i" and is_tracked(x) and x.size != 0:
         order = slice(None, None, -1 if reverse else 1)
         steps = [lanes[:, n] for n in range(int(length))][order]
         totals = list(itertools.accumulate(steps, combine, initial=xp.full([outer, inner], start)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Size, dtypes, sizes
-from tf2iree.arrays.array import MOST_TRACKED
+from tf2iree.arrays.array import is_known, is_tracked
 
 Combine: TypeAlias = Callable[[Array, Array], Array]
 
@@ -29,7 +29,7 @@ def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = repla
     if 0 in (height, width, count):
         return x
     rows, updates = as_indices(rows).reshape(count), updates.reshape(count, width)
-    if rows.is_constant and _is_on_the_host(x) and _is_on_the_host(updates):
+    if rows.is_constant and is_tracked(x) and is_tracked(updates):
         flat = x.reshape(height, width)
         for row, update in zip(rows.as_ints(), updates, strict=True):
             if 0 <= row < height:
@@ -54,10 +54,6 @@ def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = repla
 
     (result,) = xp.procedure("scatter", work, x.reshape(height, width), workers=workers)
     return result.reshape(*x.shape)
-
-
-def _is_on_the_host(x: Array) -> bool:
-    return x.known is not None and x.known.size <= MOST_TRACKED
 
 
 def as_indices(x: Array) -> Array:
@@ -87,7 +83,7 @@ def flat_positions(indices: Array, shape: Sequence[Size]) -> Array:
             is_inside &= (coordinate >= 0) & (coordinate < size)
         return xp.where(is_inside, flat, -1)
 
-    if indices.known is not None or not shape:
+    if is_known(indices) or not shape:
         return xp.broadcast_to(position(indices[..., n] for n in range(len(shape))), batch)
     return xp.tabulate(batch, lambda *at: position(indices[(*at, n)] for n in range(len(shape))))
 

@@ -7,7 +7,7 @@ import string
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, dtypes, sizes
+from tf2iree.arrays import Array, Size, dtypes, sizes, symbolic
 from tf2iree.arrays.broadcasting import stretch
 from tf2iree.arrays.loop_nests import Access, accumulate, filled
 from tf2iree.nn.whole import emit_whole, plain_form
@@ -52,7 +52,7 @@ def contract(subscripts: str, a: Array, b: Array) -> Array:
     """Each letter is in two of the three terms or in all, and its sizes are known to agree."""
     left, right, output = split_subscripts(subscripts)
     known = dict(zip(left + right, a.shape + b.shape, strict=True))
-    is_small = sizes.bounds(sizes.product(known.values()))[1] <= 2**26
+    is_small = symbolic.bounds(sizes.product(known.values()))[1] <= 2**26
     if a.is_constant and b.is_constant and is_small:
         wide = [x.as_numpy().astype(dtypes.widened(x.dtype)) for x in (a, b)]
         return xp.constant(np.einsum(subscripts, *wide, optimize=True), a.dtype)

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays import Array, Shape, Size, sizes, symbolic
 from tf2iree.mlir import ops, tensors, types
 
 RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
@@ -94,7 +94,7 @@ class Graph:
                 self._sizes[index] = sizes.product(map(self.size, op.operands))
             else:
                 with xp.building(ir.InsertionPoint(self._module.body)):
-                    self._sizes[index] = sizes.of_value(index, low=0)
+                    self._sizes[index] = symbolic.of_value(index, low=0)
         return self._sizes[index]
 
     def mixed_sizes(self, op: ir.Operation, attribute: str, segment: int) -> Shape:

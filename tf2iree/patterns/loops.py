@@ -9,7 +9,7 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree import nn
-from tf2iree.arrays import Size, sizes
+from tf2iree.arrays import Size, sizes, symbolic
 from tf2iree.mlir import ops
 from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.graph import RESHAPES, Declined, Graph, expect, is_pure
@@ -80,4 +80,4 @@ def _hoist_projection(op: ir.Operation, loop: ir.Operation, graph: Graph) -> Non
         subscripts = f"{time}{left},{right}->{time}{output}"
         projected = nn.contract(subscripts, graph.array(sequence), graph.array(op.operands[1]))
     with graph.before(op):
-        graph.replace(op.result, xp.slice_axis(projected, 0, sizes.of_value(index), 1))
+        graph.replace(op.result, xp.slice_axis(projected, 0, symbolic.of_value(index), 1))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Shape, Size, sizes
+from tf2iree.arrays import Shape, Size, sizes, symbolic
 from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Graph, expect
 
@@ -100,7 +100,7 @@ class Addressing:
         if width == 1:
             return cls(tuple(runs), 0, offset)
         expect(
-            runs and sizes.bounds(runs[0][1]) in ((0, 0), (0, 1), (1, 1)),
+            runs and symbolic.bounds(runs[0][1]) in ((0, 0), (0, 1), (1, 1)),
             "an operand is read with a stride",
         )
         (length, step), *rest = runs

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Operand, Shape, dtypes
+from tf2iree.arrays import Array, Operand, Shape, dtypes, sizes
 from tf2iree.mlir.types import DType
 
 
@@ -62,7 +62,7 @@ def identity(shape: Shape, dtype: DType) -> Array:
 
 
 def diagonal(x: Array) -> Array:
-    return xp.tabulate([x.shape[0], xp.sizes.minimum(*x.shape[1:])], lambda n, i: x[n, i, i])
+    return xp.tabulate([x.shape[0], sizes.minimum(*x.shape[1:])], lambda n, i: x[n, i, i])
 
 
 def squared(x: Array) -> Array:

@@ -7,7 +7,8 @@ import functools
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, elementwise, floats
+from tf2iree.arrays import Array, elementwise, floats, sizes, symbolic
+from tf2iree.arrays.array import is_known
 from tf2iree.lowering.registry import rule
 
 rule("Add", "AddV2")(xp.add)
@@ -138,7 +139,7 @@ def cross(a: Array, b: Array) -> Array:
 
 def require_of_operand(condition: Array, other: Array, message: str) -> None:
     """A bad element fails the call only if it is used: the other operand may be empty."""
-    holds = xp.all(condition).as_size() | xp.sizes.equal(other.size, 0)
+    holds = xp.all(condition).as_size() | sizes.equal(other.size, 0)
     xp.require(xp.from_sizes(holds, np.bool_), message)
 
 
@@ -149,9 +150,9 @@ def _truncate(x: Array) -> Array:
 
 def _are_natural_sizes(x: Array, y: Array) -> bool:
     """Then both ways of rounding agree, and the host tracks the one that rounds down."""
-    if x.known is None or y.known is None or (x.is_constant and y.is_constant):
+    if not is_known(x) or not is_known(y) or (x.is_constant and y.is_constant):
         return False
-    return all(xp.sizes.bounds(size)[0] >= 0 for size in (*x.as_sizes(), *y.as_sizes()))
+    return all(symbolic.is_natural(size) for size in (*x.as_sizes(), *y.as_sizes()))
 
 
 def _divisor(x: Array, y: Array) -> Array:

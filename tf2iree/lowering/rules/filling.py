@@ -7,6 +7,8 @@ from typing import Any
 from tf2iree import arrays as xp
 from tf2iree import helpers
 from tf2iree.arrays import Array, Size, dtypes, sizes
+from tf2iree.arrays.array import is_known
+from tf2iree.arrays.values import is_static
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
@@ -16,7 +18,7 @@ _ENDLESS = "a range never reaches its limit"
 @rule("Fill")
 def fill(shape: Array, value: Array) -> Array:
     extents = xp.checked_shape(shape.as_sizes())
-    if value.known is not None and all(isinstance(size, int) for size in extents):
+    if is_known(value) and is_static(extents):
         return xp.broadcast_to(value.reshape(), extents)  # A few sizes stay on the host.
     return xp.full(extents, value.reshape())
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, elementwise, floats
+from tf2iree.arrays.approximations import bernoulli, integral, series
 from tf2iree.arrays.formulas import map_elements
-from tf2iree.arrays.polynomials import bernoulli, integral, series
 from tf2iree.arrays.trigonometric import sin_and_cos
 from tf2iree.lowering.registry import rule
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, dtypes
+from tf2iree.arrays import Array, dtypes, sizes
 from tf2iree.lowering import nests
 from tf2iree.lowering.layouts import Layout
 from tf2iree.lowering.registry import rule
@@ -41,7 +41,7 @@ def fused_batch_norm(
         centre = xp.mean(wide, axes, keepdims=True)
         deviation = wide - centre
         used = [centre.reshape(centre.size), xp.mean(deviation * deviation, axes)]
-        count = xp.asarray(xp.sizes.product(x.shape[axis] for axis in axes), scale.dtype)
+        count = xp.asarray(sizes.product(x.shape[axis] for axis in axes), scale.dtype)
         running = [used[0], used[1] * (count / xp.maximum(count - 1, 1))]
         if (factor := exponential_avg_factor) != 1:
             pairs = zip((mean, variance), running, strict=True)
@@ -73,7 +73,7 @@ def fused_batch_norm_gradient(
     normal = (wide - mean) * inverse
     of_scale, of_offset = xp.sum(gradient * normal, axes), xp.sum(gradient, axes)
     if is_training:
-        count = xp.sizes.product(x.shape[axis] for axis in axes)
+        count = sizes.product(x.shape[axis] for axis in axes)
         along, across = (each.reshape(*scale.shape) / count for each in (of_scale, of_offset))
         gradient = gradient - across - normal * along
     unused = xp.zeros([0], scale.dtype)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,14 +14,19 @@ from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _StretchedAxes(Array):
-    """A list of axes whose length is unknown, and what the host knows about it."""
+    """The axes on which an operand of a broadcast is 1, and what the host knows about them.
 
-    is_listed: Shape = ()
-    """A condition for each axis of the broadcast shape."""
-    operand_shape: Shape = ()
-    """It is 1 on each axis that is listed."""
+    The list is empty unless the operands differ in shape, so its length may be unknown.
+    """
+
+    def __init__(self, operand_shape: Shape, differ: Size, dtype: DType) -> None:
+        self.operand_shape = operand_shape
+        self.is_listed = tuple(sizes.equal(size, 1) & differ for size in operand_shape)
+        rank = len(operand_shape)
+        listed = xp.from_sizes(_chosen(range(rank), self.is_listed, rank), dtype)
+        axes = xp.slice_axis(listed, 0, 0, sizes.total(self.is_listed))
+        super().__init__(dtype, axes.shape, axes._known, axes._value)
 
 
 @rule("BroadcastGradientArgs")
@@ -34,14 +38,7 @@ def broadcast_gradient_args(first: Array, second: Array) -> list[Array]:
     differ: Size = len(shapes[0]) != len(shapes[1])
     for a, b in zip(*padded, strict=True):
         differ = differ | (1 - sizes.equal(a, b))
-    return [_stretched_axes(shape, differ, first.dtype) for shape in padded]
-
-
-def _stretched_axes(shape: Shape, differ: Size, dtype: DType) -> Array:
-    is_listed = tuple(sizes.equal(size, 1) & differ for size in shape)
-    listed = xp.from_sizes(_chosen(range(len(shape)), is_listed, len(shape)), dtype)
-    axes = xp.slice_axis(listed, 0, 0, sizes.total(is_listed))
-    return _StretchedAxes(dtype, axes.shape, axes.known, axes.value, is_listed, shape)
+    return [_StretchedAxes(shape, differ, first.dtype) for shape in padded]
 
 
 def _chosen(items: Sequence[Size], conditions: Sequence[Size], count: int) -> list[Size]:

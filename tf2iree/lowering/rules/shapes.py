@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
+from tf2iree.arrays.symbolic import is_natural
 from tf2iree.lowering import axes
 from tf2iree.lowering.registry import rule
 from tf2iree.lowering.scatters import strides
@@ -63,7 +64,7 @@ def rank(x: Array, *, result_dtype: DType) -> Array:
 def reshape(x: Array, shape: Array) -> Array:
     wanted = list(shape.as_sizes())
     valid = (-1, *x.shape)
-    unsure = [n for n, size in enumerate(wanted) if size not in valid and sizes.bounds(size)[0] < 0]
+    unsure = [n for n, size in enumerate(wanted) if size not in valid and not is_natural(size)]
     if unsure and -1 not in wanted:  # One of them may be -1 at run time.
         inferred = x.size // sizes.product(sizes.maximum(size, 1) for size in wanted)
         for n in unsure:

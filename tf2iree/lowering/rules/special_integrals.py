@@ -12,7 +12,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, elementwise, floats
-from tf2iree.arrays.polynomials import bernoulli, fitted, horner, integral, series
+from tf2iree.arrays.approximations import bernoulli, fitted, horner, integral, series
 from tf2iree.arrays.trigonometric import sin_and_cos
 from tf2iree.lowering.registry import rule
 

@@ -54,9 +54,8 @@ def fitted(function: Callable[..., Any], x: Array, low: float, high: float, *opt
 @functools.cache
 def bernoulli(n: int) -> Fraction:
     """The Bernoulli numbers, of which the second is -1/2."""
-    return -sum((math.comb(n + 1, k) * bernoulli(k) for k in range(n)), Fraction(-(n == 0))) / (
-        n + 1
-    )
+    earlier = sum(math.comb(n + 1, k) * bernoulli(k) for k in range(n))
+    return Fraction(-earlier, n + 1) if n else Fraction(1)
 
 
 def integral(integrand: Callable[[Any], Any], high: float = np.inf) -> Any:
