@@ -7,7 +7,7 @@ from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.mlir import ops
+from tf2iree.mlir import ops, types
 from tf2iree.mlir.attributes import to_attribute
 
 EXPORTED_NAMES = "tf_saved_model.exported_names"
@@ -43,6 +43,15 @@ def global_tensors(module: ir.Module) -> dict[str, ir.Operation]:
         for op in ops.block_ops(module.body)
         if op.name == "tf_saved_model.global_tensor"
     }
+
+
+def variable_type(global_tensor: ir.Operation) -> ir.Type:
+    """What the variable may hold. IREE needs a rank, so an unknown one is the initial value's."""
+    declared = global_tensor.attributes["type"].value
+    if isinstance(declared, ir.RankedTensorType) or "value" not in global_tensor.attributes:
+        return declared
+    rank = global_tensor.attributes["value"].type.rank
+    return types.tensor_type([None] * rank, declared.element_type)
 
 
 def symbols(module: ir.Module) -> dict[str, ir.Operation]:

@@ -39,6 +39,11 @@ def integer(value: int, type_: ir.Type | None = None) -> ir.Value:
     return create("arith.constant", [], [type_], value=ir.IntegerAttr.get(type_, value)).result
 
 
+def equal(a: ir.Value, b: ir.Value) -> ir.Value:
+    """Compares two scalar integers."""
+    return create("arith.cmpi", [a, b], [ir.IntegerType.get_signless(1)], predicate=0).result
+
+
 def prepend(module: ir.Module, text: str) -> None:
     """Parses top-level ops, and puts them first in the module."""
     parsed = ir.Module.parse(f"module {{{text}}}")
@@ -49,6 +54,11 @@ def prepend(module: ir.Module, text: str) -> None:
 def attribute(op: ir.Operation, name: str, default: Any = None) -> Any:
     """The Python value of one of the op's attributes."""
     return from_attribute(op.attributes[name]) if name in op.attributes else default
+
+
+def blocks(op: ir.Operation) -> list[ir.Block]:
+    """Those of all the op's regions."""
+    return [block for region in op.regions for block in region.blocks]
 
 
 def block_ops(block: ir.Block) -> list[ir.Operation]:
@@ -62,21 +72,19 @@ def walk(root: ir.Operation, *names: str) -> list[ir.Operation]:
 
 
 def _descendants(root: ir.Operation) -> Iterator[ir.Operation]:
-    for region in root.regions:
-        for block in region.blocks:
-            for op in block_ops(block):
-                yield op
-                yield from _descendants(op)
+    for block in blocks(root):
+        for op in block_ops(block):
+            yield op
+            yield from _descendants(op)
 
 
 def host_ops(root: ir.Operation) -> Iterator[ir.Operation]:
     """Like `walk`, but it does not enter loop nests and executables."""
-    for region in root.regions:
-        for block in region.blocks:
-            for op in block_ops(block):
-                yield op
-                if op.name.startswith(("func.", "util.", "scf.")):
-                    yield from host_ops(op)
+    for block in blocks(root):
+        for op in block_ops(block):
+            yield op
+            if op.name.startswith(("func.", "util.", "scf.")):
+                yield from host_ops(op)
 
 
 def functions(module: ir.Module) -> dict[str, ir.Operation]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from iree.compiler import ir
@@ -18,9 +18,12 @@ VIEWS = (
     "tensor.expand_shape",
     "tensor.reshape",
 )
+PARTS_AND_VIEWS = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
 """Ops that hand their operands on under new names."""
+_LENDING = ("arith.select", "flow.tensor.tie_shape", "func.call", "util.optimization_barrier")
+"""A result of these may be any of their operands."""
 
 
 class Use(NamedTuple):
@@ -76,6 +79,29 @@ def sources(value: ir.Value) -> list[Use]:
         return [Use(op, 3 + n), Use(ends[0], n)]
     is_tested = producer is None and value.owner == ops.body(op, 0)
     return [Use(op, n), Use(ends[1], n)] if is_tested else [Use(ends[0], 1 + n)]
+
+
+def buffers(values: Iterable[ir.Value]) -> set[ir.Value]:
+    """The first values of all the buffers that these may lie in."""
+    firsts, seen, unseen = set(), set(), list(values)
+    while unseen:
+        if (value := unseen.pop()) not in seen:
+            seen.add(value)
+            if lenders := _lenders(value):
+                unseen += lenders
+            else:
+                firsts.add(value)
+    return firsts
+
+
+def _lenders(value: ir.Value) -> list[ir.Value]:
+    """The values whose buffers this one may take over."""
+    op = ops.producer(value)
+    if op is not None and op.name in PARTS_AND_VIEWS:
+        return [op.operands[0]]
+    if op is not None and op.name in _LENDING:
+        return [each for each in op.operands if isinstance(each.type, ir.ShapedType)]
+    return [use.value for use in sources(value) or (overwritten(op) if op else ())]
 
 
 def _is_view(op: ir.Operation) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import DTypeLike
 
+from tf2iree.description import TensorType
 from tf2iree.dtypes import dtype_named
 
 DType = np.dtype[Any]
@@ -58,6 +59,12 @@ def shape_of(type_: ir.Type) -> tuple[int | None, ...] | None:
     if not isinstance(type_, ir.RankedTensorType):
         return None
     return tuple(size if size >= 0 else None for size in type_.shape)
+
+
+def describe(type_: ir.Type) -> TensorType:
+    dtype = dtype_of(type_)
+    name = str(type_.element_type).removeprefix("!tf_type.") if dtype is None else dtype.name
+    return TensorType(name, shape_of(type_))
 
 
 def resource_type(content: ir.Type) -> ir.Type:

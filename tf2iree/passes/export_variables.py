@@ -12,7 +12,6 @@ from tf2iree.description import VariableDescription
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
-from tf2iree.mlir.variables import describe_type, variable_type
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.reflection import CONVENTION_ATTRIBUTE, Constant, Convention, Parameter, Tensor
 from tf2iree.spelling import not_among
@@ -43,11 +42,11 @@ class ExportVariables(Pass):
 
         written, records = _written(module), []
         for symbol, (source, names) in named.items():
-            type_ = variable_type(source)
+            type_ = exports.variable_type(source)
             is_wanted = symbol in written or not {"*", *names}.isdisjoint(self.assignable)
             is_kept = is_wanted and types.dtype_of(type_) is not None
             records.append(
-                VariableDescription(names[0], describe_type(type_), not is_kept, names[1:])
+                VariableDescription(names[0], types.describe(type_), not is_kept, names[1:])
             )
             if is_kept:
                 source.attributes["is_mutable"] = ir.UnitAttr.get()

@@ -9,10 +9,10 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Diagnostic
-from tf2iree.mlir import exports, ops, tensors, types
+from tf2iree.mlir import exports, global_ops, ops, tensors, types
 from tf2iree.mlir.checks import fail_unless
-from tf2iree.mlir.variables import describe_type, variable_type
 from tf2iree.passes.base import Pass, register_pass
+from tf2iree.tf_ir.handles import ASSIGN, READ
 
 
 @register_pass
@@ -51,7 +51,7 @@ class GlobalTensorsToFlowVariables(Pass):
                 while name in taken:
                     name += "$"
                 taken.add(name)
-                globals_[symbol] = _Global(name, variable_type(source))
+                globals_[symbol] = _Global(name, exports.variable_type(source))
                 with ir.InsertionPoint(source), source.location:
                     globals_[symbol].define(source)
             source.erase()
@@ -69,44 +69,28 @@ class _Global:
         value = source.attributes["value"]
         if value.type != _signless(value.type):
             value = tensors.tensor_attribute(tensors.tensor_value(value), signless=True)
-        attributes = {"type": _signless(self.type)}
-        if "is_mutable" in source.attributes:
-            attributes["is_mutable"] = ir.UnitAttr.get()
         is_inline = self.type.has_static_shape and types.dtype_of(self.type) != np.complex128
-        if is_inline:
-            attributes["initial_value"] = value
-        ops.create("util.global", sym_name=self.name, sym_visibility="private", **attributes)
+        inline, is_mutable = value if is_inline else None, "is_mutable" in source.attributes
+        global_ops.declare(self.name, _signless(self.type), inline, is_mutable=is_mutable)
         if not is_inline:
-            no_arguments = ir.FunctionType.get([], [])
-            initializer = ops.create("util.initializer", regions=1, function_type=no_arguments)
-            with ir.InsertionPoint(initializer.regions[0].blocks.append()):
+            with global_ops.initializer():
                 self.store(tensors.constant_op(value))
-                ops.create("util.return")
 
     def load(self, wanted: ir.Type) -> ir.Value:
-        load = ops.create("util.global.load", [], [_signless(self.type)], **self._reference)
-        return _convert(load.result, wanted)
+        return _convert(global_ops.load(self.name, _signless(self.type)), wanted)
 
     def store(self, value: ir.Value) -> None:
-        ops.create("util.global.store", [_convert(value, _signless(self.type))], **self._reference)
+        global_ops.store(self.name, _convert(value, _signless(self.type)))
 
     def check_sizes(self, value: ir.Value) -> None:
         """Fails at run time unless the value has the sizes that only the global's type knows."""
         if not isinstance(value.type, ir.RankedTensorType):
             value = _cast(value, (None,) * self.type.rank)
-        i1 = ir.IntegerType.get_signless(1)
-        message = f"the value assigned to '{self.name}' must be {describe_type(self.type)}"
+        message = f"the value assigned to '{self.name}' must be {types.describe(self.type)}"
         for axis, size in enumerate(self.type.shape):
             if value.type.is_dynamic_dim(axis) and not self.type.is_dynamic_dim(axis):
                 actual = ops.create("tensor.dim", [value, ops.integer(axis)], [ir.IndexType.get()])
-                fits = ops.create(
-                    "arith.cmpi", [actual.result, ops.integer(size)], [i1], predicate=0
-                )
-                fail_unless(fits.result, message)
-
-    @property
-    def _reference(self) -> dict[str, ir.Attribute]:
-        return {"global": ir.FlatSymbolRefAttr.get(self.name)}
+                fail_unless(ops.equal(actual.result, ops.integer(size)), message)
 
 
 def _unbind(function: ir.Operation, globals_: Mapping[str, _Global]) -> None:
@@ -121,7 +105,7 @@ def _unbind(function: ir.Operation, globals_: Mapping[str, _Global]) -> None:
                 argument.replace_all_uses_with(global_.load(argument.type))
         for user in ops.users(argument):
             with ir.InsertionPoint(user), user.location:
-                if user.name == "tf.ReadVariableOp":
+                if user.name == READ:
                     ops.replace(user, [global_.load(user.result.type)])
                     continue
                 with _after(user.operands[1]):  # So no store comes before a check that fails.
@@ -147,9 +131,9 @@ def _faults(function: ir.Operation, sources: Mapping[str, ir.Operation]) -> Iter
 
 
 def _fault_of_use(user: ir.Operation, function: ir.Operation, source: ir.Operation) -> str:
-    if user.name == "tf.ReadVariableOp":
+    if user.name == READ:
         value = user.result
-    elif user.name != "tf.AssignVariableOp":
+    elif user.name != ASSIGN:
         return f"unknown op operating on resource for global tensor: {user.name}"
     elif "is_mutable" not in source.attributes:
         return "it writes a global tensor that is not mutable"
@@ -157,14 +141,15 @@ def _fault_of_use(user: ir.Operation, function: ir.Operation, source: ir.Operati
         return "IREE miscompiles a store inside a region; run tf-thread-variables first"
     else:
         value = user.operands[1]
-    held, given = describe_type(variable_type(source)), describe_type(value.type)
+    held, given = types.describe(exports.variable_type(source)), types.describe(value.type)
     if held.dtype != given.dtype or (given.shape is not None and not held.admits(given.shape)):
         return f"the variable holds {held}, not {given}"
     return ""
 
 
 def _can_be_global(source: ir.Operation) -> bool:
-    return "value" in source.attributes and types.dtype_of(variable_type(source)) is not None
+    is_numeric = types.dtype_of(exports.variable_type(source)) is not None
+    return is_numeric and "value" in source.attributes
 
 
 def _signless(type_: ir.Type) -> ir.Type:

@@ -23,7 +23,7 @@ class GraphPruning(Pass):
 
     def run(self, module: ir.Module) -> None:
         for function in functions.defined(module).values():
-            while any([prune(block) for block in regions.blocks(function)]):  # noqa: C419
+            while any([prune(block) for block in ops.blocks(function)]):  # noqa: C419
                 pass
 
 
@@ -34,7 +34,7 @@ def prune(block: ir.Block) -> bool:
         if not any(map(ops.is_used, op.results)) and not effects.has_effect(op):
             op.erase()
         elif op.name in regions.BRANCHES or op.name == regions.LOOP:
-            for inner in regions.blocks(op):
+            for inner in ops.blocks(op):
                 changed |= prune(inner)
             if op.name == regions.LOOP:
                 changed |= simplification.drop_unused_carried_values(op)

@@ -24,10 +24,9 @@ class HoistChecks(Pass):
 
     def run(self, module: ir.Module) -> None:
         for owner in list(ops.host_ops(module.operation)):
-            if not owner.name.startswith(("func.", "scf.")):
-                continue
-            for block in (block for region in owner.regions for block in region.blocks):
-                _hoist(block)
+            if owner.name.startswith(("func.", "scf.")):
+                for block in ops.blocks(owner):
+                    _hoist(block)
 
 
 def _hoist(block: ir.Block) -> None:

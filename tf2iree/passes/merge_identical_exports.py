@@ -71,7 +71,7 @@ class _Body:
         for op in ops.block_ops(block)[:-1]:
             if op.name != handles.READ:
                 operands = tuple(map(self._value, op.operands))
-                inner = tuple(self._visit(each, depth + 1) for each in regions.blocks(op))
+                inner = tuple(self._visit(each, depth + 1) for each in ops.blocks(op))
                 key: Hashable = (effects.computation(op), operands, inner)
                 if not inner and not effects.is_pure(op):
                     key = (key, depth, len(sequence))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree import manifest
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports, global_ops, ops
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.mlir.weights import find_weights
 from tf2iree.passes.base import Pass, register_pass
@@ -49,21 +49,14 @@ class MoveWeightsToParameters(Pass):
             parameter = ir.Attribute.parse(
                 f'#flow.parameter.named<"{manifest.PARAMETER_SCOPE}"::"{name}"> : {value.type}'
             )
-            if op.name == "util.global":
+            if op.name == global_ops.GLOBAL:
                 op.attributes[key] = parameter
                 continue
             if name not in declared:
                 declared.add(name)
                 with ir.InsertionPoint.at_block_begin(module.body):
-                    _declare(name, parameter, value.type)
+                    global_ops.declare(name, value.type, parameter)
             with ir.InsertionPoint(op), op.location:
-                symbol = {"global": ir.FlatSymbolRefAttr.get(name)}
-                ops.replace(op, ops.create("util.global.load", [], [value.type], **symbol).results)
+                ops.replace(op, [global_ops.load(name, value.type)])
         values = {name: value for value, name in names.items()}
         module.operation.attributes[PARAMETERS] = to_attribute(values)
-
-
-def _declare(name: str, parameter: ir.Attribute, type_: ir.Type) -> None:
-    ops.create(
-        "util.global", sym_name=name, sym_visibility="private", type=type_, initial_value=parameter
-    )

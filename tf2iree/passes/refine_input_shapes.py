@@ -12,7 +12,6 @@ from iree.compiler import ir
 from tf2iree import attributes, reflection
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.mlir import exports, ops, types
-from tf2iree.mlir.variables import describe_type
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.spelling import not_among
 from tf2iree.tf_ir import functions
@@ -49,7 +48,7 @@ class RefineInputShapes(Pass):
             if name not in inputs:
                 raise InvalidValueError(f"shapes: {not_among('input', name, inputs)}")
             if not any([_refine(argument, shape) for argument in inputs[name]]):  # noqa: C419
-                type_ = describe_type(inputs[name][0].type)
+                type_ = types.describe(inputs[name][0].type)
                 raise InvalidValueError(f"input '{name}' is {type_}, so it cannot be {list(shape)}")
         functions.match_types(module)
 

@@ -10,9 +10,8 @@ from iree.compiler import ir
 
 from tf2iree import manifest, sip
 from tf2iree.errors import CompileError
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import from_attribute
-from tf2iree.mlir.variables import describe_type
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.reflection import (
     CONVENTION_ATTRIBUTE,
@@ -103,8 +102,8 @@ def _sign(function: ir.Operation, is_flat: bool) -> None:
     manifest.check_paths(convention, signature)
     description = manifest.write_function(
         convention,
-        [describe_type(type_.inputs[position]) for position in free],
-        [describe_type(result) for result in type_.results],
+        [types.describe(type_.inputs[position]) for position in free],
+        [types.describe(result) for result in type_.results],
     )
     version = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 1)
     exports.reflect(

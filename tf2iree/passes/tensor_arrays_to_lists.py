@@ -92,7 +92,7 @@ def _retype(old: ir.Value, new: ir.Value) -> None:
             user, position = use.owner.operation, use.operand_number
             carrier = user.parent if user.name == "tf.Yield" else user
             if user.name in ("tf.Yield", regions.LOOP):
-                arguments = [each.arguments for each in regions.blocks(carrier) if each.arguments]
+                arguments = [each.arguments for each in ops.blocks(carrier) if each.arguments]
                 for value in (each[position] for each in (carrier.results, *arguments)):
                     if value.type != new.type:
                         value.set_type(new.type)

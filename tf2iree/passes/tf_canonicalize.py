@@ -35,7 +35,7 @@ class TfCanonicalize(Pass):
 
     def run(self, module: ir.Module) -> None:
         for function in functions.defined(module).values():
-            for block in regions.blocks(function):
+            for block in ops.blocks(function):
                 while _simplify(block, ChainMap()) | prune(block):
                     pass
         functions.match_types(module)
@@ -56,7 +56,7 @@ def _simplify(block: ir.Block, seen: ChainMap[Hashable, ir.Operation]) -> bool:
             op.attributes["keep_dims"] = ir.BoolAttr.get(True)
             op.result.set_type(types.tensor_type(None, op.result.type.element_type))
         elif name in regions.BRANCHES or name == regions.LOOP:
-            for inner in regions.blocks(op):
+            for inner in ops.blocks(op):
                 changed |= _simplify(inner, seen.new_child())
             if name == regions.LOOP:
                 changed |= simplification.forward_invariants(op)

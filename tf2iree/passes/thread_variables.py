@@ -97,7 +97,7 @@ class _Threader:
                 self._thread_call(op, state)
 
     def _thread_branches(self, op: ir.Operation, state: State) -> None:
-        blocks = regions.blocks(op)
+        blocks = ops.blocks(op)
         ends = [dict(state) for _ in blocks]
         for block, end in zip(blocks, ends, strict=True):
             self._thread(ops.block_ops(block), end)
@@ -107,7 +107,7 @@ class _Threader:
         _add_results(op, list(op.operands), written, state)
 
     def _thread_loop(self, loop: ir.Operation, state: State) -> None:
-        condition, body = regions.blocks(loop)
+        condition, body = ops.blocks(loop)
         if self._written(ops.block_ops(condition), state):
             self._thread(regions.rotate(loop), state)
             return

@@ -75,7 +75,7 @@ def _unwrap(op: ir.Operation) -> bool:
     """Gives the branches a result for each kind of value that an optional result may hold."""
     changed = False
     for position in range(len(op.results)):
-        blocks = regions.blocks(op)
+        blocks = ops.blocks(op)
         found = [_contents(regions.yielded(block)[position]) for block in blocks]
         branches = [each for each in found if each is not None]
         examples = {kind: value.type for each in branches for kind, value in each.items()}
@@ -150,7 +150,7 @@ def _carry_beside(
 ) -> tuple[ir.Value, ir.Operation]:
     """Makes the op's loop carry one more list, with a twin of the op. Gives the last list too."""
     loop = op.parent
-    condition, body = regions.blocks(loop)
+    condition, body = ops.blocks(loop)
     condition.add_argument(initial.type, op.location)
     with ir.InsertionPoint(op), op.location:
         current = body.add_argument(initial.type, op.location)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.mlir import ops
+from tf2iree.mlir import global_ops, ops
 from tf2iree.passes.base import Pass, register_pass
 
 _SPARE = "__spare_buffer"
@@ -59,15 +59,10 @@ def _guard(dispatch: ir.Operation) -> bool:
         if is_known and ops.attribute(source, "value"):
             continue
         with ir.InsertionPoint(dispatch), dispatch.location:
-            zero, flag = ops.integer(0), [ir.IntegerType.get_signless(1)]
-            is_empty = ops.create("arith.cmpi", [operands[length], zero], flag, predicate=0).result
-            symbol = {"global": ir.FlatSymbolRefAttr.get(_SPARE)}
-            spare = ops.create("util.global.load", [], [operands[buffer].type], **symbol).result
-            for at, value in {
-                buffer: spare,
-                offset: zero,
-                length: ops.integer(_SPARE_SIZE),
-            }.items():
+            zero = ops.integer(0)
+            is_empty = ops.equal(operands[length], zero)
+            spare = global_ops.load(_SPARE, operands[buffer].type)
+            for at, value in ((buffer, spare), (offset, zero), (length, ops.integer(_SPARE_SIZE))):
                 choice = ops.create("arith.select", [is_empty, value, operands[at]], [value.type])
                 dispatch.operands[at] = choice.result
         is_changed = True

@@ -24,10 +24,6 @@ def new_block(region: ir.Region, types: Sequence[ir.Type] = ()) -> Iterator[list
         yield list(block.arguments)
 
 
-def blocks(op: ir.Operation) -> list[ir.Block]:
-    return [block for region in op.regions for block in region.blocks]
-
-
 def yielded(block: ir.Block) -> list[ir.Value]:
     return list(ops.terminator(block).operands)
 
@@ -81,7 +77,7 @@ def rotate(loop: ir.Operation) -> list[ir.Operation]:
 
     The loop then carries the condition's value. Returns the ops that stand for the old loop.
     """
-    condition, body = blocks(loop)
+    condition, body = ops.blocks(loop)
 
     def evaluate(
         values: Sequence[ir.Value], before: ir.Operation

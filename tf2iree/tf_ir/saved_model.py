@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
-from tf2iree.mlir.variables import variable_type
 
 OPTIONAL = "tf2iree.optional"
 """On an export that nobody asked for by name."""
@@ -43,7 +42,7 @@ def create_global(
 
 def add_handle(function: ir.Operation, global_tensor: ir.Operation) -> ir.Value:
     """A new last argument for the variable. `declare_handles` must follow."""
-    type_ = types.resource_type(variable_type(global_tensor))
+    type_ = types.resource_type(exports.variable_type(global_tensor))
     return ops.body(function).add_argument(type_, global_tensor.location)
 
 

@@ -11,7 +11,7 @@ from tf2iree.tf_ir.expressions import constant_value
 
 def fold_branches(op: ir.Operation) -> bool:
     """Keeps only the branch that a constant takes; forwards what all branches yield alike."""
-    blocks = regions.blocks(op)
+    blocks = ops.blocks(op)
     if (selector := constant_value(op.operands[0])) is not None and selector.size == 1:
         index = int(not selector.item()) if op.name == "tf.IfRegion" else selector.item()
         regions.splice(blocks[index if 0 <= index < len(blocks) else -1], op)
@@ -26,7 +26,7 @@ def fold_branches(op: ir.Operation) -> bool:
 
 def forward_invariants(loop: ir.Operation) -> bool:
     """Uses the initial value in place of one that the loop passes on unchanged."""
-    condition, body = regions.blocks(loop)
+    condition, body = ops.blocks(loop)
     if len(ending := regions.yielded(condition)) > 1:  # The rest repeat the block's arguments.
         regions.set_yielded(condition, ending[:1])
     changed = False
@@ -50,7 +50,7 @@ def drop_unused_results(op: ir.Operation) -> bool:
     kept = [position for position, result in enumerate(op.results) if ops.is_used(result)]
     if len(kept) == len(op.results):
         return False
-    for block in regions.blocks(op):
+    for block in ops.blocks(op):
         values = regions.yielded(block)
         regions.set_yielded(block, [values[position] for position in kept])
     regions.rebuild(op, list(op.operands), kept)
@@ -62,7 +62,7 @@ def drop_unused_carried_values(loop: ir.Operation) -> bool:
     kept = sorted(_needed_positions(loop))
     if len(kept) == len(loop.results):
         return False
-    condition, body = regions.blocks(loop)
+    condition, body = ops.blocks(loop)
     initial, following = list(loop.operands), regions.yielded(body)
     regions.set_yielded(body, [following[position] for position in kept])
     for position in sorted(set(range(len(initial))).difference(kept), reverse=True):
@@ -75,7 +75,7 @@ def drop_unused_carried_values(loop: ir.Operation) -> bool:
 
 
 def _needed_positions(loop: ir.Operation) -> set[int]:
-    condition, body = regions.blocks(loop)
+    condition, body = ops.blocks(loop)
     following = regions.yielded(body)
     positions = {argument: position for position, argument in enumerate(body.arguments)}
     producers = {result: op for op in ops.block_ops(body) for result in op.results}
