@@ -1,5 +1,8 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -18,6 +21,25 @@ def test_a_fault_while_writing_leaves_the_old_file_whole(tmp_path, monkeypatch, 
     with pytest.raises((tf2iree.Error, KeyboardInterrupt)):
         write_atomically(path, b"new")
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == {path: b"old"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [
+        ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", -signal.SIGKILL),
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))", 1),
+    ],
+)
+def test_a_real_kill_or_a_write_that_runs_out_of_room_leaves_it_whole_too(tmp_path, fault, status):
+    (path := tmp_path / "model.vmfb").write_bytes(b"old")
+    code = f"""
+import os, resource, signal, sys, tf2iree.files
+{fault}
+tf2iree.files.write_atomically(sys.argv[1], bytes(1000))
+"""
+    process = subprocess.run([sys.executable, "-c", code, path], capture_output=True)
+    assert (process.returncode, path.read_bytes()) == (status, b"old")
+    assert status < 0 or b"FileError: cannot write" in process.stderr
 
 
 def test_a_link_and_its_permissions_stay(tmp_path):

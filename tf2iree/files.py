@@ -1,17 +1,25 @@
-"""Writing files so that a kill or a full disk leaves the old one whole."""
+"""Opens files with clear errors, and writes them so that a fault leaves the old one whole."""
 
 from __future__ import annotations
 
 import os
-import secrets
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
-from tf2iree.errors import FileError
+from tf2iree.errors import FileError, InvalidTypeError
+
+
+def open_to_read(path: str | os.PathLike[str]) -> BinaryIO:
+    source = _as_path(path)
+    try:
+        return source.open("rb")
+    except OSError as error:
+        raise FileError(f"cannot read '{source}': {error.strerror}") from None
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes | memoryview) -> None:
-    target = Path(path)
+    target = _as_path(path)
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # A pipe or a device must stay what it is.
@@ -22,7 +30,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes | memoryview) -> 
 
 
 def _replace(target: Path, data: bytes | memoryview) -> None:
-    partial = target.with_name(f".{secrets.token_hex(8)}.partial")
+    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         with partial.open("xb") as file:
             file.write(data)
@@ -33,3 +41,9 @@ def _replace(target: Path, data: bytes | memoryview) -> None:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _as_path(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InvalidTypeError(f"a file is given by its path, not as {type(path).__name__}")
+    return Path(path)

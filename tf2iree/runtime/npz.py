@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import functools
 import io
-import lzma
 import math
 import os
 import re
-import struct
 import tokenize
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -22,22 +18,11 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from tf2iree.description import TensorType
-from tf2iree.errors import Error, FileError, InvalidValueError
-from tf2iree.files import write_atomically
+from tf2iree.errors import Error, InvalidValueError
+from tf2iree.files import open_to_read, write_atomically
+from tf2iree.runtime.archive import ZIP_FAILURES
 
-ZIP_FAILURES = (
-    zipfile.BadZipFile,
-    zlib.error,
-    lzma.LZMAError,
-    struct.error,
-    EOFError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    ValueError,
-)
-"""What `zipfile` raises on damaged input."""
-
+_FAILURES = (*ZIP_FAILURES, MemoryError, SyntaxError, TypeError, tokenize.TokenError)
 _UNSAFE = re.compile(r"[%\\\x00-\x1f]|\A/|\.(?=\./|\.\Z)")
 
 
@@ -110,14 +95,10 @@ def _read_header(file: IO[bytes], size: int) -> TensorType:
 
 @contextmanager
 def _reading(path: str | os.PathLike[str], suffix: str) -> Iterator[IO[bytes]]:
-    try:
-        file = Path(path).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise FileError(f"cannot read '{path}': {error.strerror}") from None
-    with file:
+    with open_to_read(path) as file:
         try:
             yield file
         except Error:
             raise
-        except (*ZIP_FAILURES, MemoryError, SyntaxError, TypeError, tokenize.TokenError) as error:
+        except _FAILURES as error:
             raise InvalidValueError(f"'{path}' is damaged, or no {suffix} file: {error}") from None
