@@ -61,12 +61,10 @@ class FunctionDescription:
                 parts.append("*")
             stars = {Kind.VAR_POSITIONAL: "*", Kind.VAR_KEYWORD: "**"}.get(parameter.kind, "")
             link = "=" if isinstance(parameter.value, Constant) else ": "
-            parts.append(
-                stars + parameter.name + link + _spell(parameter.value, self.inputs, (root,))
-            )
-        return (
-            f"{self.name}({', '.join(parts)}) -> {_spell(self.convention.result, self.results, ())}"
-        )
+            value = _spell(parameter.value, self.inputs, (root,))
+            parts.append(f"{stars}{parameter.name}{link}{value}")
+        result = _spell(self.convention.result, self.results, ())
+        return f"{self.name}({', '.join(parts)}) -> {result}"
 
 
 def _spell(structure: Structure, types: Mapping[IndexPath, TensorType], path: IndexPath) -> str:

@@ -1,4 +1,4 @@
-"""Suggestions for misspelt names."""
+"""Words for messages: suggestions for misspelt names, and plurals."""
 
 import difflib
 from collections.abc import Collection, Iterable
@@ -18,3 +18,7 @@ def not_among(noun: str, name: str, real_names: Collection[str]) -> str:
     if len(real_names) > _MOST_LISTED:
         listed += f" and {len(real_names) - _MOST_LISTED} more"
     return f"there is no {noun} {name!r} (the model has {listed}){did_you_mean(name, real_names)}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

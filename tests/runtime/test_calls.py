@@ -41,6 +41,7 @@ CALLS = {
     "signature by position": lambda m: m.signatures["serving_default"](X, X),
 }
 VALUES = [2, -1, 1.5, 1j, [1, 2.5], [], None, "1", [[1], [1, 2]], np.float64(1.5), np.int64([3])]
+VALUES += [2**40, {"x": 1}]
 
 
 def assert_same(ours, theirs):
@@ -107,6 +108,20 @@ def test_a_refusal_shows_each_trace_and_why_it_does_not_fit(model):
         model.activate(X, 7.0)
     assert "activate(x: float32[2], gain=2.0, *, kind='plain') -> float32[2]" in str(refusal.value)
     assert "gain must be 2.0, not 7.0" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ({"x": np.ones((9, 2))}, "a dict with the keys ['x']"),
+        ([["a", "b"]], "a list of 1, which is not all numbers"),
+        (tf.sparse.eye(2), "a SparseTensor"),
+    ],
+)
+def test_a_value_that_is_no_array_is_named_in_few_words(value, words, model):
+    with pytest.raises(tf2iree.Error) as refusal:
+        model(value)
+    assert str(refusal.value).endswith(f"x must be float32[?, 2], not {words}")
 
 
 def test_a_failed_check_gives_its_message_alone(model):

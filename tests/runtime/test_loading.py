@@ -1,6 +1,11 @@
+import copy
+import io
 import os
+import pickle
 import subprocess
 import sys
+import tracemalloc
+import zipfile
 
 import numpy as np
 import pytest
@@ -9,6 +14,7 @@ import tf2iree
 from tf2iree.description import TargetDescription
 from tf2iree.runtime import processor
 from tf2iree.runtime.devices import open_device
+from tf2iree.runtime.vmfb import Vmfb
 
 
 def run_python(code, *arguments):
@@ -55,6 +61,25 @@ def test_an_artifact_loads_from_bytes(artifact):
     assert repr(artifact) == f"<tf2iree.Artifact of {len(artifact):,} bytes>"
 
 
+@pytest.mark.parametrize("duplicate", [pickle.dumps, copy.deepcopy])
+def test_a_model_says_how_to_get_a_second_one(duplicate, model):
+    with pytest.raises(tf2iree.Error, match="load its artifact again"):
+        duplicate(model)
+
+
+def test_checking_an_artifact_copies_none_of_it(artifact):
+    with zipfile.ZipFile(padded := io.BytesIO(artifact), "a") as members:
+        members.writestr("weights", bytes(2**22))
+    data = padded.getvalue()
+    tracemalloc.start()
+    try:
+        Vmfb(data)
+        kept, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak - kept < 2**20
+
+
 def test_spare_buffers_do_not_pile_up_as_sizes_change(model):
     def held():
         counts = open_device("cpu", 0, 1).allocator.statistics
@@ -81,9 +106,36 @@ def test_a_cut_or_damaged_artifact_is_refused_or_unharmed(artifact):
     assert refusals > 100
 
 
+def test_files_that_claim_terabytes_are_refused_under_a_cap_on_memory(artifact, vmfb, tmp_path):
+    with zipfile.ZipFile(padded := io.BytesIO(artifact), "a") as members:
+        members.writestr("weights", b"1")
+        members.getinfo("weights").file_size = 2**40
+    (tmp_path / "huge.vmfb").write_bytes(padded.getvalue())
+    claim = {"descr": "<f4", "fortran_order": False, "shape": (2**38,)}
+    with zipfile.ZipFile(tmp_path / "huge.npz", "w") as members:
+        with members.open("typed.float32.value.npy", "w") as member:
+            np.lib.format.write_array_header_1_0(member, claim)
+        members.filelist[0].file_size += 2**40
+    code = """
+import resource, sys, tf2iree
+model = tf2iree.load(sys.argv[1], threads=1)
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+for read, path in zip((tf2iree.load, model.variables.restore), sys.argv[2:]):
+    try:
+        read(path)
+    except tf2iree.Error as error:
+        print(path in str(error))
+"""
+    process = run_python(code, vmfb, tmp_path / "huge.vmfb", tmp_path / "huge.npz")
+    assert (process.stdout, process.stderr) == ("True\nTrue\n", "")
+
+
 def test_what_is_no_artifact(saved_model, tmp_path):
     (tmp_path / "empty").touch()
+    np.savez_compressed(tmp_path / "arrays.npz", np.zeros(100))
     for source, message in [
+        (tmp_path / "arrays.npz", "is not a .vmfb; make one"),
         (saved_model, "is a folder"),
         (saved_model / "saved_model.pb", "is not a .vmfb"),
         (tmp_path / "absent", "No such file"),

@@ -107,6 +107,7 @@ def test_a_state_file_is_plain_numpy_with_harmless_names(state):
         ({"tables": np.ones(3, "f")}, "no variable 'tables'"),
         ({"table": np.array([None] * 3)}, "Python objects"),
         ({"__tf2iree_state_version__": 2}, "format version 2"),
+        ({"__tf2iree_state_version__": [1, 1]}, r"format version int64\[2\]"),
     ],
 )
 def test_a_state_that_does_not_fit_changes_nothing(change, message, model, state):
@@ -116,6 +117,12 @@ def test_a_state_that_does_not_fit_changes_nothing(change, message, model, state
     with pytest.raises(tf2iree.Error, match=message):
         model.variables.restore(state)
     assert values(model) == before
+
+
+def test_a_state_file_is_given_by_its_path(model):
+    for use in (model.variables.save, model.variables.restore):
+        with pytest.raises(tf2iree.Error, match="by its path, not as BytesIO"):
+            use(io.BytesIO())
 
 
 def test_a_header_cannot_claim_more_memory_than_its_file_has(model, tmp_path):

@@ -22,12 +22,27 @@ from tf2iree.reflection import (
     Tuple,
     children,
 )
-from tf2iree.runtime.conversion import to_array
+from tf2iree.runtime.conversion import outline, to_array
 from tf2iree.runtime.structures import builder
 from tf2iree.spelling import did_you_mean
 
 _POSITIONAL = (Kind.POSITIONAL_ONLY, Kind.POSITIONAL_OR_KEYWORD)
 _NAMED = (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)
+
+
+def choose_trace(
+    traces: Sequence[FunctionDescription], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> tuple[int, list[NDArray[Any]]]:
+    """The index of the first trace that fits, as in TensorFlow, and its flat arguments."""
+    refusals = []
+    for index, trace in enumerate(traces):
+        try:
+            return index, flatten(trace, args, kwargs)
+        except InvalidTypeError as error:
+            refusals.append(f"  {trace}\n    {error}")
+    name = traces[0].name
+    subject = repr(name) if len(traces) == 1 else f"any trace of {name!r}"
+    raise ArgumentError("\n".join([f"the arguments do not fit {subject}", *refusals]))
 
 
 def flatten(
@@ -111,12 +126,4 @@ def _items(structure: Structure, value: Any, where: str) -> Any:
             if isinstance(value, Mapping) and value.keys() == entries.keys():
                 return value
             expected = f"a dict with the keys {sorted(entries)}"
-    raise ArgumentError(f"{where} must be {expected}, not {_outline(value)}")
-
-
-def _outline(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return f"a dict with the keys {list(value)}"
-    if isinstance(value, list | tuple):
-        return f"a {type(value).__name__} of {len(value)}"
-    return "an array" if hasattr(value, "__array__") else f"{value!r:.60}"
+    raise ArgumentError(f"{where} must be {expected}, not {outline(value)}")

@@ -17,7 +17,6 @@ class Artifact(bytes):
 
     def load(self, device: str | None = None, threads: int | None = None) -> Model:
         """The same as `tf2iree.load` on the saved file."""
-
         return load(self, device, threads)
 
     def __repr__(self) -> str:

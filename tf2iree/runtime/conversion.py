@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ def to_array(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -
     if array.dtype != dtype:
         level = _level(array.dtype)
         if level is None:
-            raise ArgumentError(f"{where} must be {type_}, not {value!r:.60}")
+            what = f"{outline(value)}{', which is not all numbers' * bool(array.ndim)}"
+            raise ArgumentError(f"{where} must be {type_}, not {what}")
         if not hasattr(value, "__array__"):
             may_cast = not array.size or level <= (_level(dtype) or 0)
         else:
@@ -42,9 +44,21 @@ def to_array(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -
     return array
 
 
+def outline(value: Any) -> str:
+    """A few words on one line, for a value that does not fit."""
+    if isinstance(value, Mapping):
+        return f"a dict with the keys {list(value)}"
+    if isinstance(value, np.ndarray | np.generic):
+        return str(_type_of(value))
+    if isinstance(value, list | tuple):
+        return f"a {type(value).__name__} of {len(value)}"
+    is_plain = value is None or isinstance(value, str | bytes | int | float | complex)
+    return f"{value!r:.60}" if is_plain else f"a {type(value).__name__}"
+
+
 def _level(dtype: np.dtype[Any]) -> int | None:
     return _LEVELS.get(dtype.kind, _LEVELS["f"] if dtype.name == "bfloat16" else None)
 
 
-def _type_of(array: NDArray[Any]) -> TensorType:
+def _type_of(array: NDArray[Any] | np.generic) -> TensorType:
     return TensorType(array.dtype.name, array.shape)

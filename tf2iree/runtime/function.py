@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tf2iree.errors import ArgumentError, InvalidTypeError
-from tf2iree.runtime.arguments import flatten
+from tf2iree.runtime.arguments import choose_trace
 from tf2iree.runtime.session import FlatFunction
 from tf2iree.runtime.structures import Builder, builder
 
@@ -30,10 +28,9 @@ class Function:
     """An exported function. Call it as you would call it in TensorFlow."""
 
     def __init__(self, traces: Sequence[FlatFunction]) -> None:
-        self._traces = [
-            (trace, builder(trace.description.convention.result, trace.description.results))
-            for trace in traces
-        ]
+        self._traces = traces
+        self._descriptions = [trace.description for trace in traces]
+        self._nests = [builder(each.convention.result, each.results) for each in self._descriptions]
         self._shortcut: _Shortcut | None = None
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -46,7 +43,8 @@ class Function:
             _, trace, nest, order = shortcut
             return nest(trace(values if order is None else [values[at] for at in order]))
 
-        trace, nest, arrays = self._choose(args, kwargs)
+        index, arrays = choose_trace(self._descriptions, args, kwargs)
+        trace, nest = self._traces[index], self._nests[index]
         trace.prepare(arrays)
         positions = {id(value): at for at, value in enumerate(values) if type(value) is _ARRAY}
         order = [positions.get(id(array), -1) for array in arrays]
@@ -56,18 +54,4 @@ class Function:
         return nest(trace(arrays))
 
     def __repr__(self) -> str:
-        return "\n".join(str(trace.description) for trace, _ in self._traces)
-
-    def _choose(
-        self, args: Sequence[Any], kwargs: Mapping[str, Any]
-    ) -> tuple[FlatFunction, Builder, list[NDArray[Any]]]:
-        """The first trace that fits, as in TensorFlow."""
-        refusals = []
-        for trace, nest in self._traces:
-            try:
-                return trace, nest, flatten(trace.description, args, kwargs)
-            except InvalidTypeError as error:
-                refusals.append(f"  {trace.description}\n    {error}")
-        name = self._traces[0][0].description.name
-        subject = repr(name) if len(refusals) == 1 else f"any trace of {name!r}"
-        raise ArgumentError("\n".join([f"the arguments do not fit {subject}", *refusals]))
+        return "\n".join(map(str, self._descriptions))

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tf2iree import manifest
-from tf2iree.description import TargetDescription
 from tf2iree.errors import (
     InvalidTypeError,
     InvalidValueError,
@@ -35,9 +34,9 @@ def load(artifact: Source, device: str | None = None, threads: int | None = None
     return Model(Vmfb(artifact), device, threads)
 
 
-def _device_for(target: TargetDescription | None, name: str | None, threads: int | None) -> Device:
-    compiled_for = target.name if target else "cpu"
-    kind, index = parse_device(compiled_for if name is None else name)
+def _device_for(vmfb: Vmfb, name: str | None, threads: int | None) -> Device:
+    target = vmfb.target
+    kind, index = parse_device(vmfb.target_name if name is None else name)
     if target and kind != target.name:
         raise InvalidValueError(
             f"the artifact was compiled for {target.name}, and cannot run on {kind}; "
@@ -91,8 +90,10 @@ class Namespace:
         return {name for name in {*steps, *vars(self)} if name.isidentifier() and name[0] != "_"}
 
     def __repr__(self) -> str:
-        names = [name for name in self.__functions if name.startswith(self.__prefix)]
-        return f"<tf2iree model with the functions {names}>"
+        names = sorted(name for name in self.__names if name.startswith(self.__prefix))
+        functions = [name for name in names if name in self.__functions]
+        noun = "functions" if functions else "variables"
+        return f"<tf2iree model with the {noun} {functions or names}>"
 
     __iter__ = None  # Python would try to iterate through `__getitem__`.
 
@@ -107,7 +108,7 @@ class Model(Namespace):
     variables: Variables
 
     def __init__(self, vmfb: Vmfb, device: str | None, threads: int | None) -> None:
-        session = Session(vmfb, _device_for(vmfb.target, device, threads))
+        session = Session(vmfb, _device_for(vmfb, device, threads))
         traces = defaultdict(list)
         for function, description in vmfb.exports:
             traces[description.name].append(FlatFunction(session, function, description))

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from numpy.typing import NDArray
 
 from tf2iree.description import FunctionDescription, TensorType
 from tf2iree.dtypes import dtype_named
-from tf2iree.errors import InvalidValueError
+from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.runtime.bindings import FAILURES, iree, reason
 from tf2iree.runtime.devices import Device
 from tf2iree.runtime.vmfb import Vmfb
@@ -48,6 +48,12 @@ class Session:
                 raise InvalidValueError(
                     f"{vmfb.label} cannot start on this device ({hint}): {reason(error)}"
                 ) from None
+
+    def __reduce__(self) -> NoReturn:
+        raise InvalidTypeError(
+            "a loaded model cannot be pickled or copied; load its artifact again, and carry the "
+            "state over with model.variables.save and restore"
+        )
 
     def check_alive(self) -> None:
         if self.device.is_lost_in_fork:

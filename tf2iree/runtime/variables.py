@@ -91,12 +91,8 @@ class Variables(Mapping[str, Variable]):
     def restore(self, path: str | os.PathLike[str]) -> None:
         """Takes all values from a file of `save`. If any does not fit, none changes."""
         with npz.open_npz(path) as members:
-            version = members.pop(_VERSION_KEY).read().tolist() if _VERSION_KEY in members else 1
-            if version != _VERSION:
-                raise InvalidValueError(
-                    f"'{path}' has format version {version!r:.20}, and this release reads version "
-                    f"{_VERSION}; upgrade tf2iree"
-                )
+            if _VERSION_KEY in members:
+                _check_version(members.pop(_VERSION_KEY), path)
             if misfit := self._misfit({key: member.type for key, member in members.items()}):
                 raise InvalidValueError(f"'{path}' is not a state of this model: {misfit}")
             arrays = {each.name: members[npz.key_of(each.name)].read() for each in self._stored}
@@ -119,3 +115,12 @@ class Variables(Mapping[str, Variable]):
             if not has_dtype or not type_.admits(found[key].shape or ()):
                 return f"{key!r} is {found[key]}, not {type_}"
         return ""
+
+
+def _check_version(member: npz.Member, path: str | os.PathLike[str]) -> None:
+    version = member.read().tolist() if member.type.shape == () else member.type
+    if version != _VERSION:
+        raise InvalidValueError(
+            f"'{path}' has format version {version!s:.20}, and this release reads version "
+            f"{_VERSION}; upgrade tf2iree"
+        )
