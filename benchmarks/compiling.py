@@ -15,7 +15,7 @@ import tensorflow as tf
 
 from benchmarks.processes import Cost, cost
 from tf2iree.benchmarking.timing import sample_call
-from tf2iree.cli.inputs import select_function
+from tf2iree.calls import select_function
 from tf2iree.frontend import describe_model, oracle
 from tf2iree.pipelines.targets.cpu import find_cpu
 

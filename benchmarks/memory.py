@@ -11,7 +11,7 @@ from pathlib import Path
 import tf2iree
 from benchmarks.processes import resident_megabytes
 from tf2iree.benchmarking.timing import sample_call
-from tf2iree.cli.inputs import select_function
+from tf2iree.calls import select_function
 from tf2iree.runtime.vmfb import Vmfb
 
 WARM_UP_CALLS = 3

@@ -18,8 +18,7 @@ import tf2iree
 from benchmarks.models import mlp
 from tf2iree.benchmarking import timing
 from tf2iree.benchmarking.peers import Workload, limit_tensorflow_threads
-from tf2iree.calls import Call
-from tf2iree.cli.inputs import select_function
+from tf2iree.calls import Call, select_function
 from tf2iree.runtime.vmfb import Vmfb
 
 BATCH = 32

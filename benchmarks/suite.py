@@ -20,7 +20,7 @@ from typing import Any
 import tf2iree
 from tf2iree.benchmarking import profile, timing
 from tf2iree.benchmarking.peers import PEERS, Workload, limit_tensorflow_threads
-from tf2iree.cli.inputs import select_function
+from tf2iree.calls import select_function
 from tf2iree.files import write_atomically
 from tf2iree.frontend import describe_model
 from tf2iree.pipelines.default import TfToIree

@@ -12,7 +12,7 @@ import pytest
 import tf2iree
 from benchmarks import report, suite
 from tf2iree.benchmarking import peers, timing
-from tf2iree.cli.inputs import select_function
+from tf2iree.calls import select_function
 from tf2iree.frontend import describe_model, oracle, peer_formats
 
 CONVERTED = {"litert": ".tflite", "onnxruntime": ".onnx", "openvino": ".pb"}

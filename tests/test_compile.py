@@ -119,6 +119,9 @@ def test_tf_ir_in_a_file_compiles(dense_model, tmp_path, cli):
         (["missing", "-o", "out.vmfb"], "'missing' does not exist"),
         ([".", "-o", "out.vmfb"], "is not a SavedModel"),
         ([".", "-o", "missing/out.vmfb"], "there is no folder 'missing'"),
+        (["m.keras", "-o", "./m.keras"], "would overwrite the model itself"),
+        ([".", "-o", "saved_model.pb"], "would overwrite the model itself"),
+        ([".", "-o", "-"], "cannot go to standard output"),
         ([".", "-o", "out.vmfb", "--shape", "x=big"], "--shape takes the form"),
         (["evil\x1b[2J", "-o", "out.vmfb"], r"'evil\x1b[2J' does not exist"),
     ],
@@ -130,6 +133,15 @@ def test_the_command_explains_mistakes(tmp_path, monkeypatch, cli, arguments, me
     assert outcome.err.startswith("error: ")
     assert message in outcome.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("m.vmfb", "is compiled already"), ("m.weights.h5", "only weights")]
+)
+def test_a_file_that_is_often_taken_for_a_model_is_named(name, message, tmp_path):
+    (tmp_path / name).touch()
+    with pytest.raises(tf2iree.Error, match=message):
+        tf2iree.compile(tmp_path / name)
 
 
 def test_a_real_process_prints_no_log_noise(dense_model, tmp_path, monkeypatch):
@@ -148,6 +160,10 @@ print([name for name, command in commands.items() if "  tf2iree " not in command
 print({"tensorflow", "iree", "numpy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\nset()\n"
+
+
+def test_help_cuts_no_summary_short(cli):
+    assert "...\n" not in cli("--help").out.partition("Commands:")[2]
 
 
 def test_a_list_written_by_hand_gets_the_safeguards_and_an_edited_one_does_not():

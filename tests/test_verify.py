@@ -74,12 +74,19 @@ def test_the_users_own_inputs(account, tmp_path, cli):
         ({"lookup": [([0],)]}, "did you mean 'look_up'"),
         ({"look_up": np.zeros(2)}, "a list of calls"),
         ({"look_up": [([[0]],)]}, "do not fit"),
+        (np.zeros(2), "a list of calls"),
         ({}, "no calls to check"),
     ],
 )
 def test_bad_inputs(account, inputs, message):
     with pytest.raises(tf2iree.Error, match=message):
         tf2iree.verify(*account, inputs=inputs)
+
+
+@pytest.mark.parametrize("tolerance", ["1e-3", -1, math.nan])
+def test_a_bad_tolerance(account, tolerance):
+    with pytest.raises(tf2iree.Error, match="tolerance must be a number"):
+        tf2iree.verify(*account, tolerance=tolerance)
 
 
 def test_the_artifact_of_another_model_fails(account, dense_model):
@@ -99,6 +106,16 @@ def test_what_cannot_be_checked_is_said():
     assert "random" in noisy[0].remark
     assert (picky.passed, picky.call) == (False, "picky")
     assert "give inputs of your own" in picky.remark
+
+
+def test_a_random_result_does_not_excuse_a_wrong_one():
+    def pair(x):
+        return {"coin": tf.random.uniform([]) < 0.5, "noise": tf.random.normal([]), "y": tf.tanh(x)}
+
+    tf.random.set_seed(None)
+    tf2iree.rule("Tanh", override=True)(lambda x: x)
+    checks = tf2iree.verify(tf.function(pair, [tf.TensorSpec([None])], autograph=False)).checks
+    assert [each.remark[:19] for each in checks if not each.passed] == ["result['y'] differs"] * 3
 
 
 def test_a_frozen_graph(tmp_path):

@@ -11,11 +11,14 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tf2iree.description import FunctionDescription, TensorType
-from tf2iree.errors import ArgumentError, InvalidTypeError, MissingAttributeError
+from tf2iree.errors import InvalidValueError, MissingAttributeError
 from tf2iree.manifest import SIGNATURE_PREFIX
 from tf2iree.reflection import Kind
-from tf2iree.runtime.arguments import flatten
+from tf2iree.runtime.arguments import choose_trace
 from tf2iree.runtime.structures import builder
+from tf2iree.spelling import not_among
+
+_SERVING = f"{SIGNATURE_PREFIX}serving_default"
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,8 @@ class Call:
         cls, traces: Sequence[FunctionDescription], args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Call:
         """The call of the first trace that takes these arguments."""
-        refusals = []
-        for trace in traces:
-            try:
-                return cls(trace, tuple(flatten(trace, args, kwargs)))
-            except InvalidTypeError as error:
-                refusals.append(f"{trace}: {error}")
-        raise ArgumentError("\n  ".join(["the arguments do not fit", *refusals]))
+        index, arrays = choose_trace(traces, args, kwargs)
+        return cls(traces[index], tuple(arrays))
 
     def __str__(self) -> str:
         types = (str(TensorType(each.dtype.name, each.shape)) for each in self.inputs)
@@ -46,7 +44,7 @@ class Call:
         convention = self.function.convention
         arguments = builder(convention.inputs, self.function.inputs)(inputs or self.inputs)
         if convention.is_signature:
-            return functools.partial(find_function(model, self.function.name), **arguments)
+            return functools.partial(_find_function(model, self.function.name), **arguments)
         args: list[Any] = []
         kwargs: dict[str, Any] = {}
         for parameter, value in zip(convention.parameters, arguments, strict=True):
@@ -59,14 +57,29 @@ class Call:
                     kwargs[parameter.name] = value
                 case _:
                     args.append(value)
-        return functools.partial(find_function(model, self.function.name), *args, **kwargs)
+        return functools.partial(_find_function(model, self.function.name), *args, **kwargs)
 
     def results(self, result: Any) -> list[Any]:
         """The tensors in what the call returned, in the order of `function.results`."""
         return [functools.reduce(operator.getitem, path, result) for path in self.function.results]
 
 
-def find_function(model: Any, name: str) -> Callable[..., Any]:
+def select_function(
+    functions: Sequence[FunctionDescription], name: str | None
+) -> list[FunctionDescription]:
+    """The traces of that name: by default the serving signature, or else the only export."""
+    names = {each.name for each in functions}
+    if name is None and len(names) > 1 and _SERVING not in names:
+        raise InvalidValueError(f"choose with --function among {', '.join(sorted(names))}")
+    if name is None:
+        name = _SERVING if _SERVING in names else min(names, default=_SERVING)
+    for candidate in (name, SIGNATURE_PREFIX + name):
+        if candidate in names:
+            return [each for each in functions if each.name == candidate]
+    raise InvalidValueError(not_among("function", name, names))
+
+
+def _find_function(model: Any, name: str) -> Callable[..., Any]:
     try:
         if name.startswith(SIGNATURE_PREFIX):
             return model.signatures[name.removeprefix(SIGNATURE_PREFIX)]

@@ -68,6 +68,8 @@ class Diagnostic:
 class CompileError(Error, ValueError):
     """A pass cannot handle some ops. The message lists them all."""
 
+    diagnostics: tuple[Diagnostic, ...]
+
     def __init__(self, summary: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(summary, diagnostics)
         self.summary = summary

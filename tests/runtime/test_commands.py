@@ -67,7 +67,8 @@ def test_inputs(function, inputs, expected, run):
         ("twice", ["cut.npy"], "'cut.npy' is damaged"),
         ("twice", ["deep.json"], "nested more than"),
         ("twice", ["[1, 2"], "not valid JSON"),
-        ("twice", ["photo.png"], "neither a file of .npy, .npz, .json nor a JSON value"),
+        ("twice", ['{"x": [1, 2], "x": [3, 4]}'], "has the key 'x' twice"),
+        ("twice", ["photo.png"], "neither a JSON value nor an .npy, .npz or .json file"),
         ("twise", [], "did you mean 'twice'"),
     ],
 )
@@ -94,11 +95,17 @@ def test_state_carries_from_one_run_to_the_next(run):
     assert run("steps.0", [], "--restore-state", "state.npz", "-o", "-").out == "2\n"
 
 
+def test_state_never_replaces_the_model(run, vmfb):
+    assert "overwrite the model itself" in run("steps.0", [], "--save-state", vmfb).err
+
+
 def test_inspect_an_artifact(cli, vmfb):
     lines = cli("inspect", vmfb).out.splitlines()
     assert lines[0].startswith("Target: cpu")
     assert "  __call__(x: float32[?, 2]) -> float32[?, 2]" in lines
     assert any("gain" in line and line.endswith("float32[] (folded)") for line in lines)
+    integers = [line.split(".")[1] for line in lines if line.startswith("  typed.int")]
+    assert integers[-4:] == ["int8", "int16", "int32", "int64"]
     assert all(line.isprintable() for line in lines)
     assert not any("/get" in line for line in lines)
 

@@ -71,6 +71,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         warnings.showwarning = print_warning
         try:
             app(arguments, prog_name="tf2iree")
-        except (Error, OSError) as error:
+        except (Error, MemoryError, OSError) as error:
             print_error(error)
             sys.exit(1)

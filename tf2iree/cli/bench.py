@@ -10,16 +10,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tf2iree.cli import options
+from tf2iree.cli import options, streams
 from tf2iree.cli.reporting import printable, progress
 from tf2iree.errors import Error, InvalidValueError
+from tf2iree.spelling import counted
 
 if TYPE_CHECKING:
     from tf2iree.benchmarking.timing import Race
+    from tf2iree.calls import Call
+    from tf2iree.runtime.model import Model
 
 
 def bench(
-    model: Annotated[Path, typer.Argument(help="A SavedModel, a Keras file or a .vmfb.")],
+    model: Annotated[
+        Path, typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file or a .vmfb.")
+    ],
     compare: Annotated[
         bool, typer.Option("--compare", help="Time TensorFlow and the installed peers too.")
     ] = False,
@@ -28,10 +33,10 @@ def bench(
     ] = False,
     function: options.Function = None,
     inputs: options.Inputs = None,
-    batch: Annotated[int, typer.Option(min=1, help="The batch size of generated inputs.")] = 1,
+    batch: Annotated[int, typer.Option(min=1, metavar="N", help="The generated batch size.")] = 1,
     shapes: options.Shapes = None,
     threads: options.Threads = None,
-    rounds: Annotated[int, typer.Option(min=1, help="How many turns each runner gets.")] = 5,
+    rounds: Annotated[int, typer.Option(min=1, metavar="N", help="The turns of each runner.")] = 5,
     target: options.Target = "cpu",
     plugins: options.Plugins = None,
 ) -> None:
@@ -44,53 +49,66 @@ def bench(
       tf2iree bench saved_model_dir --compare --threads 1
       tf2iree bench saved_model_dir --profile --batch 8
     """
-    from tf2iree.benchmarking import profile as profiling
-    from tf2iree.benchmarking import timing
-    from tf2iree.benchmarking.peers import PEERS, Workload, limit_tensorflow_threads
-    from tf2iree.calls import Call
-    from tf2iree.cli.inputs import read_call, select_function
-    from tf2iree.frontend import saved_model_folder
+    from tf2iree.benchmarking import peers, timing
+    from tf2iree.calls import Call, select_function
+    from tf2iree.cli.inputs import read_arguments
+    from tf2iree.frontend import graph_file
     from tf2iree.runtime.devices import core_count
-    from tf2iree.runtime.model import load
+    from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
 
-    is_compiled = model.suffix == ".vmfb"
+    is_compiled, cores = model.suffix.lower() == ".vmfb", threads or core_count()
     if compare and is_compiled:
         raise InvalidValueError("--compare needs the SavedModel, and not its .vmfb")
     if profile and target != "cpu":
         raise InvalidValueError("--profile works on the CPU only")
-    cores = threads or core_count()
     with progress() as on_step, contextlib.ExitStack() as stack:
+        on_step("read")
         if compare:
-            limit_tensorflow_threads(cores)
+            peers.limit_tensorflow_threads(cores)
         layers: Mapping[str, Sequence[str]] = {}
         if is_compiled:
-            artifact = options.read_input(model)
+            artifact = streams.read_input(model)
         else:
+            model = stack.enter_context(graph_file(model))  # A Keras file is exported once.
             artifact, layers = _compile(model, function, target, profile, on_step)
-        traces = select_function(Vmfb(artifact).describe().functions, function)
+        vmfb = Vmfb(artifact)
+        traces = select_function(vmfb.describe().functions, function)
         if inputs:
-            call = Call.of(traces, *read_call(inputs, traces))
+            call = Call.of(traces, *read_arguments(inputs, traces))
         else:
             call = timing.sample_call(traces, batch, options.parse_shapes(shapes))
-        loaded = load(artifact, threads=threads)
+        loaded = Model(vmfb, None, threads)
         if compare:
-            cache = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tf2iree-")))
-            work = Workload(stack.enter_context(saved_model_folder(model)), call, cores, cache)
-            peers = [name for name, peer in PEERS.items() if peer.is_installed]
-            race = timing.race(loaded, work, peers, rounds, on_step)
-            if timing.OURS in race.failures:
-                raise Error(race.failures[timing.OURS])
+            race = _race(loaded, model, call, cores, rounds, on_step)
         else:
             on_step("timing")
             race = timing.Race(timing.median_times({timing.OURS: call.bind(loaded)}, rounds), {})
-        lines = [f"{call} on {cores} thread{'s' * (cores > 1)}", *_table(race)]
+        place = counted(cores, "thread") if vmfb.target_name == "cpu" else vmfb.target_name
+        lines = [f"{call} on {place}", *_table(race)]
         if profile:
-            lines += [
-                "",
-                *profiling.format_profile(profiling.profile(artifact, call, cores, layers)),
-            ]
+            from tf2iree.benchmarking import profile as profiling
+
+            kernels = profiling.profile(artifact, call, cores, layers)
+            lines += ["", *profiling.format_profile(kernels)]
     print("\n".join(map(printable, lines)))
+
+
+def _race(
+    model: Model, graph: Path, call: Call, cores: int, rounds: int, on_step: Callable[[str], None]
+) -> Race:
+    from tf2iree.benchmarking.peers import PEERS, Workload
+    from tf2iree.benchmarking.timing import OURS, race
+
+    if graph.stem != "saved_model":
+        raise InvalidValueError("--compare needs a SavedModel or a Keras file, not a frozen graph")
+    installed = [name for name, peer in PEERS.items() if peer.is_installed]
+    with tempfile.TemporaryDirectory(prefix="tf2iree-") as cache:
+        work = Workload(graph.parent, call, cores, Path(cache))
+        outcome = race(model, work, installed, rounds, on_step)
+    if OURS in outcome.failures:
+        raise Error(outcome.failures[OURS])
+    return outcome
 
 
 def _compile(
@@ -98,7 +116,7 @@ def _compile(
 ) -> tuple[bytes, Mapping[str, Sequence[str]]]:
     """Compiles only the function to time. To profile, it also finds each kernel's layers."""
     from tf2iree.benchmarking.profile import FindLayers
-    from tf2iree.cli.inputs import select_function
+    from tf2iree.calls import select_function
     from tf2iree.compilation import compile
     from tf2iree.frontend import describe_model
     from tf2iree.passes.instruments import Instruments

@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from tf2iree.cli import options
+from tf2iree.cli import options, streams
 from tf2iree.cli.reporting import format_size, printable, progress
 
 
 def compile(
     model: Annotated[
-        Path, typer.Argument(help="A SavedModel, a Keras file, a frozen graph or MLIR.")
+        Path,
+        typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file, a frozen graph or MLIR."),
     ],
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="The .vmfb to write.")
@@ -23,20 +24,23 @@ def compile(
     target: options.Target = "cpu",
     cpu: Annotated[
         str | None,
-        typer.Option(
-            metavar="NAME", help="Such as x86-64-v3, znver4 or cortex-a76. By default, this one."
-        ),
+        typer.Option(metavar="NAME", help="Such as x86-64-v3 or cortex-a76. By default, this one."),
     ] = None,
     gpu_arch: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as sm_80 or rdna3.")
     ] = None,
-    exported_names: options.ExportedNames = None,
+    exported_names: Annotated[
+        list[str] | None,
+        options.names_flag("--exported-names", "The functions to compile. By default, all."),
+    ] = None,
     tags: options.Tags = None,
-    outputs: options.Outputs = None,
+    outputs: Annotated[
+        list[str] | None, options.names_flag("--graph-outputs", "The results of a frozen graph.")
+    ] = None,
     shapes: options.Shapes = None,
     assignable: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME,...", help="Keep these variables changeable, or 'all'."),
+        options.names_flag("--assignable", "Keep these variables changeable, or 'all'."),
     ] = None,
     plugins: options.Plugins = None,
     pass_pipeline: options.PassPipeline = None,
@@ -65,7 +69,7 @@ def compile(
     from tf2iree.runtime.vmfb import Vmfb
 
     start = time.perf_counter()
-    options.check_output(output)
+    streams.check_output_file(output, source=model)
     chosen = asdict(TargetOptions(target, cpu, gpu_arch))
     with progress(timing=timing) as on_step:
         instruments = options.instruments(print_before, print_after, dump_to, reproducer, on_step)
@@ -77,7 +81,7 @@ def compile(
             tags=options.split_names(tags),
             outputs=options.split_names(outputs),
             shapes=options.parse_shapes(shapes),
-            assignable=assignable == ["all"] or options.split_names(assignable) or False,
+            assignable=options.select_names(assignable),
             pipeline=PassManager(steps, instruments),
             iree_flags=iree_flags or (),
         )

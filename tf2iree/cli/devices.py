@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from tf2iree.cli.reporting import printable
 from tf2iree.errors import Error
+from tf2iree.spelling import counted
 
 
 def devices() -> None:
-    """Lists the devices that --device can name, and why a kind is missing.
+    """Lists the devices that models can run on here.
 
     \b
     Example:
@@ -16,7 +17,7 @@ def devices() -> None:
     from tf2iree.runtime.devices import GPU_KINDS, core_count, gpu_names
     from tf2iree.runtime.processor import architecture
 
-    rows = [("cpu", f"{architecture()}, {core_count()} cores")]
+    rows = [("cpu", f"{architecture()}, {counted(core_count(), 'core')}")]
     for kind in GPU_KINDS:
         try:
             found = [(f"{kind}:{index}", name) for index, name in enumerate(gpu_names(kind))]

@@ -74,10 +74,11 @@ def _expectations(source: str) -> Iterator[_Report]:
                 line = None
             case offset:
                 line = number + int(offset or 0)
-        parts = (
-            re.split(r"\{\{(.*?)\}\}", comment["text"]) if comment["regex"] else [comment["text"]]
-        )
-        pattern = "".join(
-            f"({part})" if index % 2 else re.escape(part) for index, part in enumerate(parts)
-        )
+        pattern = (_mixed_pattern if comment["regex"] else re.escape)(comment["text"])
         yield _Report(comment["severity"], pattern, line)
+
+
+def _mixed_pattern(text: str) -> str:
+    """What stands in double braces is a regular expression, and the rest is plain text."""
+    parts = re.split(r"\{\{(.*?)\}\}", text)
+    return "".join(f"({part})" if at % 2 else re.escape(part) for at, part in enumerate(parts))

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from tf2iree.cli import options
+from tf2iree.cli import options, streams
 from tf2iree.cli.reporting import progress
 
 
@@ -45,7 +45,7 @@ def import_(
     from tf2iree.passes.manager import PassManager
     from tf2iree.sources import read_source
 
-    options.check_output(output)
+    streams.check_output(output, source=model)
     names = options.split_names(exported_names)
     if names and import_type == "savedmodel_v1":
         names = [SIGNATURE_PREFIX + name.removeprefix(SIGNATURE_PREFIX) for name in names]
@@ -55,4 +55,4 @@ def import_(
         PassManager("tf-to-linalg,check-iree-input", Instruments(on_step=on_step)).run(module)
     is_text = output_format == "mlir-ir"
     data = printing.text(module, locations=True).encode() if is_text else printing.bytecode(module)
-    options.write_output(output, data)
+    streams.write_output(output, data)

@@ -1,55 +1,31 @@
-"""The `--input` flag: `.npy`, `.npz` and JSON as the arguments of a call."""
+"""The values of the `--input` flags, arranged as the arguments of a call."""
 
 from __future__ import annotations
 
-import json
-import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from tf2iree.cli.options import STANDARD_STREAM, read_input
+from tf2iree.cli.values import read_flag
 from tf2iree.description import FunctionDescription
 from tf2iree.errors import ArgumentError, InvalidTypeError, InvalidValueError
-from tf2iree.manifest import SIGNATURE_PREFIX
 from tf2iree.reflection import Dict, Kind, List, NamedTuple, Parameter, Structure, Tuple, children
-from tf2iree.runtime import npz
 from tf2iree.runtime.arguments import flatten
 from tf2iree.runtime.structures import named_tuple
-from tf2iree.sip import MAX_DEPTH
-from tf2iree.spelling import not_among
 
-Call = tuple[list[Any], dict[str, Any]]
+Arguments = tuple[list[Any], dict[str, Any]]
+"""By position, and by keyword."""
 
-_SERVING = f"{SIGNATURE_PREFIX}serving_default"
-_SUFFIXES = (".npy", ".npz", ".json")
-_PYTHON_WORDS = {"True": True, "False": False, "None": None}
 _ABSENT = object()
 
 
-def select_function(
-    functions: Sequence[FunctionDescription], name: str | None
-) -> list[FunctionDescription]:
-    """The traces of `--function`: by default the serving signature, or else the only export."""
-    names = {each.name for each in functions}
-    if name is None and len(names) > 1 and _SERVING not in names:
-        raise InvalidValueError(f"choose with --function among {', '.join(sorted(names))}")
-    if name is None:
-        name = _SERVING if _SERVING in names else min(names, default=_SERVING)
-    for candidate in (name, SIGNATURE_PREFIX + name):
-        if candidate in names:
-            return [each for each in functions if each.name == candidate]
-    raise InvalidValueError(not_among("function", name, names))
-
-
-def read_call(texts: Sequence[str], traces: Sequence[FunctionDescription]) -> Call:
+def read_arguments(texts: Sequence[str], traces: Sequence[FunctionDescription]) -> Arguments:
     """The arguments, in the containers of the first trace that takes them."""
     names = {parameter.name for trace in traces for parameter in trace.convention.parameters}
     unnamed: list[Any] = []
     named: dict[str, Any] = {}
     for text in texts:
-        name, value = _read_flag(text)
+        name, value = read_flag(text)
         if name is not None:
             entries = {name: value}
         elif isinstance(value, dict) and any({key, key.split(".")[0]} & names for key in value):
@@ -67,49 +43,7 @@ def read_call(texts: Sequence[str], traces: Sequence[FunctionDescription]) -> Ca
     return next(fitting, calls[0])
 
 
-def _read_flag(text: str) -> tuple[str | None, Any]:
-    name, has_name, value = text.partition("=")
-    if not has_name or text.lstrip().startswith(("[", "{")) or _is_file(text):
-        return None, _read_value(text, may_be_word=False)
-    return name, _read_value(value, may_be_word=True)
-
-
-def _read_value(text: str, *, may_be_word: bool) -> Any:
-    path = Path(text).expanduser() if text.startswith("~/") else Path(text)
-    suffix = path.suffix.lower()
-    if suffix == ".npy":
-        return npz.read_npy(path)
-    if suffix == ".npz":
-        with npz.open_npz(path) as members:
-            return {key: member.read() for key, member in members.items()}
-    if suffix == ".json" or path == STANDARD_STREAM:
-        return _parse_json(read_input(path), f"'{path}'")
-    if text.lstrip().startswith(("[", "{")):
-        return _parse_json(text, repr(text[:60]))
-    try:
-        return _PYTHON_WORDS[text] if text in _PYTHON_WORDS else json.loads(text)
-    except ValueError:
-        if may_be_word and not _is_file(text):
-            return text
-        raise InvalidValueError(
-            f"the input {text!r} is neither a file of {', '.join(_SUFFIXES)} nor a JSON value"
-        ) from None
-
-
-def _parse_json(source: str | bytes, label: str) -> Any:
-    try:
-        return json.loads(source)
-    except RecursionError:
-        raise InvalidValueError(f"{label} is nested more than {MAX_DEPTH} deep") from None
-    except ValueError as error:
-        raise InvalidValueError(f"{label} is not valid JSON: {error}") from None
-
-
-def _is_file(text: str) -> bool:
-    return os.path.isfile(text)  # noqa: PTH113  `Path` raises on a text that is too long.
-
-
-def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, Any]) -> Call:
+def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, Any]) -> Arguments:
     """What fits no parameter stays in the call, whose error then names it."""
     parameters = trace.convention.parameters
     values = {each.name: _gather(each.value, each.name, named) for each in parameters}
@@ -165,9 +99,7 @@ def _shape(structure: Structure, value: Any) -> Any:
     """JSON has no tuples, so its lists and objects become what the function expects."""
     match structure, value:
         case Dict(items), dict():
-            return {
-                key: _shape(items[key], value[key]) if key in items else value[key] for key in value
-            }
+            return value | {key: _shape(items[key], value[key]) for key in items if key in value}
         case NamedTuple(_, fields), dict() if value.keys() == fields.keys():
             return _shape(structure, [value[field] for field in fields])
         case NamedTuple(name, fields), list() if len(value) == len(fields):
@@ -177,7 +109,7 @@ def _shape(structure: Structure, value: Any) -> Any:
     return value
 
 
-def _fits(trace: FunctionDescription, call: Call) -> bool:
+def _fits(trace: FunctionDescription, call: Arguments) -> bool:
     try:
         flatten(trace, *call)
     except InvalidTypeError:

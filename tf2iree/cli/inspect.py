@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -12,22 +13,26 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tf2iree.cli import options
-from tf2iree.cli.reporting import printable
+from tf2iree.cli.reporting import printable, progress
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
+from tf2iree.files import open_to_read
 
 if TYPE_CHECKING:
     from tf2iree.description import FunctionDescription, ModelDescription
 
-_ARTIFACT_MAGIC = b"PK\x03\x04"
-
 
 def inspect(
-    model: Annotated[Path, typer.Argument(help="A .vmfb, or anything that compile takes.")],
+    model: Annotated[
+        Path,
+        typer.Argument(
+            metavar="MODEL", help="A .vmfb, a SavedModel, a Keras file or a frozen graph."
+        ),
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     tags: options.Tags = None,
     plugins: options.Plugins = None,
 ) -> None:
-    """Lists a model's functions, signatures and variables, and the ops that cannot be compiled.
+    """Lists a model's functions, variables and unsupported ops.
 
     \b
     Examples:
@@ -40,10 +45,13 @@ def inspect(
 
         description = Vmfb(model).describe()
     else:
-        from tf2iree import frontend
+        from tf2iree.frontend import describe_model, graph_file
 
-        description = frontend.describe_model(model, tags=options.split_names(tags))
-        unsupported = _unsupported_ops(model, options.split_names(tags))
+        with progress() as on_step:
+            on_step("read")
+            with graph_file(model) as file:  # A Keras file is exported once, for both.
+                description = describe_model(file, tags=options.split_names(tags))
+                unsupported = _unsupported_ops(file, options.split_names(tags))
     if as_json:
         print(json.dumps(_as_json(description, unsupported), indent=2))
     else:
@@ -51,12 +59,14 @@ def inspect(
 
 
 def _is_artifact(path: Path) -> bool:
+    from tf2iree.runtime import archive
+
     if path.suffix.lower() == ".vmfb":
         return True
-    if path.suffix.lower() == ".keras" or not path.is_file():  # Keras's files are ZIP files too.
+    if not path.is_file():
         return False
-    with path.open("rb") as file:
-        return file.read(len(_ARTIFACT_MAGIC)) == _ARTIFACT_MAGIC
+    with open_to_read(path) as file:
+        return archive.is_artifact(file.read(archive.HEAD_SIZE))
 
 
 def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic]:
@@ -64,12 +74,13 @@ def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic
     from tf2iree.mlir import ops
     from tf2iree.passes.manager import PassManager
     from tf2iree.sources import read_source
+    from tf2iree.tf_ir.saved_model import OPTIONAL
 
     try:
         module = read_source(model, tags=tags)
         for function in ops.functions(module).values():
-            if "tf2iree.optional" in function.attributes:
-                del function.attributes["tf2iree.optional"]
+            if OPTIONAL in function.attributes:
+                del function.attributes[OPTIONAL]
         with warnings.catch_warnings(action="default", category=SkippedExportWarning):
             PassManager("tf-import,tf-lower-to-linalg").run(module)
     except CompileError as error:
@@ -87,7 +98,7 @@ def _lines(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) ->
         "Functions": [str(each) for each in model.functions if not each.convention.is_signature],
         "Variables": [
             f"{' = '.join(each.names)}: {each.type}{' (folded)' * each.is_folded}"
-            for each in model.variables
+            for each in sorted(model.variables, key=lambda each: _natural_order(each.name))
         ],
         "Unsupported ops": [
             f"{each.op.removeprefix('tf.')} at {each.place}: {each.message}"
@@ -100,6 +111,11 @@ def _lines(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) ->
             yield from (f"  {row}" for row in rows)
     if unsupported == ():
         yield "All ops are supported."
+
+
+def _natural_order(name: str) -> str:
+    """Puts `variables.2` ahead of `variables.10`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(9), name)
 
 
 def _as_json(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) -> dict[str, Any]:

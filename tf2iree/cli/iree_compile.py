@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from tf2iree import plugins
-from tf2iree.cli import options
+from tf2iree.cli import streams
 from tf2iree.cli.splitting import split
 from tf2iree.errors import CompileError
 
@@ -22,7 +22,7 @@ SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
 def iree_compile(context: typer.Context) -> None:
-    """Runs iree-compile, on TensorFlow models too, and with Python passes.
+    """Runs iree-compile, with TensorFlow models and Python passes.
 
     It takes every flag of iree-compile (see --help-list), and --load-plugin FILE. The input is
     what iree-compile takes, tf IR, or a SavedModel. float64 is kept unless a flag narrows it.
@@ -44,17 +44,17 @@ def iree_compile(context: typer.Context) -> None:
     if len(flags.inputs) != 1:  # A question such as --version, or a mistake that IREE explains.
         raise typer.Exit(subprocess.call(backend.iree_command(*flags, *flags.inputs)))
     source, output = Path(flags.inputs[0]), Path(given.get("o", "-"))
-    options.check_output(output)
+    streams.check_output(output)
     drop_in.preprocessing_passes(flags)
     if is_tensorflow_path(source):
         result = drop_in.compile_module(read_source(source), flags)
     elif given.is_on("split-input-file"):
-        result = b"".join(_compile_text(part, flags) for part in split(options.read_input(source)))
+        result = b"".join(_compile_text(part, flags) for part in split(streams.read_input(source)))
     elif source.is_file():
         result = _compile_file(source, flags)
     else:
-        result = _compile_text(options.read_input(source), flags)
-    options.write_output(output, result)
+        result = _compile_text(streams.read_input(source), flags)
+    streams.write_output(output, result)
 
 
 def _compile_text(source: bytes, flags: IreeFlags) -> bytes:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tf2iree.cli import options
+from tf2iree.cli import options, streams
 from tf2iree.cli.expectations import check_expectations
 from tf2iree.cli.reporting import print_error, progress
 from tf2iree.cli.splitting import MARKER, split
@@ -22,11 +22,14 @@ if TYPE_CHECKING:
 
 def opt(
     file: Annotated[
-        Path, typer.Argument(help="MLIR text or bytecode, or a model; - is standard input.")
-    ] = options.STANDARD_STREAM,
+        Path,
+        typer.Argument(
+            metavar="[FILE]", help="MLIR text or bytecode, or a model; - is standard input."
+        ),
+    ] = streams.STANDARD_STREAM,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="Where the IR goes.")
-    ] = options.STANDARD_STREAM,
+    ] = streams.STANDARD_STREAM,
     pass_pipeline: options.PassPipeline = None,
     plugins: options.Plugins = None,
     split_input_file: Annotated[
@@ -65,8 +68,8 @@ def opt(
     from tf2iree.passes.manager import PassManager
     from tf2iree.sources import is_tensorflow_path
 
-    options.check_output(output)
-    source = b"" if is_tensorflow_path(file) else options.read_input(file)
+    streams.check_output(output)
+    source = b"" if is_tensorflow_path(file) else streams.read_input(file)
     if run_reproducer and pass_pipeline is not None:
         raise InvalidValueError("a reproducer names its own pass, so leave --pass-pipeline out")
     manager = PassManager(reproduced_pipeline(source) if run_reproducer else pass_pipeline or "")
@@ -78,14 +81,14 @@ def opt(
         )
         for part in split(source) if split_input_file else [source]:
             try:
-                module = run(manager, part, file if part == source else options.STANDARD_STREAM)
+                module = run(manager, part, file if part == source else streams.STANDARD_STREAM)
             except Error as error:
                 print_error(error)
                 module, failed = None, True
             text = module and printing.text(module, elide=elide_weights, locations=print_locations)
             texts.append(f"{text}\n".encode() if text else b"")
-    if output == options.STANDARD_STREAM or not failed:
-        options.write_output(output, (MARKER + b"\n").join(texts))
+    if output == streams.STANDARD_STREAM or not failed:
+        streams.write_output(output, (MARKER + b"\n").join(texts))
     raise typer.Exit(failed)
 
 

@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tf2iree.errors import FileError, InvalidValueError
-from tf2iree.files import write_atomically
+from tf2iree.errors import InvalidValueError
 
 if TYPE_CHECKING:
     from tf2iree.passes.instruments import Instruments
-
-STANDARD_STREAM = Path("-")
 
 
 def _load_plugins(files: list[Path] | None) -> None:
@@ -30,7 +26,9 @@ def names_flag(flag: str, help: str) -> typer.models.OptionInfo:
     return typer.Option(flag, metavar="NAME,...", help=help)
 
 
-Model = Annotated[Path, typer.Argument(help="A SavedModel, a Keras file or a frozen graph.")]
+Model = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file or a frozen graph.")
+]
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
@@ -41,13 +39,7 @@ Plugins = Annotated[
     ),
 ]
 Target = Annotated[str, typer.Option("--target", metavar="NAME", help="cpu, vulkan or cuda.")]
-ExportedNames = Annotated[
-    list[str] | None, names_flag("--exported-names", "The functions to compile. By default, all.")
-]
 Tags = Annotated[list[str] | None, names_flag("--tags", "Chooses among a SavedModel's graphs.")]
-Outputs = Annotated[
-    list[str] | None, names_flag("--graph-outputs", "The results of a frozen graph.")
-]
 Shapes = Annotated[
     list[str] | None,
     typer.Option("--shape", metavar="NAME=1x224x224x3", help="Fixes an input's unknown sizes."),
@@ -65,10 +57,6 @@ Inputs = Annotated[
         metavar="[NAME=]VALUE",
         help="An .npy, .npz or .json file, or JSON text. Repeat it for each argument.",
     ),
-]
-Device = Annotated[
-    str | None,
-    typer.Option("--device", metavar="NAME", help="Such as cuda:1. By default, as compiled."),
 ]
 Threads = Annotated[
     int | None, typer.Option("--threads", metavar="N", help="By default, one for each core.")
@@ -97,7 +85,13 @@ Timing = Annotated[bool, typer.Option("--timing", help="Report the time of each 
 
 def split_names(lists: list[str] | None) -> list[str] | None:
     """A flag that takes names can be repeated, or given several with commas between."""
-    return [name.strip() for each in lists or () for name in each.split(",") if name] or None
+    names = (name.strip() for each in lists or () for name in each.split(","))
+    return [name for name in names if name] or None
+
+
+def select_names(lists: list[str] | None) -> bool | list[str]:
+    """For a flag that also takes `all`, which gives `True`."""
+    return lists == ["all"] or split_names(lists) or False
 
 
 def parse_shapes(texts: list[str] | None) -> dict[str, tuple[int | None, ...]]:
@@ -123,33 +117,10 @@ def instruments(
     from tf2iree.passes.instruments import Instruments
 
     return Instruments(
-        print_before=before == ["all"] or split_names(before) or False,
-        print_after=after == ["all"] or split_names(after) or False,
+        print_before=select_names(before),
+        print_after=select_names(after),
         dump_to=dump_to,
         verify=verify,
         reproducer=reproducer,
         on_step=on_step,
     )
-
-
-def check_output(path: Path) -> None:
-    """Finds a wrong path before the long work, not after."""
-    if path.is_dir():
-        raise FileError(f"cannot write '{path}': it is a folder")
-    if not path.parent.is_dir():
-        raise FileError(f"cannot write '{path}': there is no folder '{path.parent}'")
-
-
-def read_input(path: Path) -> bytes:
-    try:
-        return sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
-    except OSError as error:
-        raise FileError(f"cannot read '{path}': {error.strerror}") from None
-
-
-def write_output(path: Path, data: bytes) -> None:
-    if path == STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
-    else:
-        write_atomically(path, data)

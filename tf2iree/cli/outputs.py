@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf2iree.cli.options import STANDARD_STREAM, check_output, write_output
 from tf2iree.cli.reporting import printable
+from tf2iree.cli.streams import STANDARD_STREAM, check_output, write_output
 from tf2iree.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import npz
@@ -69,7 +69,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, np.ndarray):
-        return (
-            np.stack([value.real, value.imag], -1) if value.dtype.kind == "c" else value
-        ).tolist()
+        is_complex = value.dtype.kind == "c"
+        return (np.stack([value.real, value.imag], -1) if is_complex else value).tolist()
     return value

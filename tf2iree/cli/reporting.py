@@ -1,12 +1,15 @@
-"""How the command shows errors, warnings and progress."""
+"""How the command shows errors, warnings and progress, and lets itself be stopped."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+
+_LARGE_UNITS = ((10**9, "GB"), (10**6, "MB"))
 
 
 def printable(text: str) -> str:
@@ -15,7 +18,7 @@ def printable(text: str) -> str:
 
 
 def print_error(error: BaseException) -> None:
-    _report("error", str(error))
+    _report("error", str(error) or type(error).__name__)
     for note in getattr(error, "__notes__", ()):
         _report("note", note)
 
@@ -40,12 +43,19 @@ def progress(*, timing: bool = False) -> Iterator[Callable[[str], None]]:
         _print_times([*starts, ("", time.perf_counter())])
 
 
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Lets Ctrl-C end the process at once. Python would wait for a call that may never return."""
+    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
 def format_size(size: int) -> str:
-    unit, name = next((unit, name) for unit, name in _UNITS if size >= unit or name == "kB")
+    unit, name = next((each for each in _LARGE_UNITS if size >= each[0]), (10**3, "kB"))
     return f"{size / unit:.1f} {name}"
-
-
-_UNITS = ((10**9, "GB"), (10**6, "MB"), (10**3, "kB"))
 
 
 @contextlib.contextmanager
@@ -60,6 +70,7 @@ def _status_line() -> Iterator[Callable[[str], None]]:
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     console = Console(stderr=True, soft_wrap=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as line:
+        console.show_cursor()  # A kill would leave it hidden.
         task = line.add_task("", total=None)
         yield lambda step: line.update(task, description=printable(step))
 

@@ -7,11 +7,14 @@ from typing import Annotated
 
 import typer
 
-from tf2iree.cli import options
+from tf2iree.cli import options, streams
+from tf2iree.cli.reporting import interruptible
 
 
 def run(
-    artifact: Annotated[Path, typer.Argument(help="A .vmfb file from `tf2iree compile`.")],
+    artifact: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A .vmfb file from `tf2iree compile`.")
+    ],
     function: options.Function = None,
     inputs: options.Inputs = None,
     output: Annotated[
@@ -20,7 +23,9 @@ def run(
             "--output", "-o", metavar="FILE", help="An .npz, .npy or .json file; - prints JSON."
         ),
     ] = None,
-    device: options.Device = None,
+    device: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as cuda:1. By default, as compiled.")
+    ] = None,
     threads: options.Threads = None,
     restore_state: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Take the variables from this .npz first.")
@@ -29,7 +34,7 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Write the variables to this .npz after.")
     ] = None,
 ) -> None:
-    """Calls a function of a compiled model, and prints or writes its results.
+    """Calls a function of a compiled model.
 
     \b
     Examples:
@@ -37,22 +42,24 @@ def run(
       tf2iree run model.vmfb --input image=x.npy --input beta=0.7 -o scores.npz
       tf2iree run model.vmfb --function child.step --input '[1, 2, 3]' -o -
     """
+    from tf2iree.calls import select_function
     from tf2iree.cli import outputs
-    from tf2iree.cli.inputs import read_call, select_function
+    from tf2iree.cli.inputs import read_arguments
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
 
     if output:
         outputs.check_results_path(output)
     if save_state:
-        options.check_output(save_state)
+        streams.check_output_file(save_state, source=artifact)
     vmfb = Vmfb(artifact)
     traces = select_function(vmfb.describe().functions, function)
-    args, kwargs = read_call(inputs or (), traces)
+    args, kwargs = read_arguments(inputs or (), traces)
     model = Model(vmfb, device, threads)
     if restore_state:
         model.variables.restore(restore_state)
-    results = model[traces[0].name](*args, **kwargs)
+    with interruptible():
+        results = model[traces[0].name](*args, **kwargs)
     if output:
         outputs.write_results(output, results)
     else:

@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from tf2iree.cli import options
-from tf2iree.cli.reporting import printable, progress
-
-if TYPE_CHECKING:
-    from tf2iree.description import FunctionDescription
+from tf2iree.cli.reporting import interruptible, printable, progress
 
 
 def verify(
     model: options.Model,
     artifact: Annotated[
-        Path | None, typer.Argument(help="Its .vmfb. By default, it is compiled for this CPU.")
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="Its .vmfb. By default, it is compiled for this CPU."
+        ),
     ] = None,
     function: options.Function = None,
     inputs: options.Inputs = None,
     tags: options.Tags = None,
     tolerance: Annotated[
         float | None,
-        typer.Option(min=0, help="The largest error, as a fraction of the largest value."),
+        typer.Option(
+            min=0, metavar="X", help="The largest error, as a fraction of the largest value."
+        ),
     ] = None,
     plugins: options.Plugins = None,
 ) -> None:
@@ -38,22 +39,18 @@ def verify(
       tf2iree verify saved_model_dir
       tf2iree verify saved_model_dir model.vmfb --input x.npy
     """
-    from tf2iree.calls import Call
-    from tf2iree.cli.inputs import read_call, select_function
-    from tf2iree.verification import check_calls
-
-    def choose(functions: Sequence[FunctionDescription]) -> Sequence[Call | FunctionDescription]:
-        traces = select_function(functions, function)
-        return [Call.of(traces, *read_call(inputs, traces))] if inputs else traces
+    from tf2iree.calls import Call, select_function
+    from tf2iree.cli.inputs import read_arguments
+    from tf2iree.verification.checking import check_all, open_twins
 
     with progress() as on_step:
-        on_step("verifying")
-        report = check_calls(
-            model,
-            artifact,
-            choose if function or inputs else None,
-            tags=options.split_names(tags),
-            tolerance=tolerance,
-        )
+        on_step("read" if artifact else "compile")
+        twins = open_twins(model, artifact, options.split_names(tags), tolerance)
+        is_chosen = function or inputs
+        traces = select_function(twins.functions, function) if is_chosen else twins.functions
+        calls = [Call.of(traces, *read_arguments(inputs, traces))] if inputs else []
+        on_step("verify")
+        with interruptible():
+            report = check_all(twins, calls or traces)
     print("\n".join(map(printable, str(report).split("\n"))))
     raise typer.Exit(not report)

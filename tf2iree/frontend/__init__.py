@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from tf2iree.description import ModelDescription
 
-__all__ = ["describe_model", "import_tensorflow", "read_model", "saved_model_folder"]
+__all__ = ["describe_model", "graph_file", "import_tensorflow", "read_model"]
 
 
 def read_model(
@@ -49,10 +49,10 @@ def describe_model(
 
 
 @contextmanager
-def saved_model_folder(source: object) -> Iterator[Path]:
-    """Where the model is as a SavedModel. A Keras file or live object is saved there meanwhile."""
+def graph_file(source: object) -> Iterator[Path]:
+    """The file with the model's graph. A Keras file or live object is saved there meanwhile."""
     import_tensorflow()
     from tf2iree.frontend import sources
 
     with sources.graph_file(source) as path:
-        yield path.parent
+        yield path

@@ -20,6 +20,11 @@ from tf2iree.frontend import live
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _KERAS_SUFFIXES = (".keras", ".h5", ".hdf5")
+_NO_MODELS = {
+    ".vmfb": "is compiled already; give the TensorFlow model that it came from",
+    ".tflite": "is a LiteRT model; give the TensorFlow model that it came from",
+    ".weights.h5": "holds only weights; save the whole model with model.save('model.keras')",
+}
 _MAX_GRAPH_BYTES = 2**31 - 1
 """The most that protobuf can hold."""
 
@@ -34,6 +39,7 @@ def graph_file(source: object) -> Iterator[Path]:
         if path.is_dir():
             yield _graph_file_in(path)
             return
+        _refuse_other_kinds(path)
         if path.suffix.lower() not in _KERAS_SUFFIXES:
             yield path
             return
@@ -41,6 +47,12 @@ def graph_file(source: object) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
         live.save(source, folder)
         yield _graph_file_in(Path(folder))
+
+
+def _refuse_other_kinds(path: Path) -> None:
+    for ending, what in _NO_MODELS.items():
+        if path.name.lower().endswith(ending):
+            raise InvalidValueError(f"'{path}' {what}")
 
 
 def _graph_file_in(folder: Path) -> Path:

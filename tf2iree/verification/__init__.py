@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
 
-import numpy as np
-
-from tf2iree.calls import Call
-from tf2iree.compilation import compile
+from tf2iree.calls import Call, select_function
 from tf2iree.description import FunctionDescription
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.frontend import import_tensorflow
-from tf2iree.runtime.model import Model
-from tf2iree.runtime.vmfb import Source, Vmfb
-from tf2iree.sampling import Sampler
-from tf2iree.spelling import not_among
-from tf2iree.verification.report import Check, Verification
-
-if TYPE_CHECKING:
-    from tf2iree.verification.twins import Twins
+from tf2iree.runtime.vmfb import Source
+from tf2iree.verification.checking import check_all, open_twins
+from tf2iree.verification.report import Verification
 
 Inputs = Mapping[str, Sequence[tuple[Any, ...] | Mapping[str, Any]]]
-
-_ROUNDS = (Sampler(1, 16), Sampler(3, 7, has_negatives=True), Sampler(2, 33))
 
 
 def verify(
@@ -46,91 +35,31 @@ def verify(
         tolerance: The largest error to accept, as a fraction of TensorFlow's largest value. By
             default it depends on the dtype, and is 5e-4 for `float32`.
     """
-    return check_calls(
-        model,
-        artifact,
-        None if inputs is None else lambda functions: list(_given_calls(functions, inputs)),
-        tags=tags,
-        tolerance=tolerance,
-    )
+    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
+        raise InvalidValueError(f"tolerance must be a number of 0 or more, not {tolerance!r}")
+    if inputs is not None:
+        _check_form(inputs)
+    twins = open_twins(model, artifact, tags, tolerance)
+    if inputs is None:
+        return check_all(twins, twins.functions)
+    given = [(select_function(twins.functions, name), calls) for name, calls in inputs.items()]
+    return check_all(twins, [_call(traces, each) for traces, calls in given for each in calls])
 
 
-def check_calls(
-    model: object,
-    artifact: Source | None,
-    choose: Callable[[Sequence[FunctionDescription]], Sequence[Call | FunctionDescription]] | None,
-    *,
-    tags: Sequence[str] | None,
-    tolerance: float | None,
-) -> Verification:
-    """`choose` is shown the exports. It gives calls to make, or traces to generate calls for."""
-    import_tensorflow()
-    from tf2iree.frontend import oracle, probe, sources
-    from tf2iree.verification.twins import Twins
+def _check_form(inputs: object) -> None:
+    def is_calls(calls: object) -> bool:
+        return isinstance(calls, list) and all(isinstance(each, tuple | Mapping) for each in calls)
 
-    with sources.graph_file(model) as file:  # A live object is saved once, for both.
-        vmfb = Vmfb(compile(file, tags=tags) if artifact is None else artifact)
-        theirs = oracle.load(file, tags)
-    description = vmfb.describe()
-    target = description.target.name if description.target else "cpu"
-    twins = Twins(
-        Model(vmfb, None, None),
-        theirs,
-        description.variables,
-        tolerance,
-        lambda module: compile(module, target, exported_names=[probe.EXPORT]).load(),
-    )
-    chosen = choose(description.functions) if choose else description.functions
-    if not chosen:
+    if not isinstance(inputs, Mapping) or not all(map(is_calls, inputs.values())):
+        raise InvalidTypeError(
+            "inputs gives each function a list of calls, each a tuple of arguments or a dict of "
+            "keyword arguments: write {'serve': [(x,)]}"
+        )
+    if not any(inputs.values()):
         raise InvalidValueError("there are no calls to check")
-    given = [twins.check(each) for each in chosen if isinstance(each, Call)]
-    traces = [each for each in chosen if isinstance(each, FunctionDescription)]
-    remark = "it was not found in TensorFlow's model, so only its effect on results was compared"
-    unmatched = [
-        Check(f"variable {name!r}", None, True, remark) for name in twins.unmatched_variables
-    ]
-    return Verification((*given, *_check_generated(twins, traces), *unmatched))
 
 
-def _given_calls(functions: Sequence[FunctionDescription], inputs: Inputs) -> Iterator[Call]:
-    for name, calls in inputs.items():
-        if not (traces := [each for each in functions if each.name == name]):
-            raise InvalidValueError(not_among("function", name, {each.name for each in functions}))
-        if not isinstance(calls, list) or not all(isinstance(c, tuple | Mapping) for c in calls):
-            raise InvalidTypeError(
-                f"the inputs of {name!r} are a list of calls, each a tuple of arguments or a dict "
-                f"of keyword arguments: write {{{name!r}: [(x,)]}}"
-            )
-        for call in calls:
-            yield (
-                Call.of(traces, (), call)
-                if isinstance(call, Mapping)
-                else Call.of(traces, call, {})
-            )
-
-
-def _check_generated(twins: Twins, traces: Sequence[FunctionDescription]) -> Iterator[Check]:
-    """The functions take turns, so that each sees what the others did to the variables."""
-    from tf2iree.frontend.oracle import RefusedError
-
-    random = np.random.default_rng(0)
-    refusals, checked = {}, set()
-    for sampler in _ROUNDS:
-        for trace in traces:
-            for attempt in _attempts(sampler):
-                try:
-                    yield twins.check(attempt.call(trace, random))
-                except RefusedError as error:
-                    refusals[trace.name] = error
-                else:
-                    checked.add(trace.name)
-                    break
-    for name in sorted(refusals.keys() - checked):
-        yield Check(name, None, False, f"not checked; give inputs of your own. {refusals[name]}")
-
-
-def _attempts(sampler: Sampler) -> Iterator[Sampler]:
-    """Ever tamer inputs: smaller indices, images that survive pooling, and square matrices."""
-    yield sampler
-    yield dataclasses.replace(sampler, integers=range(2), length=sampler.length + 64)
-    yield dataclasses.replace(sampler, integers=range(1), length=sampler.batch, has_negatives=False)
+def _call(
+    traces: Sequence[FunctionDescription], given: tuple[Any, ...] | Mapping[str, Any]
+) -> Call:
+    return Call.of(traces, (), given) if isinstance(given, Mapping) else Call.of(traces, given, {})

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from tf2iree.spelling import counted
+
 
 @dataclass(frozen=True)
 class Check:
@@ -36,6 +38,6 @@ class Verification:
 
     def __str__(self) -> str:
         failures = sum(not each.passed for each in self.checks)
-        count = f"{len(self.checks)} check{'s' * (len(self.checks) != 1)}"
+        count = counted(len(self.checks), "check")
         verdict = f"failed {failures} of" if failures else "agrees with TensorFlow in"
         return "\n".join([*map(str, self.checks), f"The compiled model {verdict} {count}."])
