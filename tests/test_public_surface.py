@@ -10,15 +10,20 @@ from pathlib import Path
 import typer
 
 from tf2iree.cli import app
+from tf2iree.errors import Diagnostic
 from tf2iree.passes import options, registry
+from tf2iree.runtime.variables import Variable, Variables
+from tf2iree.verification.report import Check, Verification
 
 MODULES = ["", ".arrays", ".arrays.sizes", ".attributes", ".compat", ".compiler_ir", ".helpers"]
+RETURNED = [Check, Diagnostic, Variable, Variables, Verification]
+"""Users get instances of these. Their members are public, and their names and modules are not."""
 
 
 def describe(name, value):
     if inspect.isclass(value):
         yield name
-        members = {*vars(value), *getattr(value, "__dataclass_fields__", ())}
+        members = {*vars(value), *getattr(value, "__annotations__", ())}
         for member in sorted(each for each in members if not each.startswith("_")):
             yield from describe(f"{name}.{member}", vars(value).get(member))
     elif inspect.isfunction(value):
@@ -42,6 +47,8 @@ def surface():
         module = importlib.import_module(f"tf2iree{suffix}")
         for name in sorted(getattr(module, "__all__", None) or own_names(module)):
             yield from describe(f"{module.__name__}.{name}", getattr(module, name))
+    for class_ in RETURNED:
+        yield from describe(f"returned {class_.__name__}", class_)
     for name, command in sorted(typer.main.get_command(app).commands.items()):
         yield f"command {name}"
         flags = (flag for each in command.params for flag in (*each.opts, *each.secondary_opts))
