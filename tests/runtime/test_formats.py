@@ -1,5 +1,6 @@
 """Every release must open the files of every earlier format version."""
 
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -7,11 +8,15 @@ import pytest
 import tf2iree
 from tf2iree.reflection import VERSION
 from tf2iree.runtime.processor import architecture
+from tf2iree.runtime.vmfb import Vmfb
 
 
-@pytest.mark.parametrize("version", range(1, VERSION + 1))
-def test_stored_files_still_work(version):
-    folder = Path(__file__).parent / "fixtures" / f"v{version}"
+@pytest.fixture(params=range(1, VERSION + 1))
+def folder(request):
+    return Path(__file__).parent / "fixtures" / f"v{request.param}"
+
+
+def test_stored_files_still_work(folder):
     model = tf2iree.load(folder / f"{architecture()}.vmfb")
     assert model.signatures["serving_default"](x=[1, 2, 3])["y"].tolist() == [2, 4, 6]
     with pytest.raises(KeyError, match="assignable"):
@@ -22,3 +27,18 @@ def test_stored_files_still_work(version):
     result = model.add({"pair": ([1, 1], [0, 5])}, sign=-1)
     assert result["total"].tolist() == [10, 27]
     assert result["more"] == (2, None)
+    ends, odd = model.ends([1, 5], [2, 3], top=[8, 9])
+    assert (ends.low.tolist(), ends.high.tolist()) == ([1, 3], [8, 9])
+    assert (odd.dtype.name, odd) == ("bfloat16", -3)
+
+
+def test_stored_parameters_still_work(folder):
+    path = folder / f"{architecture()}-parameters.vmfb"
+    with zipfile.ZipFile(path) as members:
+        assert "parameters.irpa" in members.namelist()
+    assert tf2iree.load(path)([1, 1000]).tolist() == [0.5, 500]
+
+
+def test_the_stored_artifacts_need_only_what_every_x86_64_has(folder):
+    features = {each for path in folder.glob("x86*") for each in Vmfb(path).target.features}
+    assert features == {"cmov", "cx8", "fxsr", "mmx", "sse", "sse2", "x87"}
