@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from iree.compiler import ir
 
@@ -14,6 +15,8 @@ from tf2iree.mlir import ops, types
 _ENTRY = "run"
 _WORKERS = "tf2iree.workers"
 _MOST_CPU_WORKGROUPS = 1024
+_PLAIN_MEMORY = (0x30, 0xC03)
+"""The HAL's bits for the type `DeviceLocal`, and for the usage `Transfer|DispatchStorage`."""
 
 
 @dataclass
@@ -177,6 +180,28 @@ class Executable:
         self._export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(symbol)
         ir.InsertionPoint.at_block_begin(ops.body(module)).insert(self._op)
         return symbol
+
+
+def allocate(floats: ir.Value) -> ir.Value:
+    """A flat tensor that holds anything, from the allocator of the sole device."""
+
+    def create(name: str, operands: Sequence[ir.Value], type_: str, **attributes: Any) -> ir.Value:
+        return ops.create(name, operands, [ir.Type.parse(type_)], **attributes).result
+
+    device = create("hal.devices.get", [ops.integer(0)], "!hal.device")
+    allocator = create("hal.device.allocator", [device], "!hal.allocator")
+    any_queue = ops.integer(-1, ir.IntegerType.get_signless(64))
+    flags = [ops.integer(bits, ir.IntegerType.get_signless(32)) for bits in _PLAIN_MEMORY]
+    size = _binary("muli", _binary("maxui", floats, ops.integer(1)), ops.integer(4))
+    buffer = create("hal.allocator.allocate", [allocator, any_queue, *flags, size], "!hal.buffer")
+    return create(
+        "hal.tensor.import",
+        [buffer, floats],
+        "tensor<?xf32>",
+        target_encoding=ir.Type.parse("tensor<?xf32>"),
+        consume=ir.UnitAttr.get(),
+        operandSegmentSizes=ir.DenseI32ArrayAttr.get([1, 1, 0, 0]),
+    )
 
 
 def has_workers(op: ir.Operation) -> bool:
