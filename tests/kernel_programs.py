@@ -142,7 +142,29 @@ def expansion(draw):
     )
     between, finish = draw.epilogue(wide), draw.epilogue(wide)
     x = [("n", 2), 40 + draw.size(60), 20 + draw.size(30), 5]
-    return lambda x: finish(same(between(same(x, first)), second, stride)), x
+    pool = draw.one_of(xp.mean, xp.max, lambda y, _: y[:, 0])
+
+    def program(x):
+        y = finish(same(between(same(x, first)), second, stride))
+        return y, pool(y, [1, 2])
+
+    return program, x
+
+
+def network(draw):
+    """Layers with skips and branches, whose results are large enough to share buffers."""
+    widths = [64, *(draw.one_of(64, 96, 160) for _ in range(9))]
+    sources = [draw.one_of(n, n, max(n - 1, 0), n // 2) for n in range(9)]
+    layers = [draw.weights(1, 1, widths[source], widths[n]) for n, source in enumerate(sources, 1)]
+
+    def program(x):
+        values = [x]
+        for source, weights in zip(sources, layers, strict=True):
+            y = same(values[source], weights)
+            values.append(next((y + each for each in values[1:] if each.shape == y.shape), y))
+        return values[-1], xp.max(values[-2], [1, 2]), values[sources[-3]][:, 1:]
+
+    return program, [("n", 3), 13, 12, 64]
 
 
 def pooling(draw):
@@ -218,6 +240,7 @@ KERNELS = {
     normalization: "rows",
     reduction: "rows|columns",
     recurrence: "recurrence",
+    network: "conv",
 }
 """Each with what the name of its kernel holds."""
 

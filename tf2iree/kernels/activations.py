@@ -18,7 +18,8 @@ from tf2iree.arrays import Size, sizes
 from tf2iree.arrays.size_values import index_value
 from tf2iree.kernels.tiles import typical
 from tf2iree.mlir import ops, storage, types
-from tf2iree.mlir.executables import Dispatch, allocate
+from tf2iree.mlir.device import allocate
+from tf2iree.mlir.executables import Dispatch
 from tf2iree.patterns.graph import Graph, is_pure
 
 _LEAST_FLOATS = 2**13

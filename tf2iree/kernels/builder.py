@@ -16,6 +16,7 @@ from tf2iree.arrays.values import tensor_type
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import digits
 from tf2iree.kernels.vectors import Lanes, Pointer
+from tf2iree.kernels.workgroups import points_of, workgroup_count
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
 
@@ -40,18 +41,19 @@ class Kernel:
     @contextmanager
     def workgroups(self, *counts: Size) -> Iterator[list[Size]]:
         """The body runs once for each point of this grid, on any thread, last axis first."""
+        total = sizes.product(counts)
         with self._scope.entered():
-            number = Executable.workgroup("id")
-            self._prologue = ir.InsertionPoint(ops.producer(number))
-            high = symbolic.bounds(sizes.product(counts))[1] - 1
-            yield digits(symbolic.of_value(number, 0, high) if high else 0, counts)
-        for position, (_, buffer) in enumerate(self._outputs):
-            if position not in self._tied:
-                self._executable.make_last(buffer)
+            workgroup = Executable.workgroup("id")
+            self._prologue = ir.InsertionPoint(ops.producer(workgroup))
+            for point in points_of(workgroup, total):
+                yield digits(point, counts)
+        outputs = enumerate(self._outputs)
+        fresh = [buffer for position, (_, buffer) in outputs if position not in self._tied]
+        self._executable.move_to_end([buffer.owner.operands[0].arg_number for buffer in fresh])
         float32 = np.dtype(np.float32)
         values = self._executable.dispatch(
             self.name,
-            index_value(sizes.product(counts)),
+            index_value(workgroup_count(total)),
             self._arguments,
             [(tensor_type(shape, float32), dynamic_values(shape)) for shape, _ in self._outputs],
             self._tied,

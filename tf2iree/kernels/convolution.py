@@ -25,6 +25,7 @@ from tf2iree.patterns.fusion import Group, prologue
 from tf2iree.patterns.graph import Graph
 from tf2iree.patterns.nests import row_major
 
+_ROWS_AHEAD = 16
 _FEW_CHANNELS = 16
 """Below this, finding each tap would cost more than copying the image with its padding."""
 
@@ -68,15 +69,16 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     with fused(graph, op, filters, name, isa) as kernel:
         window = prepared(window, channels)
         tile = Tile.choose(isa, rows, columns, has_even_rows=window.is_pointwise)
-        product = Product.plan(isa, tile, rows, depth, columns)
         stride: Size | None = filters
         group_stride: Size = columns
         if weights.is_constant:
             weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
             stride, group_stride = None, weights.size // groups
-        ahead = None
+        ahead, product = None, Product.with_all_panels(tile, rows, depth, columns)
         if window.is_pointwise and groups == 1 and stride is None and _can_stage(product, isa):
             ahead = prologue(graph, op.operands[0], channels, [op])
+        if ahead is None:
+            product = Product.plan(isa, tile, rows, depth, columns)
         with kernel.workgroups(groups, *product.grid) as (part, block, run):
             if ahead is None:
                 left = patches(kernel, window, groups, part)
@@ -96,7 +98,8 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
     depth, extents = window.channels // groups, window.extents
     first = kernel.input(window.x) + part * depth
     if window.is_pointwise:
-        return Matrix(first, window.channels, depth, is_streamed=groups == 1)
+        upcoming = first + _ROWS_AHEAD * depth if groups == 1 else None
+        return Matrix(first, window.channels, depth, upcoming=upcoming)
     if groups == window.dilations[-1] == 1 and window.padding[-1] == (0, 0):
         depth, extents = depth * extents[-1], (*extents[:-1], 1)  # These taps lie side by side.
     zeros = kernel.input(xp.constant(np.zeros(depth, np.float32))) if window.is_padded else None
@@ -104,10 +107,9 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
 
 
 def _can_stage(product: Product, isa: Isa) -> bool:
-    """Only if one workgroup has all the panels; else each would compute the same rows."""
-    return (
-        not product.streams_weights and int(product.block_rows * product.depth) <= isa.cache_floats
-    )
+    """One workgroup needs all the panels; else each would compute the same rows."""
+    weights, block = product.depth * product.columns, product.depth * product.block_rows
+    return int(weights) <= isa.cache_floats // 2 and int(block) <= isa.cache_floats
 
 
 def _stage(kernel: Kernel, group: Group, product: Product, block: Size) -> Rows:
@@ -119,4 +121,5 @@ def _stage(kernel: Kernel, group: Group, product: Product, block: Size) -> Rows:
     staged, evaluator = kernel.scratch(count * depth) + -first * depth, Evaluator(kernel, group)
     for row in loop(first, stop):
         compute_row(kernel, evaluator, group.result, depth, row, {}, staged + row * depth)
-    return Matrix(staged, depth, depth)
+    next_block = (start + count * depth for start in evaluator.streams(0))
+    return Matrix(staged, depth, depth, upcoming=next(next_block, None))

@@ -15,19 +15,21 @@ from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.channelwise import Lines, Stencil
+from tf2iree.kernels.columns import column_reduction_of, fold_lines, reduce_columns, store_row
 from tf2iree.kernels.convolution import patches, prepared
 from tf2iree.kernels.formulas import Evaluator, is_long
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import loop
 from tf2iree.kernels.operands import Sink, Weights
 from tf2iree.kernels.products import Product
-from tf2iree.kernels.rewriting import fused
+from tf2iree.kernels.rewriting import FusedKernel, replacing
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import Group, epilogue
 from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.nests import Nest
 
 _DEEPEST = 192
 
@@ -63,20 +65,38 @@ def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     expect(is_next, "the depthwise convolution does not slide over it")
     block = _plan(first, between, Sliding.of(depthwise, graph), filters, isa)
     name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{block.second.name}"
-    with fused(graph, depthwise, filters, name, isa) as kernel:
+    after = epilogue(graph, depthwise.result, filters)
+    pooling = column_reduction_of(after.result, graph, first.x.shape[0], filters)
+    with replacing(after, depthwise, name, isa) as kernel:
         block = replace(block, first=prepared(first, first.channels))
         packed = block.tile.pack(weights.as_numpy().reshape(-1, filters))
-        bands = sizes.ceil_divide(block.second.positions[0], block.band)
-        grid = first.x.shape[0], bands, block.tile.panel_count(filters)
-        with kernel.workgroups(*grid) as (image, band, number):
-            stencil = Stencil(block.second, kernel.input(graph.array(depthwise.operands[1])))
-            sink = kernel.epilogue().sink
-            for panel, lanes in block.tile.panels(filters, number, number + 1):
-                channels = panel * block.tile.width, sizes.total(each.used for each in lanes)
-                lines = _expand(kernel, block, packed, image, band, channels)
-                height = block.second.positions[0]
-                for line in loop(band * block.band, sizes.minimum((band + 1) * block.band, height)):
-                    stencil.emit_line(kernel, lines, image * height + line, [line], channels, sink)
+        _emit(kernel, block, packed, graph.array(depthwise.operands[1]), pooling)
+    if pooling:
+        reduce_columns(pooling, graph, isa, kernel.results[1])
+
+
+def _emit(
+    kernel: FusedKernel, block: Block, packed: Array, taps: Array, pooling: Nest | None
+) -> None:
+    """For a global pooling, a second result reduces each band while it is still in the cache."""
+    images, filters = block.first.x.shape[0], block.second.channels
+    height, width = block.second.positions
+    bands = sizes.ceil_divide(height, block.band)
+    with kernel.workgroups(images, bands, block.tile.panel_count(filters)) as (image, band, number):
+        stencil, results = Stencil(block.second, kernel.input(taps)), kernel.epilogue()
+        totals = kernel.output([images, bands, filters]) if pooling else None
+        top, bottom = band * block.band, sizes.minimum((band + 1) * block.band, height)
+        for panel, lanes in block.tile.panels(filters, number, number + 1):
+            channel = panel * block.tile.width
+            channels = channel, sizes.total(each.used for each in lanes)
+            lines = _expand(kernel, block, packed, image, band, channels)
+            for line in loop(top, bottom):
+                at = image * height + line
+                stencil.emit_line(kernel, lines, at, [line], channels, results.sink)
+            if pooling and totals:
+                start = results.output + (image * height + top) * width * filters + channel
+                vectors = fold_lines(pooling, start, (bottom - top) * width, filters, lanes)
+                store_row(totals + (image * bands + band) * filters + channel, vectors, lanes)
 
 
 def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:

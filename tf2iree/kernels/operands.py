@@ -34,14 +34,15 @@ class Matrix:
     depth: Size
     step: Size = 1
     taps: int = 1
-    is_streamed: bool = False
-    """The rows lie one after the other, and are too many to be in the cache."""
+    upcoming: Pointer | None = None
+    """Where the rows that are needed later lie, one after the other, so as to prefetch them."""
 
     def start(self, row: Size, tap: Size) -> Pointer:
         return self.first + row * self.stride + tap * self.depth * self.step
 
     def from_row(self, row: Size) -> Rows:
-        return replace(self, first=self.start(row, 0))
+        upcoming = self.upcoming and self.upcoming + row * self.stride
+        return replace(self, first=self.start(row, 0), upcoming=upcoming)
 
 
 @dataclass(frozen=True)

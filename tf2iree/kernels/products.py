@@ -38,12 +38,18 @@ class Product:
         """Small weights stay in the cache while a few rows pass. Large ones pass by many rows."""
         count = typical(depth) * typical(columns)
         if count <= isa.cache_floats // 2 and (count <= 2**14 or typical(rows) > _ROWS_OF_A_BLOCK):
-            tiles = min(max(_WORK_OF_A_WORKGROUP // (tile.rows * count), 2), 16)
-            panels = sizes.maximum(tile.panel_count(columns), 1)
-            return cls(tile, rows, depth, columns, tiles * tile.rows, panels)
+            return cls.with_all_panels(tile, rows, depth, columns)
         blocks = sizes.maximum(sizes.ceil_divide(rows, _ROWS_OF_A_BLOCK), 1)
         block_tiles = sizes.maximum(sizes.ceil_divide(rows, blocks * tile.rows), 1)
         return cls(tile, rows, depth, columns, block_tiles * tile.rows, 1, streams_weights=True)
+
+    @classmethod
+    def with_all_panels(cls, tile: Tile, rows: Size, depth: Size, columns: Size) -> Product:
+        """A few rows to a block, and one run."""
+        work = tile.rows * typical(depth) * typical(columns)
+        tiles = min(max(_WORK_OF_A_WORKGROUP // work, 2), 16)
+        panels = sizes.maximum(tile.panel_count(columns), 1)
+        return cls(tile, rows, depth, columns, tiles * tile.rows, panels)
 
     @classmethod
     def whole(
@@ -150,8 +156,9 @@ class _Panel:
         done = tile * span + (0 if is_alone else tap * left.depth)
 
         def prefetch(k: Size) -> None:
-            if isinstance(left, Matrix) and left.is_streamed and height == product.tile.rows:
-                (left.start(row_at(0) + 2 * height, 0) + (tap * left.depth + k) * height).prefetch()
+            if isinstance(left, Matrix) and left.upcoming and height == product.tile.rows:
+                rows = left.upcoming + row_at(0) * left.stride
+                (rows + (tap * left.depth + k) * height).prefetch()
             if product.streams_weights and is_packed and height == product.tile.rows > 1:
                 for line in range(0, share if isinstance(share, int) else 1, FLOATS_IN_A_LINE):
                     (coming + (done + k) * share + line).prefetch()

@@ -11,12 +11,13 @@ from iree.compiler import ir
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels import functions
 from tf2iree.kernels.builder import Kernel
+from tf2iree.kernels.columns import reduce_columns
 from tf2iree.kernels.formulas import Epilogue, Evaluator, Source, compute_row, loader
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, vectors_of
 from tf2iree.kernels.rewriting import fused, replacing
-from tf2iree.kernels.tiles import Tile, typical
-from tf2iree.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.kernels.tiles import typical
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector, combiner
 from tf2iree.mlir import types
 from tf2iree.patterns.fusion import Group, Reduction, prologue, row_computation
 from tf2iree.patterns.graph import Graph, expect
@@ -70,9 +71,8 @@ def select_reduction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     nest = Nest.of(op, graph)
     expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
     nest.reduction()
-    moving = [n for n, length in enumerate(nest.loops) if length != 1]
-    if moving and moving[-1] in nest.kept:
-        _reduce_columns(nest, graph, isa, moving)
+    if nest.moving and nest.moving[-1] in nest.kept:
+        reduce_columns(nest, graph, isa)
     else:
         _reduce_rows(nest, graph, isa)
 
@@ -92,46 +92,13 @@ def _reduce_rows(nest: Nest, graph: Graph, isa: Isa) -> None:
             for value, step in group.steps.items():
                 if isinstance(step, Reduction):
                     element = functools.partial(evaluator.evaluate, step.source, row, given=given)
-                    combine = _combiner(step.combiner)
+                    combine = combiner(step.combiner)
                     total = _fold(kernel, group.widths[step.source], element, combine, step.neutral)
                     given[value] = _always(total)
                 elif group.widths[value] == 1:
                     given[value] = _always(evaluator.evaluate(value, row, 0, kernel.lanes, given))
             target = output + row * result_width
             compute_row(kernel, evaluator, group.result, result_width, row, given, target)
-
-
-def _reduce_columns(nest: Nest, graph: Graph, isa: Isa, moving: list[int]) -> None:
-    """`[outer, reduced, width]` to `[outer, width]`."""
-    reduced = [n for n in moving if n not in nest.kept]
-    expect(
-        reduced and all(n in reduced for n in moving if reduced[0] < n < reduced[-1]),
-        "it reduces scattered axes",
-    )
-    spans = (slice(reduced[0]), slice(reduced[0], reduced[-1] + 1), slice(reduced[-1] + 1, None))
-    outer, count, width = (sizes.product(nest.loops[span]) for span in spans)
-    (combiner, neutral), tile = nest.reduction(), Tile(1, 8, isa.lanes)
-    with (
-        fused(graph, nest.op, width, f"columns_{count}x{width}", isa) as kernel,
-        kernel.workgroups(outer, tile.panel_count(width)) as (row, number),
-    ):
-        epilogue, x = kernel.epilogue(), kernel.input(graph.array(nest.op.operands[0]))
-        for panel, lanes in tile.panels(width, number, number + 1):
-            first = x + row * count * width + panel * tile.width
-            totals = _fold_lines(first, count, width, lanes, combiner, neutral)
-            for n, (each, total) in enumerate(zip(lanes, totals, strict=True)):
-                epilogue(row, panel * tile.width + n * isa.lanes, each, total)
-
-
-def _fold_lines(
-    first: Pointer, count: Size, stride: Size, lanes: list[Lanes], combiner: str, neutral: float
-) -> list[Vector]:
-    def add_line(line: Size, totals: list[Vector]) -> list[Vector]:
-        start = first + line * stride
-        loaded = [(start + n * each.total).load(each) for n, each in enumerate(lanes)]
-        return list(map(_combiner(combiner), totals, loaded))
-
-    return accumulate(0, count, add_line, [lanes[0].splat(neutral)] * len(lanes))
 
 
 def _fold(
@@ -162,10 +129,6 @@ def each_row(kernel: Kernel, rows: Size, width: Size) -> Iterator[Size]:
     count = max(_ELEMENTS_OF_A_WORKGROUP // typical(width), 1)
     with kernel.workgroups(sizes.ceil_divide(rows, count)) as (block,):
         yield from loop(block * count, sizes.minimum((block + 1) * count, rows))
-
-
-def _combiner(name: str) -> Callable[[Vector, Vector], Vector]:
-    return lambda a, b: a.apply(name, b)
 
 
 def _always(vector: Vector) -> Source:

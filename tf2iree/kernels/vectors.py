@@ -158,3 +158,7 @@ class Pointer:
 
     def _place(self) -> list[ir.Value]:
         return [self.buffer, index_value(self.offset)]
+
+
+def combiner(name: str) -> Callable[[Vector, Vector], Vector]:
+    return lambda a, b: a.apply(name, b)

@@ -6,7 +6,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from iree.compiler import ir
 
@@ -15,8 +14,6 @@ from tf2iree.mlir import ops, types
 _ENTRY = "run"
 _WORKERS = "tf2iree.workers"
 _MOST_CPU_WORKGROUPS = 1024
-_PLAIN_MEMORY = (0x30, 0xC03)
-"""The HAL's bits for the type `DeviceLocal`, and for the usage `Transfer|DispatchStorage`."""
 
 
 @dataclass
@@ -112,12 +109,6 @@ class Executable:
         type_ = ir.MemRefType.get(shape, element, layout)
         return ops.create("stream.binding.subspan", [binding, offset, *dynamic], [type_]).result
 
-    def make_last(self, buffer: ir.Value) -> None:
-        """Moves a buffer's argument to the end, where those of results belong."""
-        old = buffer.owner.operands[0]
-        old.replace_all_uses_with(self.block.add_argument(old.type, ir.Location.current))
-        self.block.erase_argument(old.arg_number)
-
     @staticmethod
     def local_buffer(floats: int) -> ir.Value:
         """On a CPU, memory that each thread keeps from one workgroup to the next."""
@@ -180,28 +171,6 @@ class Executable:
         self._export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(symbol)
         ir.InsertionPoint.at_block_begin(ops.body(module)).insert(self._op)
         return symbol
-
-
-def allocate(floats: ir.Value) -> ir.Value:
-    """A flat tensor that holds anything, from the allocator of the sole device."""
-
-    def create(name: str, operands: Sequence[ir.Value], type_: str, **attributes: Any) -> ir.Value:
-        return ops.create(name, operands, [ir.Type.parse(type_)], **attributes).result
-
-    device = create("hal.devices.get", [ops.integer(0)], "!hal.device")
-    allocator = create("hal.device.allocator", [device], "!hal.allocator")
-    any_queue = ops.integer(-1, ir.IntegerType.get_signless(64))
-    flags = [ops.integer(bits, ir.IntegerType.get_signless(32)) for bits in _PLAIN_MEMORY]
-    size = _binary("muli", _binary("maxui", floats, ops.integer(1)), ops.integer(4))
-    buffer = create("hal.allocator.allocate", [allocator, any_queue, *flags, size], "!hal.buffer")
-    return create(
-        "hal.tensor.import",
-        [buffer, floats],
-        "tensor<?xf32>",
-        target_encoding=ir.Type.parse("tensor<?xf32>"),
-        consume=ir.UnitAttr.get(),
-        operandSegmentSizes=ir.DenseI32ArrayAttr.get([1, 1, 0, 0]),
-    )
 
 
 def has_workers(op: ir.Operation) -> bool:

@@ -141,10 +141,9 @@ class Group:
 
 def reduced_width(nest: Nest) -> Size:
     """The length of the rows that a nest reduces, if they are its last axes."""
-    moving = [n for n, length in enumerate(nest.loops) if length != 1]
-    is_kept = [n in nest.kept for n in moving]
+    is_kept = [n in nest.kept for n in nest.moving]
     expect(is_kept == sorted(is_kept, reverse=True), "it does not reduce the last axes")
-    return sizes.product(nest.loops[n] for n in moving if n not in nest.kept)
+    return sizes.product(nest.loops[n] for n in nest.moving if n not in nest.kept)
 
 
 def epilogue(graph: Graph, value: ir.Value, width: Size) -> Group:

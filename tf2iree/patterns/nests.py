@@ -47,6 +47,11 @@ class Nest:
         return len(self.kept) == len(self.loops)
 
     @property
+    def moving(self) -> list[int]:
+        """The loops that may take more than one step."""
+        return [n for n, length in enumerate(self.loops) if length != 1]
+
+    @property
     def body(self) -> ir.Block:
         return ops.body(self.op)
 

@@ -40,7 +40,9 @@ class Cpu(Target):
         return next((isa for isa, needs in _X86_ISAS.items() if needs <= {*self.features}), None)
 
     def iree_flags(self, module: ir.Module) -> list[str]:
-        return [*self.flags, "--iree-llvmcpu-debug-symbols=false"]
+        # LLVM would hold an epilogue's constants in registers, and spill a kernel's sums for them.
+        spill_guard = ["--disable-machine-licm"] * (self.kernel_isa in _X86_ISAS)
+        return [*self.flags, *spill_guard, "--iree-llvmcpu-debug-symbols=false"]
 
     def required_features(self, module: ir.Module) -> tuple[str, ...]:
         return self.features
