@@ -144,6 +144,14 @@ def test_a_file_that_is_often_taken_for_a_model_is_named(name, message, tmp_path
         tf2iree.compile(tmp_path / name)
 
 
+def test_what_cannot_be_loaded_does_not_replace_an_artifact(dense_model, tmp_path, cli):
+    (tmp_path / "empty.mlir").touch()
+    (output := tmp_path / "model.vmfb").write_bytes(b"old")
+    assert "empty.mlir' is empty" in cli("compile", tmp_path / "empty.mlir", "-o", output).err
+    assert cli("compile", dense_model, "-o", output, "--iree-flag=--compile-to=abi").status == 1
+    assert output.read_bytes() == b"old"
+
+
 def test_a_real_process_prints_no_log_noise(dense_model, tmp_path, monkeypatch):
     monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
     command = [sys.executable, "-m", "tf2iree", "verify", dense_model]

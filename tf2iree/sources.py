@@ -31,7 +31,10 @@ def read_source(
             raise InvalidValueError(
                 f"'{source}' is MLIR, so exports, tags and outputs cannot be chosen"
             )
-        return parse(Path(source), new_context())
+        module = parse(Path(source), new_context())
+        if not module.body.operations:
+            raise InvalidValueError(f"'{source}' is empty")
+        return module
 
     return read_model(
         source, new_context(), exported_names=exported_names, tags=tags, outputs=outputs

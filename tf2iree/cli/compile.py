@@ -85,8 +85,8 @@ def compile(
             pipeline=PassManager(steps, instruments),
             iree_flags=iree_flags or (),
         )
+        names = dict.fromkeys(each.name for each in Vmfb(artifact).describe().functions)
         artifact.save(output)
-    names = dict.fromkeys(each.name for each in Vmfb(artifact).describe().functions)
     size, seconds = format_size(len(artifact)), time.perf_counter() - start
     print(printable(f"Wrote {output} for {cpu or gpu_arch or target}: {size} in {seconds:.1f} s"))
     print(printable(f"Exports: {', '.join(names)}"))

@@ -17,11 +17,24 @@ Arguments = tuple[list[Any], dict[str, Any]]
 """By position, and by keyword."""
 
 _ABSENT = object()
+_LARGEST_EXACT = 2**53
 
 
 def read_arguments(texts: Sequence[str], traces: Sequence[FunctionDescription]) -> Arguments:
     """The arguments, in the containers of the first trace that takes them."""
     names = {parameter.name for trace in traces for parameter in trace.convention.parameters}
+    unnamed, named = _read_flags(texts, names)
+    # JSON has one kind of number, so `4.0` may stand for an integer where no trace takes a float.
+    for convert in (lambda value: value, _with_integers):
+        for trace in traces:
+            call = _arrange(trace, list(convert(unnamed)), dict(convert(named)))
+            if _fits(trace, call):
+                return call
+    return _arrange(traces[0], unnamed, named)
+
+
+def _read_flags(texts: Sequence[str], names: set[str]) -> Arguments:
+    """A dict whose keys are among the parameters' `names` stands for several flags."""
     unnamed: list[Any] = []
     named: dict[str, Any] = {}
     for text in texts:
@@ -37,10 +50,18 @@ def read_arguments(texts: Sequence[str], traces: Sequence[FunctionDescription]) 
         for key in entries.keys() & named.keys():
             raise InvalidValueError(f"the input {key!r} is given twice")
         named |= entries
+    return unnamed, named
 
-    calls = [_arrange(trace, list(unnamed), dict(named)) for trace in traces]
-    fitting = (call for trace, call in zip(traces, calls, strict=True) if _fits(trace, call))
-    return next(fitting, calls[0])
+
+def _with_integers(value: Any) -> Any:
+    match value:
+        case float() if value.is_integer() and abs(value) <= _LARGEST_EXACT:
+            return int(value)
+        case list():
+            return list(map(_with_integers, value))
+        case dict():
+            return {key: _with_integers(item) for key, item in value.items()}
+    return value
 
 
 def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, Any]) -> Arguments:

@@ -24,7 +24,7 @@ def opt(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="[FILE]", help="MLIR text or bytecode, or a model; - is standard input."
+            metavar="FILE", help="MLIR text or bytecode, or a model; - is standard input."
         ),
     ] = streams.STANDARD_STREAM,
     output: Annotated[

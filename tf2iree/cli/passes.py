@@ -13,7 +13,7 @@ from tf2iree.spelling import did_you_mean
 
 def passes(
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Show this one in full.")
+        str | None, typer.Argument(metavar="NAME", help="Show this one in full.")
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the reference page.")] = False,
     plugins: options.Plugins = None,

@@ -46,12 +46,23 @@ def _read_value(text: str, *, may_be_word: bool) -> Any:
 
 
 def _parse_json(source: str | bytes, label: str) -> Any:
+    too_deep = InvalidValueError(f"{label} is nested more than {MAX_DEPTH} deep")
     try:
-        return json.loads(source, object_pairs_hook=_without_repeats)
+        value = json.loads(source, object_pairs_hook=_without_repeats)
     except RecursionError:
-        raise InvalidValueError(f"{label} is nested more than {MAX_DEPTH} deep") from None
+        raise too_deep from None
     except ValueError as error:
         raise InvalidValueError(f"{label} is not valid JSON: {error}") from None
+    if _is_deeper(value, MAX_DEPTH):
+        raise too_deep
+    return value
+
+
+def _is_deeper(value: Any, depth: int) -> bool:
+    if not isinstance(value, list | dict):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_is_deeper(item, depth - 1) for item in items)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
