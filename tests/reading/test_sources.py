@@ -45,6 +45,12 @@ def test_a_text_graph_may_have_a_byte_order_mark_and_crlf(folder, tmp_path):
     assert str(read(tmp_path / "text")) == str(read(folder))
 
 
+def test_a_mistake_in_a_text_graph_is_given_with_its_line(tmp_path):
+    (tmp_path / "graph.pbtxt").write_text('# A graph.\nnode {\n  nmae: "x"\n}\n', newline="\r")
+    with pytest.raises(tf2iree.Error, match=r"not a valid text graph: 3:3 .*nmae"):
+        read(tmp_path / "graph.pbtxt")
+
+
 def test_a_serving_folder_gives_its_highest_complete_version(tmp_path):
     saved(scaler(9.0), tmp_path / "9")
     saved(scaler(10.0), tmp_path / "0010")

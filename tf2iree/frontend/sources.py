@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -80,27 +81,32 @@ def read_meta_graph(path: Path, tags: Sequence[str] | None) -> Any:
         data = path.read_bytes()
     except OSError as error:
         raise FileError(f"'{path}' cannot be read: {error.strerror}") from error
-    saved_model = _parse(SavedModel(), data, path.suffix)
-    if saved_model is not None and any(each.graph_def.node for each in saved_model.meta_graphs):
+    saved_model, frozen = SavedModel(), MetaGraphDef()
+    as_model = _parse(saved_model, data, path.suffix)
+    if not as_model and any(each.graph_def.node for each in saved_model.meta_graphs):
         return _choose(saved_model.meta_graphs, tags)
-    frozen = MetaGraphDef()
-    if _parse(frozen.graph_def, data, path.suffix) is not None and frozen.graph_def.node:
+    as_graph = _parse(frozen.graph_def, data, path.suffix)
+    if not as_graph and frozen.graph_def.node:
         return frozen
+    fault = as_model if saved_model.meta_graphs else as_graph
+    if isinstance(fault, text_format.ParseError | UnicodeDecodeError):
+        raise InvalidValueError(f"'{path}' is not a valid text graph: {fault!s:.200}")
     raise InvalidValueError(
         f"'{path}' holds no TensorFlow graph: it is cut short, corrupt or another kind of file; "
         "a model is a SavedModel, a frozen GraphDef, or a .keras or .h5 file"
     )
 
 
-def _parse(message: SavedModel | GraphDef, data: bytes, suffix: str) -> Any:
+def _parse(message: SavedModel | GraphDef, data: bytes, suffix: str) -> Exception | None:
+    """Fills the message, and gives the fault that stopped it, if any."""
     try:
         if suffix == ".pbtxt":
-            text_format.Parse(data.decode("utf-8-sig"), message)
+            text_format.ParseLines(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"), message)
         else:
             message.ParseFromString(data)
-    except (DecodeError, text_format.ParseError, UnicodeDecodeError, RecursionError):
-        return None
-    return message
+    except (DecodeError, text_format.ParseError, UnicodeDecodeError, RecursionError) as fault:
+        return fault
+    return None
 
 
 def _choose(meta_graphs: Sequence[Any], tags: Sequence[str] | None) -> Any:
