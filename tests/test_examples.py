@@ -4,9 +4,12 @@ import re
 import runpy
 from pathlib import Path
 
+import keras
+import numpy as np
 import pytest
 import typer
 
+import tf2iree
 from tf2iree.cli import app
 
 ROOT = Path(__file__).parents[1]
@@ -58,6 +61,33 @@ def test_the_python_of_a_page_runs_and_prints_what_it_says(
     promised = re.findall(r"^print\(.*\)  # (.*)", source, re.MULTILINE)
     assert promised
     assert capsys.readouterr().out.splitlines() == promised
+
+
+def test_the_weights_of_a_keras_model_are_swapped_as_the_manual_says():
+    def make():
+        layers = [keras.layers.Dense(3), keras.layers.Dropout(0.5), keras.layers.Dense(3)]
+        return keras.Sequential([keras.Input((3,)), *layers])
+
+    names = {"tf2iree": tf2iree, "network": make(), "retrained": make()}
+    exec(blocks("state.md", "python")[1], names)
+    x = np.ones((1, 3), np.float32)
+    np.testing.assert_allclose(names["model"](x), names["retrained"](x), atol=1e-5)
+
+
+def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    pages, readme = list(ROOT.glob("docs/*.md")), ROOT / "README.md"
+    for page in [readme, *pages]:
+        prose = re.sub(r"(`+).*?\1", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            assert not anchor or anchor in anchors(target), (page.name, file, anchor)
+    listed = readme.read_text(encoding="utf-8")
+    assert [page.name for page in pages if f"(docs/{page.name})" not in listed] == []
 
 
 def test_the_lit_test_in_write_a_pass_holds(tmp_path, cli):
