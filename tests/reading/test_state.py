@@ -92,9 +92,8 @@ def gradient_of_nested_conditionals(v, x, i):
 @step
 def gradient_of_a_loop_in_a_conditional(v, x, i):
     def loop():
-        return tf.while_loop(lambda k, _: k <= i[0], lambda k, y: (k + 1, tf.tanh(y * v)), (0, x))[
-            1
-        ]
+        _, y = tf.while_loop(lambda k, _: k <= i[0], lambda k, y: (k + 1, tf.tanh(y * v)), (0, x))
+        return y
 
     with tf.GradientTape() as tape:
         y = tf.cond(i[1] > 0, loop, lambda: x * v)

@@ -7,7 +7,18 @@ import tensorflow as tf
 import tf2iree
 from tf2iree.frontend import describe_model
 
-from .models import Tf1Session, assert_same, export_names, normal, read, save_tf1, tf1_graph, v1
+from .models import (
+    Tf1Session,
+    assert_same,
+    export_names,
+    normal,
+    read,
+    save_tf1,
+    spec,
+    tf1_graph,
+    traced,
+    v1,
+)
 
 GRAPHS = {}
 
@@ -90,9 +101,8 @@ def tensor_arrays(x, n):
 @graph
 def growing_tensor_array(x, n):
     array = tf.TensorArray(tf.float32, 0, dynamic_size=True, element_shape=[3])
-    return tf.while_loop(lambda i, _: i <= n, lambda i, a: (i + 1, a.write(i, x)), (0, array))[
-        1
-    ].stack()
+    _, array = tf.while_loop(lambda i, _: i <= n, lambda i, a: (i + 1, a.write(i, x)), (0, array))
+    return array.stack()
 
 
 @graph
@@ -219,6 +229,33 @@ def test_the_gradient_of_a_loop_is_refused(tmp_path):
         folder = save_tf1(tmp_path / "model", {"slope": ({"x": x}, {"y": tf.gradients(y, x)[0]})})
     with pytest.raises(tf2iree.Error, match="the gradient of a TF1 loop"):
         tf2iree.compile(folder)
+
+
+def test_a_tf1_model_keeps_its_control_flow_within_a_tf2_function(tmp_path):
+    with tf1_graph():
+        x = v1.placeholder(tf.float32, [3])
+        total = v1.get_variable("total", initializer=normal(3), use_resource=True)
+        y = tf.cond(x[0] > 0, lambda: total.assign_add(x) * 1, lambda: total * 1)
+        outputs = {"y": tf.map_fn(lambda item: item * y, x)}
+        folder = save_tf1(tmp_path / "model", {"step": ({"x": x}, outputs)})
+    outer = tf.Module()
+    outer.old = tf.saved_model.load(str(folder))
+    outer.step = traced(spec(3))(lambda x: outer.old.signatures["step"](x=x))
+    ours = tf2iree.compile(outer, exported_names=["step"]).load()
+    for x in np.float32([[-1, 2, 3], [1, 2, 3], [-1, 2, 3]]):
+        assert_same(ours.step(x), outer.step(x))
+
+
+def test_an_update_behind_a_switch_with_no_merge_is_refused(tmp_path):
+    with tf1_graph():
+        x = v1.placeholder(tf.float32, [3])
+        y = tf.cond(x[1] > 0, lambda: -x, lambda: x)
+        update = v1.assign_add(
+            reference("v", normal(3)), v1.raw_ops.Switch(data=y, pred=x[0] > 0)[1]
+        )
+        folder = save_tf1(tmp_path / "model", {"step": ({"x": x}, {"update": update.op})})
+    with pytest.raises(tf2iree.Error, match="form no loop or conditional"):
+        read(folder)
 
 
 def test_a_frozen_tf2_function_has_its_control_flow_back(tmp_path):

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from iree.compiler import ir
 
 from tf2iree.errors import InvalidValueError
-from tf2iree.frontend.dataflow import Conditional, Loop, Structure, kind, merge_input
+from tf2iree.frontend.dataflow import Conditional, Loop, Structure, kind, merge_input, unstructured
 from tf2iree.frontend.graph import Graph, Node, Output
 from tf2iree.frontend.nodes import NodeWriter, Reference, Result, read
 from tf2iree.frontend.ordering import ordered
@@ -35,7 +35,7 @@ def write_body(
         body.written[argument.node] = [value]
     for node, handle in handles.items():
         body.written[node] = [handle if node.op == "VarHandleOp" else Reference(handle)]
-    return body.write(results, targets)
+    return body.write_all(results, targets)
 
 
 class _Body:
@@ -45,15 +45,29 @@ class _Body:
         self._writer = writer
         self._structure = Structure(nodes)
         self._positions = {node: position for position, node in enumerate(nodes)}
+        self._ever_written: set[Node] = set()
 
-    def write(self, results: Sequence[Output], targets: Iterable[Node] = ()) -> list[ir.Value]:
+    def write_all(self, results: Sequence[Output], targets: Sequence[Node]) -> list[ir.Value]:
+        """A target within a branch or a loop runs as part of that, or cannot be written."""
+        is_nested = self._structure.is_nested
+        values = self._write(results, [node for node in targets if not is_nested(node)])
+        for node in filter(is_nested, targets):
+            if node not in self._ever_written:
+                raise unstructured(node)
+        return values
+
+    def _write(self, results: Sequence[Output], targets: Iterable[Node] = ()) -> list[ir.Value]:
         roots = self._unwritten([*(each.node for each in results), *targets])
         for part in ordered(roots, self._needs, self._priority):
             if isinstance(part, Node):
                 self.written[part] = self._write_node(part)
+                self._ever_written.add(part)
                 continue
             with self._writer.location(part.merges[0]):
-                self._write_loop(part) if isinstance(part, Loop) else self._write_branches(part)
+                if isinstance(part, Loop):
+                    self._write_loop(part)
+                else:
+                    self._write_branches(part)
         return [read(self._result(each)) for each in results]
 
     def _unwritten(self, nodes: Iterable[Node]) -> list[Part]:
@@ -100,25 +114,24 @@ class _Body:
             branches = [self._structure.branch(merge, taken) for merge in conditional.merges]
             targets = [target for _, targets in branches for target in targets]
             with self._inside(region):
-                ops.create("tf.Yield", self.write([result for result, _ in branches], targets))
+                ops.create("tf.Yield", self._write([result for result, _ in branches], targets))
         for merge, result in zip(conditional.merges, op.results, strict=True):
             self.written[merge] = [result]
 
     def _write_loop(self, loop: Loop) -> None:
         enters = [merge_input(merge, "Enter") for merge in loop.merges]
-        nexts = [
-            Output(node) for each in loop.merges if (node := merge_input(each, "NextIteration"))
-        ]
+        nexts = [merge_input(merge, "NextIteration") for merge in loop.merges]
+        yielded = [loop.switches[0].inputs[1]], [Output(node) for node in nexts if node]
         initial = [read(self.written[enter][0]) for enter in enters if enter]
         carried = [types.tensor_type(None, value.type.element_type) for value in initial]
         op = ops.create("tf.WhileRegion", initial, carried, regions=2)
-        for region, results in zip(op.regions, ([loop.switches[0].inputs[1]], nexts), strict=True):
+        for region, results in zip(op.regions, yielded, strict=True):
             with self._inside(region, carried) as arguments:
                 for merge, argument in zip(loop.merges, arguments, strict=True):
                     self.written[merge] = [argument]
                 for switch in loop.switches:
                     self.written[switch] = [self._result(switch.inputs[0])] * 2
-                ops.create("tf.Yield", self.write(results))
+                ops.create("tf.Yield", self._write(results))
         final = dict(zip(loop.merges, op.results, strict=True))
         for exit_ in loop.exits:
             self.written[exit_] = [final[exit_.inputs[0].node.inputs[0].node]]

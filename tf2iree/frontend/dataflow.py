@@ -53,11 +53,14 @@ class Structure:
     def __init__(self, nodes: Sequence[Node]) -> None:
         self.owners: dict[Node, Loop | Conditional] = {}
         self._guards: dict[Node, Guards] = defaultdict(frozenset)
+        self._loop_depths: dict[Node, int] = defaultdict(int)
         if not any(kind(node) == "Merge" for node in nodes):
             return
         self._find_loops(nodes)
         merges = []
         for node in ordered(nodes, _forward_predecessors, lambda node: node.name):
+            depth = max((self._loop_depths[each] for each in node.predecessors()), default=0)
+            self._loop_depths[node] = depth + (kind(node) == "Enter") - (kind(node) == "Exit")
             if kind(node) == "Merge" and not merge_input(node, "NextIteration"):
                 self._guards[node] = frozenset.intersection(*map(self.guards, node.inputs))
                 merges.append(node)
@@ -66,6 +69,10 @@ class Structure:
                 controls = [self._guards[each] for each in node.controls]
                 self._guards[node] = frozenset().union(*inputs, *controls)
         self._find_conditionals(merges)
+
+    def is_nested(self, node: Node) -> bool:
+        """Whether it is part of a branch or a loop, and so need not run exactly once."""
+        return bool(self._guards[node] or self._loop_depths[node])
 
     def guards(self, output: Output) -> Guards:
         node = output.node
@@ -77,7 +84,7 @@ class Structure:
         """What a `Merge` gives when a predicate has a value, and what else runs for it then."""
         values = [each for each in merge.inputs if taken in self.guards(each)]
         if len(values) != 1:
-            raise _unstructured(merge)
+            raise unstructured(merge)
         return values[0], [each for each in merge.controls if taken in self._guards[each]]
 
     def _find_loops(self, nodes: Sequence[Node]) -> None:
@@ -85,7 +92,7 @@ class Structure:
 
         def loop_of(merge: Node) -> Loop:
             if not (enter := merge_input(merge, "Enter")):
-                raise _unstructured(merge)
+                raise unstructured(merge)
             return frames[enter.attributes["frame_name"].s]
 
         for node in nodes:
@@ -124,7 +131,7 @@ class Structure:
     def _join(self, own: Conditional, merge: Node) -> Conditional:
         other = self.owners[merge]
         if not isinstance(other, Conditional) or other.predicate != own.predicate:
-            raise _unstructured(merge)
+            raise unstructured(merge)
         if other is not own:
             other.merges += own.merges
             other.needs += own.needs
@@ -136,7 +143,7 @@ class Structure:
         inputs = [self.guards(each) - self._guards[merge] for each in merge.inputs]
         common = set.intersection(*({predicate for predicate, _ in each} for each in inputs))
         if len(common) != 1:
-            raise _unstructured(merge)
+            raise unstructured(merge)
         return common.pop()
 
 
@@ -152,7 +159,7 @@ def origin(output: Output) -> Output:
     return output
 
 
-def _unstructured(node: Node) -> InvalidValueError:
+def unstructured(node: Node) -> InvalidValueError:
     return InvalidValueError(
         f"the Switch and Merge nodes around '{node.name}' form no loop or conditional; "
         "build them with tf.cond and tf.while_loop"
