@@ -81,6 +81,13 @@ def test_a_named_export_that_cannot_be_read_is_an_error(folder):
         read(folder, exported_names=["mixed", "ragged"])
 
 
+def test_a_name_that_looks_like_a_trace_is_left_out():
+    module = scaler()
+    setattr(module, "scale$1", traced(spec())(lambda x: -x))
+    with pytest.warns(UserWarning, match=r"'scale\$1' is left out: a name cannot end in"):
+        assert export_names(read(module)) == ["scale"]
+
+
 def test_a_model_with_no_function_is_an_error():
     with pytest.raises(tf2iree.Error, match="nothing to export"):
         read(tf.Module())

@@ -111,6 +111,19 @@ def test_a_live_function_keeps_the_variables_that_it_captures():
     assert export_names(read(function.get_concrete_function())) == ["__call__"]
 
 
+def test_a_live_function_keeps_the_tables_that_it_captures():
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1, 2], [3, 4]), 0)
+    function = traced(spec(None, dtype=tf.int32))(lambda keys: table.lookup(keys))
+    assert tf2iree.compile(function).load()([2, 5]).tolist() == [4, 0]
+
+
+@pytest.mark.parametrize("option", ["exported_names", "tags", "outputs"])
+@pytest.mark.parametrize("names", ["scale", 5, [5]])
+def test_names_are_a_list_of_strings(folder, option, names):
+    with pytest.raises(TypeError, match=f"{option} takes a list of names"):
+        read(folder, **{option: names})
+
+
 @pytest.mark.parametrize("as_text", [False, True])
 def test_a_frozen_graph_has_its_sinks_or_the_named_outputs(tmp_path, as_text):
     with tf.Graph().as_default() as graph:
@@ -134,7 +147,7 @@ def test_a_frozen_graph_has_its_sinks_or_the_named_outputs(tmp_path, as_text):
         ("no/such/folder", OSError, "does not exist"),
         (os.path.dirname(__file__), ValueError, "not a SavedModel"),  # noqa: PTH120
         (__file__, ValueError, "holds no TensorFlow graph"),
-        (42, TypeError, "not a int"),
+        (42, TypeError, "not int"),
         (tf.function(lambda x: x), ValueError, "no trace"),
     ],
 )

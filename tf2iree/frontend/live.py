@@ -52,7 +52,7 @@ def save(model: Any, folder: str) -> None:
     if not isinstance(model, (tf.__internal__.tracking.Trackable, *_FUNCTIONS)):
         raise InvalidTypeError(
             "a model is a path, a tf.Module, a Keras model or a tf.function, "
-            f"not a {type(model).__name__}"
+            f"not {type(model).__name__}"
         )
     try:
         with silenced():
@@ -73,7 +73,7 @@ def save(model: Any, folder: str) -> None:
 
 
 def _module_of(function: Any) -> Any:
-    """A module that is called as the function is, and tracks the variables that it captures."""
+    """A module that is called as the function is, and tracks the variables and tables it captures."""
     is_concrete = isinstance(function, tf.types.experimental.ConcreteFunction)
     traces = [function] if is_concrete else function._list_all_concrete_functions()
     if not traces:
@@ -86,6 +86,9 @@ def _module_of(function: Any) -> Any:
     for variable in variables.values():
         name = variable.name.removesuffix(":0")
         setattr(module, unused_symbol(name, {"signatures", *dir(module)}), variable)
+    handles = [handle for trace in traces for handle in trace.captured_inputs]
+    # The handle of a table has a weak reference to it.
+    module._tables = [h._parent_trackable() for h in handles if hasattr(h, "_parent_trackable")]
     return module
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tf2iree.errors import Error
+from tf2iree.errors import MissingPackageError
 
 _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 _STDERR = 2
@@ -25,9 +25,8 @@ def import_tensorflow() -> Any:
         with silenced():
             return importlib.import_module("tensorflow")
     except ImportError as error:
-        raise Error(
-            f"reading a model needs TensorFlow (pip install tensorflow): {error}"
-        ) from error
+        message = f"reading a model needs TensorFlow (pip install tensorflow): {error}"
+        raise MissingPackageError(message) from error
 
 
 @contextmanager

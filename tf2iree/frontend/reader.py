@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 
 from iree.compiler import ir
@@ -17,6 +17,7 @@ from tf2iree.frontend.module_writer import ModuleWriter
 from tf2iree.frontend.object_graph import ObjectGraph
 from tf2iree.frontend.program import Program
 from tf2iree.frontend.v1_graph import V1Graph
+from tf2iree.manifest import split_symbol
 from tf2iree.spelling import not_among
 from tf2iree.tf_ir.saved_model import trace_name
 
@@ -35,8 +36,8 @@ _SIGNS_OF_DAMAGE = (
 def open_program(
     source: object, tags: Sequence[str] | None, outputs: Sequence[str] | None
 ) -> Iterator[Program]:
-    for option, names in (("tags", tags), ("outputs", outputs)):
-        _check_is_list(option, names)
+    _check_is_list("tags", tags)
+    _check_is_list("outputs", outputs)
     with sources.graph_file(source) as path:
         meta_graph = sources.read_meta_graph(path, tags)
         has_objects = bool(meta_graph.object_graph_def.nodes)
@@ -112,6 +113,10 @@ def _choose(program: Program, exported_names: Sequence[str] | None) -> list[list
 
 def _export(program: Program, writer: ModuleWriter, names: Sequence[str], by_default: bool) -> None:
     """Adds those traces of a function that can be read, and raises if none can."""
+    if any(split_symbol(name)[0] != name for name in names):
+        raise InvalidValueError(
+            "a name cannot end in '$' or in '$' and a number, which mark traces"
+        )
     failures: list[InvalidValueError] = []
     traces = program.traces(names[0], by_default=by_default)
     for count, trace in enumerate(traces):
@@ -132,3 +137,6 @@ def _export(program: Program, writer: ModuleWriter, names: Sequence[str], by_def
 def _check_is_list(option: str, names: object) -> None:
     if isinstance(names, str):
         raise InvalidTypeError(f"{option} takes a list of names: write [{names!r}]")
+    is_list = isinstance(names, Collection) and all(isinstance(name, str) for name in names)
+    if names is not None and not is_list:
+        raise InvalidTypeError(f"{option} takes a list of names, not {names!r}")
