@@ -83,6 +83,15 @@ def test_step_by_step(loops, capsys):
     assert b"vm.export @collatz" in module.compile_to_sequencer_blob(options=options)
 
 
+def test_a_module_written_by_hand_can_be_loaded():
+    module = compat.Context().parse_asm("""
+        func.func @twice(%x: tensor<2xf32>) -> tensor<2xf32> attributes {iree.module.export} {
+          %0 = arith.addf %x, %x : tensor<2xf32>
+          return %0 : tensor<2xf32>
+        }""")
+    assert tf2iree.load(module.compile_to_sequencer_blob()).twice([1, 2]).tolist() == [2, 4]
+
+
 def test_backends(dense_model):
     artifact = compat.tf_compile_saved_model(dense_model, target_backends=["cuda"])
     with pytest.raises(tf2iree.Error, match="compiled for cuda"):

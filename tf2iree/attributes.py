@@ -87,9 +87,10 @@ def parse_func_attrs(
     from tf2iree.frontend import import_tensorflow
 
     message = import_tensorflow().compat.v1.AttrValue
+    allowed = MONOMORPHIC_FUNCTION_ALLOWLIST if allowlist is None else allowlist
     parsed = {}
     for name, value in attributes.items():
-        if name not in (allowlist or MONOMORPHIC_FUNCTION_ALLOWLIST):
+        if name not in allowed:
             raise InvalidValueError(f"the allowlist has no attribute '{name}'")
         if isinstance(value, message):
             parsed[name] = value

@@ -81,7 +81,7 @@ class Module:
     ) -> bytes:
         """An artifact for `tf2iree.load`, or its text. The module stays as it is."""
         target = _find_target(target_backends)
-        manager = PassManager(instruments=Instruments(print_after=print_mlir))
+        manager = PassManager("tf-sip-signatures", Instruments(print_after=print_mlir))
         fit_to_target(manager, target)
         output_format = (options or CompileOptions()).output_format
         flags = [f"--output-format={output_format.value}"]

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tf2iree import frontend
+from tf2iree.compilation import prepare_job
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.context import new_context
 from tf2iree.passes.manager import PassManager
-from tf2iree.pipelines.backend import run_iree
 from tf2iree.pipelines.default import TfToIree
 from tf2iree.tf_ir.functions import update_type
 
@@ -45,6 +45,9 @@ def from_concrete_function(
     tf = frontend.import_tensorflow()
     if not isinstance(concrete_fn, tf.types.experimental.ConcreteFunction):
         raise InvalidTypeError("the function must be concrete: call get_concrete_function first")
+    arguments = concrete_fn.inputs[: len(concrete_fn.inputs) - len(concrete_fn.captured_inputs)]
+    if any(each.dtype == tf.resource for each in arguments):  # TensorFlow's bridge would crash.
+        raise InvalidTypeError("the function takes a variable as an argument; capture it instead")
     leaves = tf.nest.flatten(concrete_fn.structured_input_signature, expand_composites=True)
     own = [each for each in leaves if isinstance(each, tf.TensorSpec)]
     specs = _specialize(own, specialized_flat_specs) if specialized_flat_specs else own
@@ -116,8 +119,10 @@ def _our_stage(function: Any, specs: Sequence[Any], stage: str, target: str) -> 
             argument.set_type(types.tensor_type(shape, argument.type.element_type))
         update_type(export)
     pipeline = TfToIree(target)
-    if stage != "tf":
+    if stage in _IREE_PHASES:
+        flags = [] if stage == "end" else [f"--compile-to={stage}"]
+        with prepare_job(module, PassManager(pipeline), pipeline, flags) as job:
+            return job.run()
+    if stage == "iree_input":
         PassManager(pipeline).run(module)
-    if stage not in _IREE_PHASES:
-        return module.operation.get_asm(binary=True)
-    return run_iree(module, [*pipeline.find_target().iree_flags(module), f"--compile-to={stage}"])
+    return module.operation.get_asm(binary=True)

@@ -29,5 +29,6 @@ def test_any_other_type_is_refused(value):
 
 def test_a_name_must_be_in_the_allowlist():
     assert ours.parse_func_attrs({ours.XLA_COMPILE: True})[ours.XLA_COMPILE].b
-    with pytest.raises(ValueError, match="_XlaMustCompile"):
-        ours.parse_func_attrs({ours.XLA_COMPILE: True}, ours.POLYMORPHIC_FUNCTION_ALLOWLIST)
+    for allowlist in (ours.POLYMORPHIC_FUNCTION_ALLOWLIST, []):
+        with pytest.raises(ValueError, match="_XlaMustCompile"):
+            ours.parse_func_attrs({ours.XLA_COMPILE: True}, allowlist)

@@ -68,3 +68,19 @@ def test_a_handle_gives_the_spec_of_its_variable():
     assert compiler_ir.make_handledata_tensor_specs([WEIGHT.handle]) == [spec(3)]
     with pytest.raises(TypeError, match="not a variable's handle"):
         compiler_ir.make_handledata_tensor_specs([tf.constant(1)])
+
+
+def test_a_variable_as_an_argument_is_refused():
+    concrete = tf.function(lambda v, x: v * x).get_concrete_function(WEIGHT, spec(3))
+    with pytest.raises(TypeError, match="takes a variable as an argument"):
+        compiler_ir.from_concrete_function(concrete)
+
+
+def test_a_stage_draws_no_random_number(any_batch):
+    tf.random.set_seed(1)
+    expected = tf.random.normal([])
+    tf.random.set_seed(1)
+    compiler_ir.from_concrete_function(any_batch, [spec(5, 3)])()
+    drawn = tf.random.normal([])
+    tf.random.set_seed(None)
+    assert drawn == expected

@@ -37,7 +37,7 @@ def compile_function(
         with silenced():
             context.ensure_initialized()
             return context.context().get_compiler_ir(
-                device_name=device_name or tf.random.normal([]).device,
+                device_name=device_name or tf.identity(0.0).device,  # Where ops run by default.
                 platform_name=platform_name,
                 function_name=function.name,
                 flat_args=list(specs),
