@@ -131,6 +131,34 @@ def test_bad_pipelines_say_what_is_wrong(steps, message):
         PassManager(steps)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("fail", {"by": "luck"}, "takes diagnostic or bug or bad-ir, not 'luck'"),
+        ("count", {"key": 1}, "takes str, not 1"),
+        ("tf-export-variables", {"assignable": "gain"}, "takes list of str"),
+        ("cse", {"size": 1}, "'cse' is native"),
+        ("tf-to-linalg", {}, "it was expanded"),
+    ],
+)
+def test_bad_options_say_what_is_wrong(name, values, message):
+    with pytest.raises(tf2iree.Error, match=message):
+        PassManager("count,fail,cse,tf-to-linalg").configure(name, **values)
+
+
+def test_a_pass_needs_a_name_and_a_run_method():
+    class Idle(tf2iree.Pass):
+        name = "idle"
+
+    class Nameless(tf2iree.Pass):
+        run = print
+
+    with pytest.raises(tf2iree.Error, match="needs a method `run"):
+        tf2iree.register_pass(Idle)
+    with pytest.raises(tf2iree.Error, match="needs a `name`"):
+        PassManager(Nameless())
+
+
 def test_editing_a_missing_pass_names_the_nearest():
     with pytest.raises(ValueError, match="did you mean 'count'"):
         PassManager("count").remove("coutn")
@@ -174,6 +202,11 @@ def test_dumping(tmp_path):
     run("count,cse", dump_to=tmp_path / "ir")
     dumped = sorted(each.name for each in (tmp_path / "ir").iterdir())
     assert dumped == ["00-after-count.mlir", "01-after-cse.mlir"]
+
+
+def test_dumping_into_a_file_is_an_error():
+    with pytest.raises(tf2iree.Error, match="cannot make the folder"):
+        run("cse", dump_to=__file__)
 
 
 def test_timings():

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from iree.compiler import ir
 
-from tf2iree.errors import Error, InvalidValueError
+from tf2iree.errors import Error, FileError, InvalidValueError
 from tf2iree.files import write_atomically
 from tf2iree.mlir import printing
 from tf2iree.passes.base import Pass
@@ -49,9 +49,7 @@ def announce(instruments: Instruments, step: str) -> None:
 @contextlib.contextmanager
 def around(instruments: Instruments, index: int, step: Pass, module: ir.Module) -> Iterator[None]:
     announce(instruments, step.name)
-    dumps_all = bool(
-        instruments.dump_to and not instruments.print_before and not instruments.print_after
-    )
+    dumps_all = instruments.dump_to is not None and not instruments.print_before
     if _selects(instruments.print_before, step):
         _show(instruments, module, index, "before", step)
     with _reproducing(step, module, instruments.reproducer):
@@ -64,11 +62,13 @@ def _show(instruments: Instruments, module: ir.Module, index: int, when: str, st
     text = f"// -----// IR {when} {step} //----- //\n{printing.outline(module)}\n"
     if instruments.dump_to is None:
         sys.stderr.write(text)
-    else:
-        Path(instruments.dump_to).mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            Path(instruments.dump_to, f"{index:02}-{when}-{step.name}.mlir"), text.encode()
-        )
+        return
+    folder = Path(instruments.dump_to)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"cannot make the folder '{folder}': {error.strerror}") from None
+    write_atomically(folder / f"{index:02}-{when}-{step.name}.mlir", text.encode())
 
 
 def reproduced_pipeline(reproducer: bytes) -> str:

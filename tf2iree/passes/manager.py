@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import dataclasses
 import time
 from collections.abc import Iterator
 from typing import Any, Self
@@ -12,9 +11,10 @@ from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Error, InvalidValueError, describe_exception
 from tf2iree.mlir.diagnostics import native_diagnostics
-from tf2iree.passes import options
-from tf2iree.passes.base import Pass
+from tf2iree.passes import options, registry
+from tf2iree.passes.base import Pass, Pipeline
 from tf2iree.passes.instruments import Instruments, around, named_passes
+from tf2iree.passes.native import NativePass
 from tf2iree.passes.resolution import Steps, resolve
 from tf2iree.spelling import did_you_mean
 
@@ -77,9 +77,9 @@ class PassManager:
     def configure(self, name: str, /, **values: Any) -> Self:
         """Sets options of every pass of that name."""
         for index in self._positions(name):
-            old = self.passes[index]
-            changes = {options.find(type(old), key).field: value for key, value in values.items()}
-            self._splice(index, index + 1, dataclasses.replace(old, **changes))
+            if isinstance(self.passes[index], NativePass):
+                raise InvalidValueError(f"'{name}' is native: replace it by '{name}{{option=...}}'")
+            self.passes[index] = options.changed(self.passes[index], values)
         return self
 
     def copy(self) -> Self:
@@ -102,10 +102,13 @@ class PassManager:
 
     def _positions(self, name: str) -> list[int]:
         names = [each.name for each in self]
-        if name not in names:
+        if name in names:
+            return [index for index, each in enumerate(names) if each == name]
+        if issubclass(registry.entries().get(name, Pass), Pipeline):
+            hint = f"; it was expanded, so name one of its passes (`tf2iree passes {name}`)"
+        else:
             hint = did_you_mean(name, names) or f"; it has {', '.join(names) or 'none'}"
-            raise InvalidValueError(f"the pipeline has no pass '{name}'{hint}")
-        return [index for index, each in enumerate(names) if each == name]
+        raise InvalidValueError(f"the pipeline has no pass '{name}'{hint}")
 
     def _splice(self, start: int, stop: int, steps: Steps) -> Self:
         self.passes[start:stop] = list(resolve(steps))

@@ -8,6 +8,7 @@ import json
 import re
 import types
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -50,6 +51,18 @@ class Option:
             return _spell_scalar(value)
         return ",".join(map(_spell_scalar, value)) or "{}"
 
+    def admits(self, value: Any) -> bool:
+        if value is None:
+            return self.default is None
+        if self.is_list:
+            return isinstance(value, list | tuple) and all(map(self._admits_scalar, value))
+        return self._admits_scalar(value)
+
+    def _admits_scalar(self, value: Any) -> bool:
+        if choices := typing.get_args(self.scalar):
+            return value in choices
+        return isinstance(value, int | float if self.scalar is float else self.scalar)
+
     def _parse_scalar(self, text: str) -> Any:
         if re.fullmatch(syntax.QUOTED, text):
             text = json.loads(text, strict=False) if text.startswith('"') else text[1:-1]
@@ -79,7 +92,7 @@ def build(entry: type[Any], text: str) -> Any:
     options, values = declared(entry), {}
     for assignment in filter(None, syntax.split(text, " \t\r\n")):
         name, has_value, value = assignment.partition("=")
-        option = find(entry, name)
+        option = _find(entry, name)
         try:
             is_flag = option.scalar is bool and not has_value
             values[option.field] = option.parse("true" if is_flag else value)
@@ -93,7 +106,20 @@ def build(entry: type[Any], text: str) -> Any:
     return entry(**values)
 
 
-def find(entry: type[Any], name: str) -> Option:
+def changed(instance: Any, values: Mapping[str, Any]) -> Any:
+    """A copy of a pass with other values for some options."""
+    changes = {}
+    for name, value in values.items():
+        option = _find(type(instance), name)
+        if not option.admits(value):
+            raise InvalidTypeError(
+                f"option '{name}' of '{instance.name}' takes {option.kind}, not {value!r}"
+            )
+        changes[option.field] = tuple(value) if isinstance(value, list) else value
+    return dataclasses.replace(instance, **changes)
+
+
+def _find(entry: type[Any], name: str) -> Option:
     """The option of that name, spelled with hyphens or underscores."""
     options = declared(entry)
     if option := options.get(name.replace("_", "-")):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import importlib
+import inspect
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
@@ -60,8 +60,12 @@ def entries() -> Mapping[str, type[Pass | Pipeline]]:
 
 
 def _check(entry: type[Pass | Pipeline]) -> None:
-    if not dataclasses.is_dataclass(entry):
-        raise InvalidTypeError(f"{entry.__name__} must be a subclass of tf2iree.Pass")
+    from tf2iree.passes.base import Pass, Pipeline  # It imports this module.
+
+    if not (isinstance(entry, type) and issubclass(entry, Pass | Pipeline)):
+        raise InvalidTypeError(f"{entry!r} must be a subclass of tf2iree.Pass or tf2iree.Pipeline")
+    if inspect.isabstract(entry):
+        raise InvalidTypeError(f"{entry.__name__} needs a method `run(self, module)`")
     if not re.fullmatch(NAME, getattr(entry, "name", "")):
         raise InvalidValueError(f'{entry.__name__} needs a name such as `name = "fold-scales"`')
     options.check_declared(entry)

@@ -16,6 +16,8 @@ Steps: TypeAlias = "str | Pass | Pipeline | Iterable[Steps]"
 def resolve(steps: Steps, within: tuple[str, ...] = ()) -> Iterator[Pass]:
     """The passes, with named pipelines expanded. `within` has the pipelines being expanded."""
     match steps:
+        case Pass() | Pipeline() if not hasattr(steps, "name"):
+            raise InvalidValueError(f"{type(steps).__name__} needs a `name`")
         case Pass():
             yield steps
         case Pipeline():
