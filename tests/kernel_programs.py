@@ -248,7 +248,7 @@ KERNELS = {
 def kernels_for(isa, **options):
     spelled = "".join(f" {name}={value}" for name, value in options.items())
     kernels = f"select-cpu-kernels{{isa={isa}{spelled}}}"
-    return ["optimise", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
+    return ["optimize", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
 
 
 class Program:

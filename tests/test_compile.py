@@ -57,7 +57,7 @@ def test_a_pipeline_for_another_target_is_fitted_to_this_one(planned, options):
 
 def test_leftover_ops_never_reach_iree(dense_model):
     with pytest.raises(tf2iree.CompileError, match=r"MatMul +at network/hidden/MatMul.*lower-to"):
-        tf2iree.compile(dense_model, pipeline="tf-import")
+        tf2iree.compile(dense_model, pipeline="tf-simplify")
 
 
 def test_our_copy_of_the_weights_is_freed_before_iree_runs(dense_model, monkeypatch):
@@ -175,7 +175,7 @@ def test_help_cuts_no_summary_short(cli):
 
 
 def test_a_list_written_by_hand_gets_the_safeguards_and_an_edited_one_does_not():
-    written = PassManager("tf-import,tf-lower-to-linalg")
+    written = PassManager("tf-simplify,tf-lower-to-linalg")
     edited = PassManager("tf-to-iree").remove("copy-shared-buffers")
     for pipeline in (written, edited):
         fit_to_target(pipeline, TargetOptions())

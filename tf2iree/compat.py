@@ -35,7 +35,7 @@ __all__ = [
 
 HAS_TENSORFLOW = importlib.util.find_spec("tensorflow") is not None
 
-TF_IMPORT_PASS_PIPELINE = ("tf-import", "xla-legalize-tf", "iree-tf-saved-model-adopt-exports")
+TF_IMPORT_PASS_PIPELINE = ("tf-simplify", "xla-legalize-tf", "iree-tf-saved-model-adopt-exports")
 """Gives plain `linalg`. The list that IREE had in 2019 runs as well."""
 
 _TARGETS = {"llvm-cpu": "cpu", "vulkan-spirv": "vulkan", "cuda": "cuda"}

@@ -1,5 +1,5 @@
-// RUN: tf2iree opt %s --pass-pipeline='move-weights-to-parameters{past=3}' | filecheck %s
-// RUN: tf2iree opt %s --pass-pipeline='move-weights-to-parameters{past=4}' | filecheck %s --check-prefix=SMALL
+// RUN: tf2iree opt %s --pass-pipeline='move-weights-to-parameters{min-bytes=4}' | filecheck %s
+// RUN: tf2iree opt %s --pass-pipeline='move-weights-to-parameters{min-bytes=5}' | filecheck %s --check-prefix=SMALL
 
 // SMALL-NOT: parameter
 

@@ -54,7 +54,7 @@ def scale_function(meta_graph):
 
 
 def import_model(folder, **options):
-    tf2iree.PassManager("tf-import").run(read(folder, **options))
+    tf2iree.PassManager("tf-simplify").run(read(folder, **options))
 
 
 @pytest.mark.parametrize(

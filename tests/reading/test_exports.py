@@ -149,14 +149,14 @@ def keras_2(tmp_path_factory):
 def test_keras_2_exports_only_inference_and_compiles_it_once(keras_2):
     module = read(keras_2)
     assert export_names(module) == ["__call__", "signatures/serving_default"]
-    tf2iree.PassManager("tf-refine-input-shapes{shapes=row:1x3},tf-import").run(module)
+    tf2iree.PassManager("tf-refine-input-shapes{shapes=row:1x3},tf-simplify").run(module)
     assert not exports.global_tensors(module)
     assert op_names(module).count("tf.MatMul") == 8
 
 
 def test_keras_2_trains_when_its_call_is_named(keras_2):
     module = read(keras_2, exported_names=["__call__"])
-    tf2iree.PassManager("tf-import").run(module)
+    tf2iree.PassManager("tf-simplify").run(module)
     assert "__call__$1" in export_names(module)
     assert len(exports.global_tensors(module)) == 2
 

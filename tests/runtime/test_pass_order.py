@@ -18,7 +18,7 @@ def test_either_order_gives_the_same_model(steps):
     module.repeat = traced(
         lambda n: module.total.assign(tf.fill([n], module.total[1])), spec(dtype="int32")
     )
-    model = tf2iree.compile(module, pipeline=["tf-import", *steps]).load()
+    model = tf2iree.compile(module, pipeline=["tf-simplify", *steps]).load()
 
     assert model.add([3, 1]).tolist() == [253, 2]
     assert model.plus([4, 1]).tolist() == [1, 3]

@@ -82,7 +82,7 @@ def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic
             if OPTIONAL in function.attributes:
                 del function.attributes[OPTIONAL]
         with warnings.catch_warnings(action="default", category=SkippedExportWarning):
-            PassManager("tf-import,tf-lower-to-linalg").run(module)
+            PassManager("tf-simplify,tf-lower-to-linalg").run(module)
     except CompileError as error:
         if not error.diagnostics:
             raise

@@ -22,13 +22,14 @@ from tf2iree.spelling import not_among
 class ExportVariables(Pass):
     """Adds the exports `variables/NAME/get` and `variables/NAME/set` for `model.variables`.
 
-    A variable gets them if a function writes it, or if `assignable` names it; `assignable=*` names
-    all. Its setter then keeps later passes from folding it into a constant. The module's attribute
-    `tf2iree.variables` lists every variable, so that the runtime can say which were folded.
+    A variable gets them if a function writes it, or if `assignable` names it. Its setter then keeps
+    later passes from folding it into a constant. The module's attribute `tf2iree.variables` lists
+    every variable, so that the runtime can say which were folded.
     """
 
     name = "tf-export-variables"
     assignable: tuple[str, ...] = ()
+    """Variables to keep though nothing writes them. `*` names all."""
 
     def run(self, module: ir.Module) -> None:
         named = {

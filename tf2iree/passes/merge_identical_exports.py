@@ -21,11 +21,12 @@ class MergeIdenticalExports(Pass):
 
     Keras saves `serve` and `signatures/serving_default`, which differ only in how they name and
     order their arguments and results. This compiles and stores their body once. Exports that write
-    variables are left alone, and so are those of fewer than `min-ops` ops.
+    variables are left alone.
     """
 
     name = "tf-merge-identical-exports"
     min_ops: int = 32
+    """An export of fewer ops is not worth a call."""
 
     def run(self, module: ir.Module) -> None:
         numbers: dict[Hashable, int] = {}

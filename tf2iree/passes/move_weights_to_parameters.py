@@ -31,13 +31,13 @@ class MoveWeightsToParameters(Pass):
     """
 
     name = "move-weights-to-parameters"
-    past: int = 2_000_000_000
-    """A module with no more bytes of weights than this is left alone."""
+    min_bytes: int = 2_000_000_000
+    """A module with fewer bytes of weights is left alone."""
 
     def run(self, module: ir.Module) -> None:
         weights = find_weights(module)
         sizes = {each.value: each.size for each in weights}
-        if sum(sizes.values()) <= self.past or PARAMETERS in module.operation.attributes:
+        if sum(sizes.values()) < self.min_bytes or PARAMETERS in module.operation.attributes:
             return
         prefix = "parameter_"
         while any(symbol.startswith(prefix) for symbol in exports.symbols(module)):

@@ -32,6 +32,7 @@ class RefineInputShapes(Pass):
 
     name = "tf-refine-input-shapes"
     shapes: tuple[str, ...] = ()
+    """Each is an input's name, a colon, and its sizes; `?` leaves one open."""
 
     def run(self, module: ir.Module) -> None:
         for function in functions.defined(module).values():

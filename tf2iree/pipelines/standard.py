@@ -9,10 +9,10 @@ from tf2iree.passes.base import Pipeline, register_pass
 
 @register_pass
 @dataclass(frozen=True)
-class TfImport(Pipeline):
+class TfSimplify(Pipeline):
     """Simplifies `tf` IR: calls inlined, dead code gone, and variables threaded as values."""
 
-    name = "tf-import"
+    name = "tf-simplify"
     steps = (
         "tf-refine-input-shapes",
         "tf-specialize-unknown-ranks",
@@ -77,10 +77,10 @@ class AdoptExports(Pipeline):
 
 @register_pass
 @dataclass(frozen=True)
-class Optimise(Pipeline):
+class Optimize(Pipeline):
     """Folds constants into the heavy `nn` ops, and fuses their neighbours into them."""
 
-    name = "optimise"
+    name = "optimize"
     steps = (
         "hoist-from-loops",
         "fold-transposes",
@@ -97,11 +97,11 @@ class TfToNn(Pipeline):
 
     name = "tf-to-nn"
     steps = (
-        "tf-import",
+        "tf-simplify",
         "tf-lower-to-linalg",
         "iree-tf-saved-model-adopt-exports",
         "protect-variables",
-        "optimise",
+        "optimize",
     )
 
 
