@@ -109,7 +109,8 @@ def integer_power(x: Array, y: Array) -> Array:
 
 def _short_power(x: Array, exponent: float) -> Array | None:
     if abs(exponent) == 0.5:
-        result = where(x == -np.inf, np.inf, abs(sqrt(x)))
+        # A Vulkan driver would drop the `abs` of `abs(sqrt(x))`, which -0 needs.
+        result = where((x < 0) & isfinite(x), np.nan, sqrt(abs(x)))
     elif exponent.is_integer() and abs(exponent) <= _MOST_MULTIPLIED:
         result = _multiplied(x, abs(int(exponent)))
     else:
