@@ -41,9 +41,8 @@ def model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def with_parameters(model):
-    pipeline = tf2iree.PassManager("tf-to-iree").configure(
-        "move-weights-to-parameters", min_bytes=0
-    )
+    pipeline = tf2iree.PassManager("tf-to-iree")
+    pipeline.configure("move-weights-to-parameters", min_bytes=0)
     return tf2iree.compile(model, pipeline=pipeline)
 
 

@@ -13,7 +13,7 @@ func.func @main(%p: tensor<i1>) -> tensor<2xcomplex<f32>> {
   "tf.PartitionedCall"() <{config = "a, b = }>", f = @callee, unit}> {device = ""} : () -> ()
   // CHECK: "tf.IfRegion"(%{{.*}}) ({
   %0 = "tf.IfRegion"(%p) <{is_stateless = true}> ({
-    // CHECK: "tf.Const"() {value = dense_resource<complex_0> : tensor<2xcomplex<f32>>}
+    // CHECK: "tf.Const"() {value = dense_resource<[[FIRST:complex_[0-9a-f]+]]> : tensor<2xcomplex<f32>>}
     %1 = "tf.Const"() <{value = dense<(1.0, 2.0)> : tensor<2xcomplex<f32>>}> : () -> tensor<2xcomplex<f32>>
     "tf.Yield"(%1) : (tensor<2xcomplex<f32>>) -> ()
   }, {
@@ -23,5 +23,5 @@ func.func @main(%p: tensor<i1>) -> tensor<2xcomplex<f32>> {
   }) : (tensor<i1>) -> tensor<2xcomplex<f32>>
   return %0 : tensor<2xcomplex<f32>>
 }
-// CHECK: complex_0: "0x100000000000803F000000400000803F00000040"
-// CHECK: complex_1: "0x100000000000803F0000807F00000000000000C0"
+// CHECK: [[FIRST]]: "0x100000000000803F000000400000803F00000040"
+// CHECK: complex_{{.*}}: "0x100000000000803F0000807F00000000000000C0"

@@ -24,10 +24,10 @@ module @names attributes {tf_saved_model.semantics} {
 // A global gives way to an export, and IREE itself needs the names `_b` and `__init`.
 // CHECK-LABEL: module @collisions
 module @collisions attributes {tf_saved_model.semantics} {
-  // CHECK-NEXT: util.global private @b$ =
+  // CHECK-NEXT: util.global private @b_1 =
   util.global private @b = dense<1.0> : tensor<f32>
   // CHECK-NEXT: func.func @b()
-  // CHECK-NEXT: util.global.load @b$
+  // CHECK-NEXT: util.global.load @b_1
   func.func @first() -> tensor<f32> attributes {tf_saved_model.exported_names = ["b"]} {
     %0 = util.global.load @b : tensor<f32>
     return %0 : tensor<f32>

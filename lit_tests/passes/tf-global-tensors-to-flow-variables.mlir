@@ -48,7 +48,7 @@ module @growing {
 // A size that only the global knows is checked at run time. An unused string is dropped.
 // CHECK-LABEL: module @checked
 module @checked {
-  // CHECK-NEXT: util.global private mutable @f$ =
+  // CHECK-NEXT: util.global private mutable @f_1 =
   "tf_saved_model.global_tensor"() {is_mutable, sym_name = "v", type = tensor<2xf32>, value = dense<0.0> : tensor<2xf32>, tf_saved_model.exported_names = ["f"]} : () -> ()
   "tf_saved_model.global_tensor"() {sym_name = "text", type = tensor<!tf_type.string>} : () -> ()
   // CHECK-NEXT: func.func @f

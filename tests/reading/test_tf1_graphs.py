@@ -250,9 +250,8 @@ def test_an_update_behind_a_switch_with_no_merge_is_refused(tmp_path):
     with tf1_graph():
         x = v1.placeholder(tf.float32, [3])
         y = tf.cond(x[1] > 0, lambda: -x, lambda: x)
-        update = v1.assign_add(
-            reference("v", normal(3)), v1.raw_ops.Switch(data=y, pred=x[0] > 0)[1]
-        )
+        _, if_true = tf.raw_ops.Switch(data=y, pred=x[0] > 0)
+        update = v1.assign_add(reference("v", normal(3)), if_true)
         folder = save_tf1(tmp_path / "model", {"step": ({"x": x}, {"update": update.op})})
     with pytest.raises(tf2iree.Error, match="form no loop or conditional"):
         read(folder)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import glob
 import tempfile
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -33,11 +34,17 @@ class Checkpoint:
         with self._reporting():
             return np.asarray(self._reader.get_tensor(key))
 
-    def object_graph(self) -> Any:
-        """The saved objects, which say under what key each variable is."""
+    def keys(self, objects: Sequence[Any]) -> dict[int, str]:
+        """The key of each variable among the objects of a TF2 SavedModel, by its position."""
         with self._reporting():
             data = self._reader.get_tensor("_CHECKPOINTABLE_OBJECT_GRAPH")
-            return TrackableObjectGraph.FromString(data)
+            saved = TrackableObjectGraph.FromString(data).nodes
+        return {
+            id_: tensor.checkpoint_key
+            for id_, twin in _match(objects, saved).items()
+            for tensor in saved[twin].attributes
+            if tensor.name == "VARIABLE_VALUE"
+        }
 
     @cached_property
     def _reader(self) -> Any:
@@ -58,3 +65,24 @@ class Checkpoint:
                 f"the weights in '{self._prefix.parent}' are missing, cut short or corrupt; "
                 f"copy the whole SavedModel again ({reason})"
             ) from error
+
+
+def _match(objects: Sequence[Any], saved: Sequence[Any]) -> dict[int, int]:
+    """Pairs the graph's objects with the checkpoint's by their paths, as restoring does."""
+    twins, unvisited = {0: 0}, deque([0])
+    while unvisited:
+        id_ = unvisited.popleft()
+        own = {each.local_name: each.node_id for each in saved[twins[id_]].children}
+        for child in objects[id_].children:
+            if child.node_id not in twins and child.local_name in own:
+                twins[child.node_id] = own[child.local_name]
+                unvisited.append(child.node_id)
+    for id_, twin in list(twins.items()):
+        slots = {
+            (slot.original_variable_node_id, slot.slot_name): slot.slot_variable_node_id
+            for slot in saved[twin].slot_variables
+        }
+        for slot in objects[id_].slot_variables:
+            if (key := (twins.get(slot.original_variable_node_id), slot.slot_name)) in slots:
+                twins[slot.slot_variable_node_id] = slots[key]
+    return twins

@@ -10,6 +10,9 @@ from tensorflow.python.framework import op_def_registry
 
 from tf2iree.errors import InvalidValueError
 
+PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+_MAX_TENSORS = 1_000_000
+
 
 @dataclass(eq=False)
 class Node:
@@ -46,9 +49,6 @@ class Output(NamedTuple):
     position: int = 0
 
 
-_MAX_TENSORS = 1_000_000
-
-
 class Definitions:
     """A model's functions, and the definitions of its ops."""
 
@@ -77,13 +77,9 @@ class Graph:
         self._definitions = definitions
         self._nodes: dict[str, Node] = {}
         self._unlinked: list[Node] = []
-        self._fed: dict[str, Output] = {}
-        self.arguments = [
-            self._fed.setdefault(
-                name.removesuffix(":0"), Output(Node(name, "_Arg", None, {}, None))
-            )
-            for name in feeds
-        ]
+        names = [name.removesuffix(":0") for name in feeds]
+        self._fed = {name: Output(Node(name, "_Arg", None, {}, None)) for name in names}
+        self.arguments = [self._fed[name] for name in names]
 
     def output(self, name: str) -> Output:
         """A tensor by its name: `node`, `node:1`, or in a function `node:result:1`."""

@@ -11,7 +11,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError
 from tf2iree.frontend.quiet import silenced
-from tf2iree.tf_ir.functions import unused_symbol
+from tf2iree.mlir.exports import unused_symbol
 
 _FUNCTIONS = (tf.types.experimental.PolymorphicFunction, tf.types.experimental.ConcreteFunction)
 _CHANGED_LAYERS = (
@@ -73,7 +73,7 @@ def save(model: Any, folder: str) -> None:
 
 
 def _module_of(function: Any) -> Any:
-    """A module that is called as the function is, and tracks the variables and tables it captures."""
+    """A module that is called as the function is, and tracks its variables and tables."""
     is_concrete = isinstance(function, tf.types.experimental.ConcreteFunction)
     traces = [function] if is_concrete else function._list_all_concrete_functions()
     if not traces:

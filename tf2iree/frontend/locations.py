@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from pathlib import Path
-from typing import Any
 
 from google.protobuf.message import DecodeError
 from iree.compiler import ir
@@ -20,9 +19,9 @@ class Locations:
         with contextlib.suppress(OSError, DecodeError):  # The model is whole without it.
             self._info = GraphDebugInfo.FromString(path.read_bytes())
 
-    def __call__(self, node: Any) -> ir.Location:
-        source = self._source(f"{node.name}@{self.function}") if self._info.files else None
-        return ir.Location.name(node.name, source)
+    def __call__(self, node: str) -> ir.Location:
+        source = self._source(f"{node}@{self.function}") if self._info.files else None
+        return ir.Location.name(node, source)
 
     def _source(self, key: str) -> ir.Location | None:
         """The innermost frame that is the user's and not a library's."""

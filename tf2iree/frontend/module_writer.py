@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from iree.compiler import ir
+from numpy.typing import NDArray
 
 from tf2iree import attributes
 from tf2iree.description import TensorType
@@ -18,7 +18,7 @@ from tf2iree.frontend.graph import Graph
 from tf2iree.frontend.locations import Locations
 from tf2iree.frontend.nodes import NodeWriter
 from tf2iree.frontend.program import Program, Trace, Variable
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.reflection import CONVENTION_ATTRIBUTE
 from tf2iree.tf_ir import functions, saved_model
@@ -117,15 +117,14 @@ class ModuleWriter:
         ]
 
     def _start(self, symbol: str, argument_types: Sequence[TensorType]) -> ir.Operation:
+        inputs = [protos.tensor_type(each) for each in argument_types]
         with ir.InsertionPoint(self.module.body):
-            function = exports.create_function(
-                symbol, [*map(protos.tensor_type, argument_types)], [], {}
-            )
+            function = exports.create_function(symbol, inputs, [], {})
         self._functions[symbol] = function
         return function
 
     def _new_symbol(self, wanted: str) -> str:
-        self._symbols.add(symbol := functions.unused_symbol(wanted, self._symbols))
+        self._symbols.add(symbol := exports.unused_symbol(wanted, self._symbols))
         return symbol
 
 
@@ -159,9 +158,9 @@ class ExportWriter:
         return list(ops.create("tf.StatefulPartitionedCall", operands, results, f=callee).results)
 
 
-def _load(variable: Variable) -> np.ndarray:
+def _load(variable: Variable) -> NDArray[Any]:
     name, declared = variable.names[0], variable.type
-    if not protos.is_numeric(declared.dtype):
+    if declared.dtype not in types.DTYPE_NAMES:
         raise InvalidValueError(f"variable '{name}' has dtype {declared.dtype}, which IREE lacks")
     value = variable.load()
     if value.dtype.name != declared.dtype or not declared.admits(value.shape):
@@ -174,7 +173,7 @@ def _load(variable: Variable) -> np.ndarray:
 
 def _argument_shape(function: Any, position: int) -> protos.Shape:
     given = function.arg_attr[position].attr if position in function.arg_attr else {}
-    shapes = given["_output_shapes"].list.shape if "_output_shapes" in given else ()
+    shapes = protos.output_shapes(given)
     return protos.shape(shapes[0]) if shapes else None
 
 

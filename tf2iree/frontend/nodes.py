@@ -11,7 +11,7 @@ from iree.compiler import ir
 from tf2iree.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
-from tf2iree.frontend.graph import Definitions, Node
+from tf2iree.frontend.graph import PLACEHOLDERS, Definitions, Node
 from tf2iree.tf_ir import effects, handles
 
 _RESOURCE_FORMS = {
@@ -40,7 +40,7 @@ def read(result: Result) -> ir.Value:
 class NodeWriter:
     """Shared by all the functions of a module, so that equal attributes are converted once."""
 
-    def __init__(self, definitions: Definitions, locate: Callable[[Any], ir.Location]) -> None:
+    def __init__(self, definitions: Definitions, locate: Callable[[str], ir.Location]) -> None:
         self.called: list[str] = []
         """The functions that the ops written so far refer to."""
         self._definitions = definitions
@@ -49,7 +49,7 @@ class NodeWriter:
         self._types: dict[tuple[int, bytes | None], ir.Type] = {}
 
     def location(self, node: Node) -> ir.Location:
-        return self._locate(node.proto)
+        return self._locate(node.name)
 
     def attribute(self, value: Any) -> ir.Attribute:
         key = value.SerializeToString()
@@ -63,14 +63,13 @@ class NodeWriter:
         dtypes = node.output_dtypes()
         if node.op == "Const":
             return [self._type(dtypes[0], node.attributes["value"].tensor.tensor_shape)]
-        given = node.proto.attr
-        shapes = given["_output_shapes"].list.shape if "_output_shapes" in given else ()
+        shapes = protos.output_shapes(node.proto.attr)
         if len(shapes) != len(dtypes):
             shapes = [None] * len(dtypes)
         return [self._type(dtype, shape) for dtype, shape in zip(dtypes, shapes, strict=True)]
 
     def write(self, node: Node, inputs: Sequence[Result]) -> Sequence[Result]:
-        if node.op in ("Placeholder", "PlaceholderV2"):
+        if node.op in PLACEHOLDERS:
             raise InvalidValueError(f"it needs the placeholder '{node.name}', and does not feed it")
         takes_reference = [
             each.is_ref for each in node.definition.input_arg for _ in node.dtypes(each)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -151,9 +150,8 @@ class ObjectGraph(Program):
             case "constant":
                 value = self._graph_nodes[node.constant.operation].attr["value"]
                 type_ = protos.tensor_type(protos.info_type(value.tensor))
-                return ops.create(
-                    "tf.Const", [], [type_], value=writer.nodes.attribute(value)
-                ).result
+                attribute = writer.nodes.attribute(value)
+                return ops.create("tf.Const", [], [type_], value=attribute).result
             case "asset":
                 file = self._meta_graph.asset_file_def[node.asset.asset_file_def_index].filename
                 return string_constant(file).value
@@ -180,30 +178,7 @@ class ObjectGraph(Program):
 
     @cached_property
     def _checkpoint_keys(self) -> dict[int, str]:
-        """Matches our objects with the checkpoint's by their paths, as restoring does."""
-        saved = self.checkpoint.object_graph().nodes
-        twins, unvisited = {0: 0}, deque([0])
-        while unvisited:
-            id_ = unvisited.popleft()
-            own = {each.local_name: each.node_id for each in saved[twins[id_]].children}
-            for child in self._nodes[id_].children:
-                if child.node_id not in twins and child.local_name in own:
-                    twins[child.node_id] = own[child.local_name]
-                    unvisited.append(child.node_id)
-        for id_, twin in list(twins.items()):
-            slots = {
-                (slot.original_variable_node_id, slot.slot_name): slot.slot_variable_node_id
-                for slot in saved[twin].slot_variables
-            }
-            for slot in self._nodes[id_].slot_variables:
-                if (key := (twins.get(slot.original_variable_node_id), slot.slot_name)) in slots:
-                    twins[slot.slot_variable_node_id] = slots[key]
-        return {
-            id_: tensor.checkpoint_key
-            for id_, twin in twins.items()
-            for tensor in saved[twin].attributes
-            if tensor.name == "VARIABLE_VALUE"
-        }
+        return self.checkpoint.keys(self._nodes)
 
 
 def _trace_names(node: Any) -> Sequence[str]:
@@ -226,9 +201,8 @@ def _has_own_names(trace: Trace) -> bool:
     first = trace.convention.inputs
     while items := children(first):
         first = items[0][1]
-    return isinstance(first, Tensor) and not re.fullmatch(
-        r"inputs([/_].*)?", first.name or "inputs"
-    )
+    name = first.name if isinstance(first, Tensor) else None
+    return name is not None and not re.fullmatch(r"inputs([/_].*)?", name)
 
 
 def _is_training(trace: Trace) -> bool:

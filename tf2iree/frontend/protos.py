@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,6 @@ from tf2iree.tf_ir.expressions import string_attribute
 Shape = tuple[int | None, ...] | None
 
 _MAX_CONSTANT_BYTES = 2**31
-_NUMERIC = frozenset(
-    {"bool", "bfloat16", "float16", "float32", "float64", "complex64", "complex128"}
-    | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
-)
 
 
 def dtype_name(enum: int) -> str:
@@ -31,14 +28,15 @@ def dtype_name(enum: int) -> str:
     return tf.as_dtype(enum).base_dtype.name.removeprefix("q")
 
 
-def is_numeric(dtype: str) -> bool:
-    return dtype in _NUMERIC
-
-
 def shape(proto: Any) -> Shape:
     if proto.unknown_rank:
         return None
     return tuple(axis.size if axis.size >= 0 else None for axis in proto.dim)
+
+
+def output_shapes(attributes: Mapping[str, Any]) -> Sequence[Any]:
+    """The shapes that TensorFlow inferred for a node or an argument, if it saved them."""
+    return attributes["_output_shapes"].list.shape if "_output_shapes" in attributes else ()
 
 
 def spec_type(spec: Any) -> TensorType:
@@ -52,7 +50,7 @@ def info_type(info: Any) -> TensorType:
 
 
 def element_type(dtype: str) -> ir.Type:
-    if is_numeric(dtype):
+    if dtype in types.DTYPE_NAMES:
         return types.element_type(dtype_named(dtype))
     return ir.Type.parse(f"!tf_type.{dtype}")
 
@@ -99,7 +97,7 @@ def _scalar_attribute(kind: str, value: Any) -> ir.Attribute:
 
 def _tensor_attribute(tensor: Any) -> ir.Attribute:
     dtype = dtype_name(tensor.dtype)
-    if is_numeric(dtype):
+    if dtype in types.DTYPE_NAMES:
         return tensors.tensor_attribute(array(tensor))
     if dtype == "string" and len(tensor.string_val) == 1 and not tensor.tensor_shape.dim:
         return string_attribute(tensor.string_val[0])

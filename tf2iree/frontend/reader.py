@@ -64,7 +64,7 @@ def write_module(
         writer = ModuleWriter(program)
         for names in groups:
             try:
-                _export(program, writer, names, by_default)
+                _export(program, writer, names, by_default=by_default)
             except CheckpointError:
                 raise
             except InvalidValueError as error:
@@ -111,12 +111,12 @@ def _choose(program: Program, exported_names: Sequence[str] | None) -> list[list
     return list(groups.values())
 
 
-def _export(program: Program, writer: ModuleWriter, names: Sequence[str], by_default: bool) -> None:
+def _export(
+    program: Program, writer: ModuleWriter, names: Sequence[str], *, by_default: bool
+) -> None:
     """Adds those traces of a function that can be read, and raises if none can."""
     if any(split_symbol(name)[0] != name for name in names):
-        raise InvalidValueError(
-            "a name cannot end in '$' or in '$' and a number, which mark traces"
-        )
+        raise InvalidValueError("a name cannot end in '$' or '$1', which mark a function's traces")
     failures: list[InvalidValueError] = []
     traces = program.traces(names[0], by_default=by_default)
     for count, trace in enumerate(traces):

@@ -70,9 +70,8 @@ class Signature:
     """A function's Python parameters."""
 
     def __init__(self, function_spec: Any) -> None:
-        fields = {
-            pair.key: pair.value for pair in function_spec.fullargspec.named_tuple_value.values
-        }
+        pairs = function_spec.fullargspec.named_tuple_value.values
+        fields = {pair.key: pair.value for pair in pairs}
 
         def items(field: str) -> list[tuple[int | str, Any]]:
             return _children(fields[field]) if field in fields else []
@@ -86,9 +85,7 @@ class Signature:
         self._keyword_only = [value.string_value for _, value in items("kwonlyargs")]
         self._varargs, self._varkw = name("varargs"), name("varkw")
         last = [value for _, value in reversed(items("defaults"))]
-        self._defaults = dict(zip(reversed(names), last, strict=False)) | dict(
-            items("kwonlydefaults")
-        )
+        self._defaults = dict([*zip(reversed(names), last, strict=False), *items("kwonlydefaults")])
 
     def default(self, name: str) -> Structure | None:
         return structure(self._defaults[name]) if name in self._defaults else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,14 @@ from tf2iree.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.body import write_body
-from tf2iree.frontend.graph import Graph
+from tf2iree.frontend.graph import PLACEHOLDERS, Graph
 from tf2iree.frontend.module_writer import ExportWriter
 from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable
 from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
 from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.sip import IndexPath
 from tf2iree.spelling import did_you_mean
 
-_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 _OP_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
 
 
@@ -63,22 +63,8 @@ class V1Graph(Program):
             }
             return write_body(graph, arguments, results, targets, writer.nodes, handles)
 
-        kind = Kind.POSITIONAL_OR_KEYWORD if len(feeds) == 1 else Kind.KEYWORD_ONLY
-        convention = Convention(
-            tuple(
-                Parameter(key, Tensor(node_name(each.name)), kind) for key, each in feeds.items()
-            ),
-            Dict({key: Tensor() if key in tensors else Constant(None) for key in fetches}),
-            is_signature=True,
-        )
-        return [
-            Trace(
-                convention,
-                {(key,): self._type(info) for key, info in feeds.items()},
-                {(key,): self._type(info) for key, info in tensors.items()},
-                write,
-            )
-        ]
+        convention = _convention(feeds, fetches, tensors)
+        return [Trace(convention, self._types(feeds), self._types(tensors), write)]
 
     def variables(self) -> list[Variable]:
         return list(dict.fromkeys(self._state.variables.values()))
@@ -115,9 +101,12 @@ class V1Graph(Program):
             fetched = f"{name}:0" if is_first_output else name
             signature.outputs[name.removesuffix(":0")].name = fetched
         for node in graph.nodes():
-            if node.op in _PLACEHOLDERS:
+            if node.op in PLACEHOLDERS:
                 signature.inputs[node.name].name = node.name
         return signature
+
+    def _types(self, infos: Mapping[str, Any]) -> dict[IndexPath, TensorType]:
+        return {(key,): self._type(info) for key, info in infos.items()}
 
     def _type(self, info: Any) -> TensorType:
         """A signature that was written by hand may leave the dtype and the shape to the graph."""
@@ -126,8 +115,18 @@ class V1Graph(Program):
         node, position = Graph(self._protos, self.definitions, []).output(info.name)
         if position >= len(dtypes := node.output_dtypes()):
             raise InvalidValueError(f"node '{node.name}' has no output {position}")
-        shape = protos.shape(node.attributes["shape"].shape) if node.op in _PLACEHOLDERS else None
+        shape = protos.shape(node.attributes["shape"].shape) if node.op in PLACEHOLDERS else None
         # Until version 22, a placeholder of any shape was saved as a scalar.
         if shape == () and self._meta_graph.graph_def.versions.producer < 22:
             shape = None
         return TensorType(protos.dtype_name(dtypes[position]), shape)
+
+
+def _convention(
+    feeds: Mapping[str, Any], fetches: Collection[str], tensors: Collection[str]
+) -> Convention:
+    """A fetch that is an op, and not among the `tensors`, gives `None`."""
+    kind = Kind.POSITIONAL_OR_KEYWORD if len(feeds) == 1 else Kind.KEYWORD_ONLY
+    parameters = [Parameter(key, Tensor(node_name(info.name)), kind) for key, info in feeds.items()]
+    result = Dict({key: Tensor() if key in tensors else Constant(None) for key in fetches})
+    return Convention(tuple(parameters), result, is_signature=True)

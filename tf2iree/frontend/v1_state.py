@@ -85,9 +85,7 @@ class State:
                 return self._restored(name)
             case [node] if node.op in _ASSIGNS:
                 return evaluate(node.inputs[1], self._before_initialization)
-        raise InvalidValueError(
-            f"the model's init op updates '{name}' other than by one assignment"
-        )
+        raise InvalidValueError(f"the model's init op does more than assign '{name}' once")
 
     def _before_initialization(self, node: Node) -> NDArray[Any] | None:
         if (variable := _variable_read_by(node)) is None:
@@ -108,13 +106,13 @@ class State:
             for each in restore.inputs[1:3]
         )
         value = self._checkpoint.read(key)
-        if layout:  # The whole shape, then "start,length" or "-" for each axis: "6 4 0,3:-".
-            extents = [each.partition(",") for each in layout.split()[-1].split(":")]
-            slices = [
-                slice(int(at), int(at) + int(n)) if n else slice(None) for at, _, n in extents
-            ]
-            value = np.ascontiguousarray(value[tuple(slices)])
-        return value
+        return np.ascontiguousarray(value[_slices(layout)]) if layout else value
+
+
+def _slices(layout: str) -> tuple[slice, ...]:
+    """A layout is the whole shape, then "start,length" or "-" for each axis: "6 4 0,3:-"."""
+    extents = [each.partition(",") for each in layout.split()[-1].split(":")]
+    return tuple(slice(int(at), int(at) + int(n)) if n else slice(None) for at, _, n in extents)
 
 
 def _variable_read_by(node: Node) -> Node | None:
@@ -145,9 +143,8 @@ def _restore_of(assigns: list[Node]) -> tuple[Node | None, int]:
 def _init_ops(meta_graph: Any) -> list[str]:
     if INIT_SIGNATURE in meta_graph.signature_def:
         return [info.name for info in meta_graph.signature_def[INIT_SIGNATURE].outputs.values()]
-    return _collection(meta_graph, "saved_model_main_op") or _collection(
-        meta_graph, "legacy_init_op"
-    )
+    main_ops = _collection(meta_graph, "saved_model_main_op")
+    return main_ops or _collection(meta_graph, "legacy_init_op")
 
 
 def _collection(meta_graph: Any, key: str) -> list[str]:

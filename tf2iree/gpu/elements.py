@@ -11,8 +11,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, scopes
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import scalar_index, scalar_value
+from tf2iree.gpu.forms import can_generate
 from tf2iree.gpu.nests import Nest
-from tf2iree.gpu.tensors import Tensors, can_generate, real_users, scalar_of
+from tf2iree.gpu.tensors import Tensors, real_users, scalar_of
 from tf2iree.mlir import ops
 
 Indices = Sequence[ir.Value]
@@ -94,9 +95,8 @@ class Elements:
         def read() -> list[Array]:
             return [scalar_of(self.at(op.operands[0], list(map(scalar_index, inner))))]
 
-        return scalar_value(
-            xp.cond(functools.reduce(xp.bitwise_and, tests), read, lambda: [filler])[0]
-        )
+        is_inside = functools.reduce(xp.bitwise_and, tests)
+        return scalar_value(xp.cond(is_inside, read, lambda: [filler])[0])
 
     def _copy(self, op: ir.Operation, mapping: dict[ir.Value, ir.Value], loops: Indices) -> None:
         if op.name == "linalg.index":
@@ -135,10 +135,8 @@ def _tensor_operands(op: ir.Operation) -> dict[ir.Value, bool]:
     if op.name != "linalg.generic":
         return dict.fromkeys(op.operands[:1], True)
     nest, found = Nest.of(op), dict[ir.Value, bool]()
-    for position, (value, argument) in enumerate(
-        zip(op.operands, nest.body.arguments, strict=True)
-    ):
-        if ops.is_used(argument):
+    for position, value in enumerate(op.operands):
+        if ops.is_used(nest.body.arguments[position]):
             found[value] = found.get(value, True) and nest.visits_once(position)
     return found | {read.operands[0]: False for read in ops.walk(op, "tensor.extract")}
 

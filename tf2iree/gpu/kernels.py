@@ -101,9 +101,10 @@ class _Loops:
                 inner = _unravel(number, tuple(self._serial.values()))
                 return self._step(loops | dict(zip(self._serial, inner, strict=True)), so_far)
 
-            start = (
-                self._starts(loops) if identity is None else [xp.asarray(identity, result.dtype)]
-            )
+            if identity is None:
+                start = self._starts(loops)
+            else:
+                start = [xp.asarray(identity, result.dtype)]
             (out[point, part],) = xp.for_loop(part, self._steps, step, start, step=parts)
 
         table = xp.empty((self._points, parts), result.dtype)

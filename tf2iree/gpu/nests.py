@@ -9,10 +9,10 @@ from iree.compiler import ir
 from tf2iree.mlir import ops, types
 
 _IDENTITIES = {"arith.addf": 0, "arith.addi": 0, "arith.mulf": 1, "arith.muli": 1}
-_IDEMPOTENT = {
-    f"arith.{name}"
-    for name in "andi ori maximumf minimumf maxnumf minnumf maxsi minsi maxui minui".split()  # noqa: SIM905
-}
+_IDEMPOTENT = (
+    *("arith.andi", "arith.ori", "arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui"),
+    *("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf"),
+)
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,8 @@ class Nest:
         """Whether it is a matrix product or a convolution of floats that GPUs have units for."""
         arithmetic = [op.name for op in ops.block_ops(self.body) if op.name != "arith.extf"]
         is_multiply_add = arithmetic == ["arith.mulf", "arith.addf", "linalg.yield"]
-        return (
-            is_multiply_add and len(self.inputs) == 2 and bool(self.reductions) and self._is_float
-        )
+        contracts = len(self.inputs) == 2 and bool(self.reductions)
+        return is_multiply_add and contracts and self._is_float
 
     @property
     def is_plain_map(self) -> bool:

@@ -8,8 +8,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays.size_values import index_value
 from tf2iree.gpu import kernels
 from tf2iree.gpu.elements import Elements
+from tf2iree.gpu.forms import GENERATED, can_generate
 from tf2iree.gpu.nests import Nest
-from tf2iree.gpu.tensors import GENERATED, Tensors, can_generate, real_users
+from tf2iree.gpu.tensors import Tensors, real_users
 from tf2iree.mlir import ops, types
 
 
@@ -52,10 +53,8 @@ def _needs_no_kernel(op: ir.Operation, tensors: Tensors) -> bool:
     box = tensors.box(op)
     whole = tensors.shape(op.operands[0 if op.name == "tensor.extract_slice" else 1])
     inner = next((axis for axis, size in enumerate(box.sizes) if size != 1), len(whole)) + 1
-    is_whole_rows = (
-        all(isinstance(n, int) for n in whole[inner:]) and box.sizes[inner:] == whole[inner:]
-    )
-    return is_whole_rows and all(step == 1 for step in box.steps)
+    is_whole_rows = box.sizes[inner:] == whole[inner:] and all(step == 1 for step in box.steps)
+    return is_whole_rows and all(isinstance(size, int) for size in whole[inner:])
 
 
 def _erase(op: ir.Operation, tensors: Tensors) -> None:

@@ -10,16 +10,8 @@ from iree.compiler import ir
 from tf2iree.arrays import Array, Shape, Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import index_array, scalar_index
+from tf2iree.gpu.forms import can_generate
 from tf2iree.mlir import ops, types
-
-GENERATED = (
-    "linalg.fill",
-    "linalg.generic",
-    "tensor.cast",
-    "tensor.extract_slice",
-    "tensor.insert_slice",
-    "tensor.pad",
-)
 
 
 class Box(NamedTuple):
@@ -50,9 +42,8 @@ class Tensors:
         return self._arrays[tensor]
 
     def size(self, value: ir.Value) -> Size:
-        source = ops.producer(value)
-        if source is not None and source.name == "arith.constant":
-            return ops.attribute(source, "value")
+        if ops.is_result_of(value, "arith.constant"):
+            return ops.attribute(value.owner, "value")
         if value not in self._sizes:
             with self._host.entered():
                 self._sizes[value] = symbolic.of_value(value)
@@ -62,9 +53,8 @@ class Tensors:
         if tensor not in self._shapes:
             static: Any = types.shape_of(tensor.type)
             found = self._find_shape(tensor) if None in static else static
-            self._shapes[tensor] = tuple(
-                b if a is None else a for a, b in zip(static, found, strict=True)
-            )
+            pairs = zip(static, found, strict=True)
+            self._shapes[tensor] = tuple(size if known is None else known for known, size in pairs)
         return self._shapes[tensor]
 
     def box(self, op: ir.Operation) -> Box:
@@ -93,19 +83,16 @@ class Tensors:
                 return self.box(op).sizes
             case "tensor.pad":
                 widths = iter(op.operands[1:])
-                lows, highs = (
-                    self._mixed(ops.attribute(op, f"static_{side}"), widths)
-                    for side in ("low", "high")
-                )
-                return tuple(
-                    map(sizes.total, zip(lows, self.shape(op.operands[0]), highs, strict=True))
-                )
+                lows = self._mixed(ops.attribute(op, "static_low"), widths)
+                highs = self._mixed(ops.attribute(op, "static_high"), widths)
+                axes = zip(lows, self.shape(op.operands[0]), highs, strict=True)
+                return tuple(map(sizes.total, axes))
+        return tuple(self._dimension(tensor, axis) for axis in range(tensor.type.rank))
+
+    def _dimension(self, tensor: ir.Value, axis: int) -> Size:
         with self._host.entered():
-            index = [ir.IndexType.get()]
-            axes = [index_value(axis) for axis in range(tensor.type.rank)]
-            return tuple(
-                self.size(ops.create("tensor.dim", [tensor, axis], index).result) for axis in axes
-            )
+            dim = ops.create("tensor.dim", [tensor, index_value(axis)], [ir.IndexType.get()])
+        return self.size(dim.result)
 
 
 def scalar_of(value: ir.Value) -> Array:
@@ -119,46 +106,3 @@ def scalar_of(value: ir.Value) -> Array:
 def real_users(value: ir.Value) -> list[ir.Operation]:
     """The users that need more than the value's sizes."""
     return [user for user in ops.users(value) if user.name != "tensor.dim"]
-
-
-def can_generate(op: ir.Operation) -> bool:
-    """Whether the op is in a form that the lowering gives. IR from elsewhere may have others."""
-    if op.name not in GENERATED or not op.results:
-        return False
-    inner = ops.walk(op)
-    local = {
-        *(result for each in inner for result in each.results),
-        *(a for each in (op, *inner) for r in each.regions for b in r.blocks for a in b.arguments),
-    }
-    for each in (op, *inner):
-        for value in (*each.operands, *(op.results if each == op else ())):
-            if isinstance(value.type, ir.ShapedType):
-                if (each != op and each.name != "tensor.extract") or not _is_plain_tensor(
-                    value.type
-                ):
-                    return False
-            elif value not in local and not _can_capture(value):
-                return False
-    if op.name == "linalg.generic":
-        return all(isinstance(value.type, ir.ShapedType) for value in op.operands)
-    if op.name == "tensor.pad":
-        return ops.terminator(ops.body(op)).operands[0] not in local
-    ranks = {
-        value.type.rank
-        for value in (*op.operands, op.result)
-        if isinstance(value.type, ir.ShapedType)
-    }
-    return len(ranks) == 1
-
-
-def _is_plain_tensor(type_: ir.Type) -> bool:
-    dtype = types.dtype_of(type_)
-    return isinstance(type_, ir.RankedTensorType) and dtype is not None and dtype.kind != "u"
-
-
-def _can_capture(scalar: ir.Value) -> bool:
-    source = ops.producer(scalar)
-    is_constant = source is not None and source.name in ("arith.constant", "complex.create")
-    return isinstance(scalar.type, ir.IndexType) or (
-        is_constant and all(map(_can_capture, scalar.owner.operands))
-    )

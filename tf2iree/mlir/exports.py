@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from iree.compiler import ir
@@ -58,6 +58,14 @@ def symbols(module: ir.Module) -> dict[str, ir.Operation]:
     return {
         ops.symbol_name(op): op for op in ops.block_ops(module.body) if "sym_name" in op.attributes
     }
+
+
+def unused_symbol(wanted: str, taken: Container[str]) -> str:
+    symbol, count = wanted, 0
+    while symbol in taken:
+        count += 1
+        symbol = f"{wanted}_{count}"
+    return symbol
 
 
 def bound_inputs(function: ir.Operation) -> dict[int, str]:

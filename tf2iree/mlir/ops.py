@@ -29,8 +29,13 @@ def create(
 
 def recreate(op: ir.Operation, operands: Sequence[ir.Value]) -> ir.Operation:
     """An op like this one at the current insertion point, with other operands and empty regions."""
-    attributes = {name: op.attributes[name] for name in op.attributes}
-    return create(op.name, operands, op.results.types, regions=len(op.regions), **attributes)
+    return create(op.name, operands, op.results.types, regions=len(op.regions), **op.attributes)
+
+
+def move_regions(source: ir.Operation, target: ir.Operation) -> None:
+    for old, new in zip(source.regions, target.regions, strict=True):
+        for block in list(old.blocks):
+            block.append_to(new)
 
 
 def integer(value: int, type_: ir.Type | None = None) -> ir.Value:
@@ -108,6 +113,10 @@ def terminator(block: ir.Block) -> ir.Operation:
 def producer(value: ir.Value) -> ir.Operation | None:
     """The op that gives `value`; `None` for a block argument."""
     return None if isinstance(value.owner, ir.Block) else value.owner.operation
+
+
+def is_result_of(value: ir.Value, *names: str) -> bool:
+    return (op := producer(value)) is not None and op.name in names
 
 
 def users(value: ir.Value) -> list[ir.Operation]:

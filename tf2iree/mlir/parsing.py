@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import hashlib
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -18,6 +19,7 @@ _PROPERTIES = re.compile(r'"([\w.]+)"\([^()]*\)(?:\[[^\]]*\])? <\{(.*)')
 _KEY = re.compile(r'(?:^|, )"?([^\s",=]+?)"?(?= = |, |\})')
 _TF_OP_LINE = re.compile(r'"tf(?:_saved_model)?\.\w+"\(.*complex<.*')
 _INLINE_COMPLEX = re.compile(r"dense<([^<>]*)> : (tensor<((?:\d+x)*)complex<f(32|64)>>)")
+_ALIGNMENT = (16).to_bytes(4, "little").hex()
 
 
 def parse(source: str | bytes | Path, context: ir.Context) -> ir.Module:
@@ -58,7 +60,7 @@ def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
         names = {*op.attributes, *(key for key in keys[op.name] if key in op.attributes)}
         plain = ir.Operation.create(
             op.name,
-            [result.type for result in op.results],
+            op.results.types,
             list(op.operands),
             {name: op.attributes[name] for name in names},
             list(op.successors),
@@ -66,25 +68,24 @@ def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
             loc=op.location,
             ip=ir.InsertionPoint(op),
         )
-        for old, new in zip(op.regions, plain.regions, strict=True):
-            for block in list(old.blocks):
-                block.append_to(new)
+        ops.move_regions(op, plain)
         ops.replace(op, list(plain.results))
 
 
 def _with_complex_blobs(text: str) -> str:
     """The bindings cannot look up an inline complex tensor, so `tf` ops get blobs instead."""
-    blobs: list[str] = []
+    blobs: dict[str, str] = {}
 
     def to_blob(match: re.Match[str]) -> str:
         literal, type_, sizes, bits = match.groups()
         count = np.prod([int(size) for size in sizes.split("x") if size], dtype=int)
-        parts = np.resize(_complex_parts(literal, int(bits) // 8), 2 * count)
-        blobs.append(f'complex_{len(blobs)}: "0x10000000{parts.tobytes().hex()}"')
-        return f"dense_resource<complex_{len(blobs) - 1}> : {type_}"
+        data = np.resize(_complex_parts(literal, int(bits) // 8), 2 * count).tobytes()
+        name = f"complex_{hashlib.sha256(data).hexdigest()[:16]}"  # The text may have blobs too.
+        blobs[name] = f'{name}: "0x{_ALIGNMENT}{data.hex()}"'
+        return f"dense_resource<{name}> : {type_}"
 
     text = _TF_OP_LINE.sub(lambda line: _INLINE_COMPLEX.sub(to_blob, line[0]), text)
-    return f"{text}\n{{-# dialect_resources: {{ builtin: {{ {', '.join(blobs)} }} }} #-}}"
+    return f"{text}\n{{-# dialect_resources: {{ builtin: {{ {', '.join(blobs.values())} }} }} #-}}"
 
 
 def _complex_parts(literal: str, width: int) -> np.ndarray:

@@ -78,10 +78,9 @@ def tensor_value(attribute: ir.Attribute) -> NDArray[Any]:
 
 
 def is_tensor_attribute(attribute: ir.Attribute) -> bool:
-    # The bindings hand a blob over as a plain attribute.
-    return isinstance(attribute, ir.DenseElementsAttr) or str(attribute).startswith(
-        "dense_resource"
-    )
+    if isinstance(attribute, ir.DenseElementsAttr):
+        return True
+    return str(attribute).startswith("dense_resource")  # The bindings have no class for a blob.
 
 
 def _blobs(context: ir.Context) -> dict[str, NDArray[np.uint8]]:

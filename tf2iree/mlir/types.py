@@ -26,10 +26,12 @@ _SPELLINGS = {
 }
 _NAMES = {spelling: name for name, spelling in _SPELLINGS.items()}
 
+DTYPE_NAMES = frozenset(_SPELLINGS)
+"""The dtypes that IREE can hold."""
+
 
 def is_supported(dtype: DTypeLike) -> bool:
-    """Whether IREE can hold tensors of this dtype."""
-    return _name(np.dtype(dtype)) in _SPELLINGS
+    return _name(np.dtype(dtype)) in DTYPE_NAMES
 
 
 def element_type(dtype: DTypeLike) -> ir.Type:

@@ -9,9 +9,9 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.mlir import ops, tensors, types
+from tf2iree.mlir import global_ops, ops, tensors, types
 
-_HOLDERS = {"arith.constant": "value", "util.global": "initial_value"}
+_HOLDERS = {"arith.constant": "value", global_ops.GLOBAL: "initial_value"}
 
 
 class Weight(NamedTuple):

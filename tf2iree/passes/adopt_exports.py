@@ -36,11 +36,8 @@ class AdoptExports(Pass):
         exported = exports.exports(module)
         _check(module, exported)
         wanted = _export_symbols([name for _, names in exported for name in names])
-        _rename(
-            module,
-            {ops.symbol_name(op): wanted[names[0]] for op, names in exported},
-            wanted.values(),
-        )
+        first_names = {ops.symbol_name(op): wanted[names[0]] for op, names in exported}
+        _rename(module, first_names, wanted.values())
 
         _strip(module.operation)
         for function in ops.functions(module).values():
@@ -57,19 +54,14 @@ class AdoptExports(Pass):
 
 
 def _check(module: ir.Module, exported: Sequence[tuple[ir.Operation, Sequence[str]]]) -> None:
-    faults = [
-        ops.diagnose(
-            op, "it is still a global tensor; run tf-global-tensors-to-flow-variables first"
-        )
-        for op in exports.global_tensors(module).values()
-    ]
+    why = "it is still a global tensor; run tf-global-tensors-to-flow-variables first"
+    faults = [ops.diagnose(op, why) for op in exports.global_tensors(module).values()]
     owners: dict[str, str] = {}
     for function, names in exported:
         for name in names:
             if name in owners:
-                faults.append(
-                    ops.diagnose(function, f"'{owners[name]}' is exported as '{name}' too")
-                )
+                why = f"'{owners[name]}' is exported as '{name}' too"
+                faults.append(ops.diagnose(function, why))
             owners[name] = ops.symbol_name(function)
     if faults:
         raise CompileError("the exports cannot be adopted", faults)
@@ -94,10 +86,7 @@ def _rename(module: ir.Module, new_names: dict[str, str], public: Collection[str
     taken = needed | symbols.keys()
     for old, op in symbols.items():
         if old in needed and new_names.get(old) != old:
-            aside = old
-            while aside in taken:
-                aside += "$"
-            taken.add(aside)
+            taken.add(aside := exports.unused_symbol(old, taken))
             _set_name(module, op, aside)
     for old, new in new_names.items():
         if old != new:
@@ -114,14 +103,13 @@ def _set_name(module: ir.Module, op: ir.Operation, name: str) -> None:
 def _strip(op: ir.Operation) -> None:
     for name in list(op.attributes):
         if name in ("arg_attrs", "res_attrs"):
-            op.attributes[name] = to_attribute(
-                [
-                    {item.name: item.attr for item in each if _stays(item.name, item.attr)}
-                    for each in op.attributes[name]
-                ]
-            )
+            op.attributes[name] = to_attribute([*map(_stripped, op.attributes[name])])
         elif not _stays(name, op.attributes[name]):
             del op.attributes[name]
+
+
+def _stripped(attributes: ir.DictAttr) -> exports.Attributes:
+    return {item.name: item.attr for item in attributes if _stays(item.name, item.attr)}
 
 
 def _stays(name: str, value: ir.Attribute) -> bool:
@@ -130,8 +118,7 @@ def _stays(name: str, value: ir.Attribute) -> bool:
 
 
 def _add_alias(function: ir.Operation, symbol: str) -> None:
-    type_ = exports.function_type(function)
-    attributes = {name: function.attributes[name] for name in function.attributes}
+    type_, attributes = exports.function_type(function), dict(function.attributes)
     with ir.InsertionPoint.after(function), function.location:
         block = ops.body(exports.create_function(symbol, type_.inputs, type_.results, attributes))
         with ir.InsertionPoint(block):

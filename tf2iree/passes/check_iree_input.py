@@ -1,3 +1,5 @@
+"""`check-iree-input`: an error in place of a crash of IREE's compiler."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass

@@ -45,32 +45,28 @@ class ConvertCalls(Pass):
             if references[name] == len(calls[name])
             and f"tf.{attributes.IMPLEMENTS}" not in defined[name].attributes
         ]
-        # What moves into a function may then move on into those that it calls.
-        while any([_move_constants(defined[name], calls[name]) for name in editable]):  # noqa: C419
-            pass
+        changed = True
+        while changed:  # What moves into a function may move on into those that it calls.
+            changed = any([*(_move_constants(defined[name], calls[name]) for name in editable)])
         for name in convertible:
-            results, callee = (
-                exports.function_type(defined[name]).results,
-                calls[name][0].attributes["f"],
-            )
             for call in calls[name]:
-                with ir.InsertionPoint(call), call.location:
-                    ops.replace(
-                        call, ops.create("func.call", call.operands, results, callee=callee).results
-                    )
+                _convert(call, exports.function_type(defined[name]).results)
         functions.match_types(module)
+
+
+def _convert(call: ir.Operation, results: list[ir.Type]) -> None:
+    with ir.InsertionPoint(call), call.location:
+        new = ops.create("func.call", call.operands, results, callee=call.attributes["f"])
+    ops.replace(call, new.results)
 
 
 def _move_constants(function: ir.Operation, calls: list[ir.Operation]) -> bool:
     block, moved = ops.body(function), set()
     for position, argument in enumerate(block.arguments):
-        sources = [ops.producer(call.operands[position]) for call in calls]
-        constants = [each for each in sources if each and each.name == "tf.Const"]
-        if (
-            len(constants) == len(calls)
-            and len({each.attributes["value"] for each in constants}) == 1
-        ):
-            copy = constants[0].clone(ir.InsertionPoint.at_block_begin(block))
+        passed = [call.operands[position] for call in calls]
+        is_constant = all(ops.is_result_of(value, "tf.Const") for value in passed)
+        if is_constant and len({value.owner.attributes["value"] for value in passed}) == 1:
+            copy = passed[0].owner.clone(ir.InsertionPoint.at_block_begin(block))
             argument.replace_all_uses_with(copy.result)
             moved.add(position)
     exports.erase_arguments(function, moved)

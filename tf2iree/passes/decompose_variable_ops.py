@@ -57,9 +57,8 @@ def _is_numeric(op: ir.Operation) -> bool:
 def _update(name: str, op: ir.Operation) -> None:
     """For ops whose plain form `name` takes the variable's value and the same other operands."""
     handle, *operands = op.operands
-    attributes = {
-        key: op.attributes[key] for key in op.attributes if key.endswith(("mask", "policy"))
-    }
+    shared = [key for key in op.attributes if key.endswith(("mask", "policy"))]
+    attributes = {key: op.attributes[key] for key in shared}
     value = read(handle, operands[-1].type.element_type)
     assign(handle, tf(name, value, *map(Expr, operands), **attributes))
 
@@ -77,6 +76,10 @@ def _gather(op: ir.Operation) -> Expr:
 
 def _gather_nd(op: ir.Operation) -> Expr:
     return tf("GatherNd", read(op.operands[0], op.result.type.element_type), Expr(op.operands[1]))
+
+
+def _shape(op: ir.Operation) -> Expr:
+    return tf("Shape", read(op.operands[0]), dtype=op.result.type.element_type)
 
 
 def _count_up_to(op: ir.Operation) -> Expr:
@@ -138,8 +141,10 @@ def _row_by_row(
         position = position.reshape([1])
         return at_once(wholes, indices.take(position), updates.take(position))
 
-    source = ops.producer(indices.value)
-    if source and source.name == "tf.Unique" and source.results[0] == indices.value:
+    if (
+        ops.is_result_of(indices.value, "tf.Unique")
+        and indices.value == indices.value.owner.results[0]
+    ):
         return at_once(wholes, indices, updates)
     return for_loop(indices.size, wholes, one)
 
@@ -152,17 +157,10 @@ _DECOMPOSITIONS: dict[str, Decomposition] = {
     "tf.ResourceGather": _gather,
     "tf.ResourceGatherNd": _gather_nd,
     "tf.ResourceCountUpTo": _count_up_to,
-    "tf.VariableShape": lambda op: tf(
-        "Shape", read(op.operands[0]), dtype=op.result.type.element_type
-    ),
+    "tf.VariableShape": _shape,
     "tf.VarIsInitializedOp": lambda op: constant(True, bool),
-    **{
-        f"tf.ResourceScatterNd{kind}": partial(_update, f"TensorScatter{kind}")
-        for kind in _COMBINERS
-    },
-    **{
-        f"tf.ResourceScatter{kind}": partial(_scatter, kind) for kind in (*_COMBINERS, "Mul", "Div")
-    },
+    **{f"tf.ResourceScatterNd{k}": partial(_update, f"TensorScatter{k}") for k in _COMBINERS},
+    **{f"tf.ResourceScatter{k}": partial(_scatter, k) for k in (*_COMBINERS, "Mul", "Div")},
     **{
         f"tf.Resource{form}{name}": partial(_apply, formula)
         for name, formula in optimizers.FORMULAS.items()

@@ -15,6 +15,7 @@ from tf2iree.mlir.attributes import to_attribute
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.reflection import CONVENTION_ATTRIBUTE, Constant, Convention, Parameter, Tensor
 from tf2iree.spelling import not_among
+from tf2iree.tf_ir.handles import ASSIGN, READ
 
 
 @register_pass
@@ -32,13 +33,13 @@ class ExportVariables(Pass):
     """Variables to keep though nothing writes them. `*` names all."""
 
     def run(self, module: ir.Module) -> None:
+        if manifest.VARIABLES_KEY in module.operation.attributes:
+            return
         named = {
             symbol: (source, names)
             for symbol, source in exports.global_tensors(module).items()
             if (names := ops.attribute(source, exports.EXPORTED_NAMES))
         }
-        if manifest.VARIABLES_KEY in module.operation.attributes:
-            return
         self._check_names([name for _, names in named.values() for name in names])
 
         written, records = _written(module), []
@@ -46,9 +47,8 @@ class ExportVariables(Pass):
             type_ = exports.variable_type(source)
             is_wanted = symbol in written or not {"*", *names}.isdisjoint(self.assignable)
             is_kept = is_wanted and types.dtype_of(type_) is not None
-            records.append(
-                VariableDescription(names[0], types.describe(type_), not is_kept, names[1:])
-            )
+            held = types.describe(type_)
+            records.append(VariableDescription(names[0], held, not is_kept, names[1:]))
             if is_kept:
                 source.attributes["is_mutable"] = ir.UnitAttr.get()
                 with ir.InsertionPoint(module.body), source.location:
@@ -70,16 +70,14 @@ def _written(module: ir.Module) -> set[str]:
         for function in ops.functions(module).values()
         for position, symbol in exports.bound_inputs(function).items()
         if types.is_resource((handle := ops.body(function).arguments[position]).type)
-        and any(user.name != "tf.ReadVariableOp" for user in ops.users(handle))
+        and any(user.name != READ for user in ops.users(handle))
     }
 
 
 def _add_accessors(variable: str, symbol: str, type_: ir.Type) -> None:
     getter, setter = manifest.accessor_names(variable)
-    handle, bound = (
-        types.resource_type(type_),
-        {exports.BOUND_INPUT: ir.FlatSymbolRefAttr.get(symbol)},
-    )
+    handle = types.resource_type(type_)
+    bound = {exports.BOUND_INPUT: ir.FlatSymbolRefAttr.get(symbol)}
 
     attributes = {
         exports.EXPORTED_NAMES: [getter],
@@ -89,7 +87,7 @@ def _add_accessors(variable: str, symbol: str, type_: ir.Type) -> None:
     }
     block = ops.body(exports.create_function(getter, [handle], [type_], attributes))
     with ir.InsertionPoint(block):
-        ops.create("func.return", ops.create("tf.ReadVariableOp", block.arguments, [type_]).results)
+        ops.create("func.return", ops.create(READ, block.arguments, [type_]).results)
 
     attributes = {
         exports.EXPORTED_NAMES: [setter],
@@ -98,5 +96,5 @@ def _add_accessors(variable: str, symbol: str, type_: ir.Type) -> None:
     }
     block = ops.body(exports.create_function(setter, [type_, handle], [], attributes))
     with ir.InsertionPoint(block):
-        ops.create("tf.AssignVariableOp", [block.arguments[1], block.arguments[0]])
+        ops.create(ASSIGN, [block.arguments[1], block.arguments[0]])
         ops.create("func.return")

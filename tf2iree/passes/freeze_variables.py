@@ -9,6 +9,7 @@ from iree.compiler import ir
 from tf2iree.mlir import exports, ops, types
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.tf_ir import functions
+from tf2iree.tf_ir.expressions import constant_of
 
 
 @register_pass
@@ -36,10 +37,9 @@ class FreezeVariables(Pass):
                 if symbol not in frozen or types.is_resource(argument.type):
                     still_bound.add(symbol)
                     continue
-                value = frozen[symbol].attributes["value"]
                 with start, frozen[symbol].location:
-                    constant = ops.create("tf.Const", [], [value.type], value=value)
-                argument.replace_all_uses_with(constant.result)
+                    constant = constant_of(frozen[symbol].attributes["value"])
+                argument.replace_all_uses_with(constant.value)
                 replaced.append(position)
             if replaced:
                 exports.erase_arguments(function, replaced)

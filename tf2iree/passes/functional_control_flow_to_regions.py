@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import exports, ops, types
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.tf_ir import effects, regions
 from tf2iree.tf_ir.expressions import unranked
@@ -38,7 +38,7 @@ class FunctionalControlFlowToRegions(Pass):
             with ir.InsertionPoint(op), op.location:
                 if op.name.endswith("While"):
                     condition = callees[op.attributes["cond"].value]
-                    new = _loop(op, condition.attributes["function_type"].value.results)
+                    new = _loop(op, exports.function_type(condition).results)
                 else:
                     new = _branches(op)
             ops.replace(op, list(new.results))

@@ -53,7 +53,7 @@ def _dilations(chain: list[ir.Operation]) -> list[int]:
     block, last_block = (constant_value(op.operands[1]) for op in (first, last))
     if block is None or last_block is None or not np.array_equal(block, last_block):
         return []
-    if len(middle) == 3 and _wraps_one_axis(middle[0], middle[2]):
+    if len(middle) == 3 and len(block) == 1 and _wraps_one_axis(middle[0], middle[2]):
         middle, block = middle[1:2], np.insert(block, 0, 1)
     if len(middle) != 1 or _RANKS.get(middle[0].name) != len(block) + 2:
         return []

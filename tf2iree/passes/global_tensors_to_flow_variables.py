@@ -47,10 +47,7 @@ class GlobalTensorsToFlowVariables(Pass):
         for symbol, source in sources.items():
             if _can_be_global(source):
                 names = ops.attribute(source, exports.EXPORTED_NAMES) or [f"__iree_flow_{symbol}"]
-                name = names[0]
-                while name in taken:
-                    name += "$"
-                taken.add(name)
+                taken.add(name := exports.unused_symbol(names[0], taken))
                 globals_[symbol] = _Global(name, exports.variable_type(source))
                 with ir.InsertionPoint(source), source.location:
                     globals_[symbol].define(source)

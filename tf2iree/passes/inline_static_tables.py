@@ -36,11 +36,8 @@ class InlineStaticTables(Pass):
             if len(imports) + len(lookups) < len(users):
                 continue
             if lookups:
-                if (
-                    len(imports) != 1
-                    or not _is_numeric(imports[0])
-                    or imports[0].parent != table.parent
-                ):
+                is_filled_once = [op.parent for op in imports] == [table.parent]
+                if not is_filled_once or not _is_numeric(imports[0]):
                     continue
                 _replace_lookups(imports[0], lookups)
             for op in (*imports, table):

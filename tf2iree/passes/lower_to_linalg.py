@@ -1,4 +1,4 @@
-"""The pass that applies the op rules, and decides which exports survive."""
+"""`tf-lower-to-linalg`: applies the op rules, and decides which exports survive."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.manifest import split_symbol
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports
 from tf2iree.passes.base import Pass, Pipeline, register_pass
+from tf2iree.tf_ir import functions
 from tf2iree.tf_ir.saved_model import OPTIONAL, RANK_VARIANT
 
 
@@ -32,9 +33,9 @@ class LowerToLinalg(Pass):
     def run(self, module: ir.Module) -> None:
         from tf2iree.lowering.functions import FunctionLowering  # Importing the rules takes time.
 
-        if not any(op.name.startswith("tf.") for op in ops.walk(module.operation)):
+        if not functions.has_tf_ops(module):
             return
-        old, lowering = ops.functions(module), FunctionLowering(module)
+        old, lowering = functions.defined(module), FunctionLowering(module)
         traces: dict[str, list[_Trace]] = {}
         for function, names in exports.exports(module):
             trace = _Trace(function)
@@ -46,8 +47,7 @@ class LowerToLinalg(Pass):
                 traces.setdefault(split_symbol(name)[0], []).append(trace)
         _report(traces)
         for function in old.values():
-            if len(function.regions[0].blocks):
-                function.erase()
+            function.erase()
 
 
 @register_pass

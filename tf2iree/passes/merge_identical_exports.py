@@ -37,7 +37,7 @@ class MergeIdenticalExports(Pass):
             groups[body.key].append(body)
         for group in groups.values():
             if len(group) > 1:
-                _share(group, functions.unused_symbol("shared_body", exports.symbols(module)))
+                _share(group, exports.unused_symbol("shared_body", exports.symbols(module)))
         functions.match_types(module)
 
     def _is_candidate(self, function: ir.Operation) -> bool:
@@ -101,9 +101,8 @@ def _share(group: Sequence[_Body], symbol: str) -> None:
     result_types = [value.type for value in results.values()]
     with ir.InsertionPoint(first.function), first.function.location:
         flags = {"sym_visibility": "private", f"tf.{attributes.NO_INLINE}": True}
-        shared = exports.create_function(
-            symbol, [each.type for each in inputs], result_types, flags
-        )
+        input_types = [value.type for value in inputs]
+        shared = exports.create_function(symbol, input_types, result_types, flags)
         with ir.InsertionPoint(ops.body(shared)):
             end = ops.create("func.return", list(results.values()))
     for op in _computing_ops(first.function):

@@ -54,9 +54,8 @@ def _make_immutable(tensor: ir.Operation, held: list[ir.Value]) -> None:
         argument.set_type(type_)
         for read in ops.users(argument):
             value = argument
-            is_lowered = any(
-                not user.name.startswith(("tf.", "func.return")) for user in ops.users(read.result)
-            )
+            users = [user.name for user in ops.users(read.result)]
+            is_lowered = any(not name.startswith(("tf.", "func.return")) for name in users)
             if is_lowered and read.result.type != type_:
                 with ir.InsertionPoint(read), read.location:
                     value = ops.create("tensor.cast", [argument], [read.result.type]).result

@@ -71,8 +71,8 @@ def _exposed_loads(function: ir.Operation) -> list[ir.Operation]:
 
 
 def _changes_nothing(store: ir.Operation) -> bool:
-    source = ops.producer(storage.origin(store.operands[0]))
-    return source is not None and source.name == LOAD and accessed(source) == accessed(store)
+    value = storage.origin(store.operands[0])
+    return ops.is_result_of(value, LOAD) and accessed(value.owner) == accessed(store)
 
 
 def _may_fail(op: ir.Operation) -> bool:

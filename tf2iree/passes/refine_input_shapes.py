@@ -48,7 +48,8 @@ class RefineInputShapes(Pass):
         for name, shape in map(_parse, self.shapes):
             if name not in inputs:
                 raise InvalidValueError(f"shapes: {not_among('input', name, inputs)}")
-            if not any([_refine(argument, shape) for argument in inputs[name]]):  # noqa: C419
+            refined = [argument for argument in inputs[name] if _refine(argument, shape)]
+            if not refined:
                 type_ = types.describe(inputs[name][0].type)
                 raise InvalidValueError(f"input '{name}' is {type_}, so it cannot be {list(shape)}")
         functions.match_types(module)

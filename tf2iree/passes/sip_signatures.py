@@ -51,9 +51,7 @@ class SipSignatures(Pass):
 
     def run(self, module: ir.Module) -> None:
         is_flat = not exports.has_saved_model_semantics(module)
-        functions = [
-            function for function, _ in exports.exports(module) if _takes_tensors(function)
-        ]
+        functions = [op for op, _ in exports.exports(module) if _takes_tensors(op)]
         faults = []
         for function in functions:
             try:
@@ -64,12 +62,10 @@ class SipSignatures(Pass):
         if faults:
             raise CompileError("some exports have no valid signature", faults)
 
-        attributes = module.operation.attributes
-        if functions and manifest.VARIABLES_KEY in attributes:
-            exports.reflect(
-                functions[-1], {manifest.VARIABLES_KEY: attributes[manifest.VARIABLES_KEY]}
-            )
-            del attributes[manifest.VARIABLES_KEY]
+        attributes, key = module.operation.attributes, manifest.VARIABLES_KEY
+        if functions and key in attributes:  # Only a function's attributes reach the artifact.
+            exports.reflect(functions[-1], {key: attributes[key]})
+            del attributes[key]
 
 
 def _takes_tensors(function: ir.Operation) -> bool:
@@ -106,10 +102,8 @@ def _sign(function: ir.Operation, is_flat: bool) -> None:
         [types.describe(result) for result in type_.results],
     )
     version = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 1)
-    exports.reflect(
-        function,
-        {"abi": "sip", "abiv": version, "sip": mangled, manifest.FUNCTION_KEY: description},
-    )
+    entries = {"abi": "sip", "abiv": version, "sip": mangled, manifest.FUNCTION_KEY: description}
+    exports.reflect(function, entries)
 
 
 def _index_paths(

@@ -32,22 +32,24 @@ class TensorArraysToLists(Pass):
 
     def run(self, module: ir.Module) -> None:
         for array in ops.walk(module.operation, "tf.TensorArrayV3"):
-            handle, flow = array.results
-            if all(user.name in _USERS for user in ops.users(handle)):
-                declared = ops.attribute(array, "element_shape")
-                sizes = -1 if declared is None else [-1 if n is None else n for n in declared]
-                with ir.InsertionPoint(array), array.location:
-                    shape = constant(sizes)
-                    _retype(flow, _list_op("Reserve", array, shape, Expr(array.operands[0])).value)
-                for user in ops.users(handle):
-                    with ir.InsertionPoint(user), user.location:
-                        for old, new in zip(
-                            user.results, _convert(user, array, shape), strict=True
-                        ):
-                            _retype(old, new)
-                    user.erase()
-                array.erase()
+            if all(user.name in _USERS for user in ops.users(array.results[0])):
+                _replace_array(array)
         functions.match_types(module)
+
+
+def _replace_array(array: ir.Operation) -> None:
+    handle, flow = array.results
+    declared = ops.attribute(array, "element_shape")
+    with ir.InsertionPoint(array), array.location:
+        shape = constant(-1 if declared is None else [-1 if n is None else n for n in declared])
+        _retype(flow, _list_op("Reserve", array, shape, Expr(array.operands[0])).value)
+    for user in ops.users(handle):
+        with ir.InsertionPoint(user), user.location:
+            results = _convert(user, array, shape)
+        for old, new in zip(user.results, results, strict=True):
+            _retype(old, new)
+        user.erase()
+    array.erase()
 
 
 def _convert(op: ir.Operation, array: ir.Operation, shape: Expr) -> list[ir.Value]:
@@ -63,10 +65,8 @@ def _convert(op: ir.Operation, array: ir.Operation, shape: Expr) -> list[ir.Valu
         case "Size":
             result = tf("TensorListLength", list_, dtype=dtype)
         case "Write":
-            grows = ops.attribute(array, "dynamic_size", False)
-            result = _list_op(
-                "SetItem", array, list_, *operands, resize_if_index_out_of_bounds=grows
-            )
+            growth = {"resize_if_index_out_of_bounds": ops.attribute(array, "dynamic_size", False)}
+            result = _list_op("SetItem", array, list_, *operands, **growth)
         case "Scatter":
             result = _list_op("ScatterIntoExistingList", array, list_, *reversed(operands))
         case "Split":

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.mlir import ops
 from tf2iree.passes.base import Pass, register_pass
 from tf2iree.passes.native import run_native
 from tf2iree.passes.tf_canonicalize import TfCanonicalize
 from tf2iree.passes.tf_inline import TfInline
+from tf2iree.tf_ir.functions import has_tf_ops
 
 
 @register_pass
 @dataclass(frozen=True)
 class Inline(Pass):
-    """Runs `tf-inline` if the module has `tf` ops, which the native `inline` skips; else that."""
+    """Runs `tf-inline` if the module has `tf` ops, and otherwise the native `inline`."""
 
     name = "inline"
 
     def run(self, module: ir.Module) -> None:
-        if _has_tf_ops(module):
+        if has_tf_ops(module):
             TfInline().run(module)
         else:
             run_native(self.name, module)
@@ -35,10 +35,6 @@ class Canonicalize(Pass):
     name = "canonicalize"
 
     def run(self, module: ir.Module) -> None:
-        if _has_tf_ops(module):
+        if has_tf_ops(module):
             TfCanonicalize().run(module)
         run_native(self.name, module)
-
-
-def _has_tf_ops(module: ir.Module) -> bool:
-    return any(op.name.startswith("tf.") for op in ops.walk(module.operation))

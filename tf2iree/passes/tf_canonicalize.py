@@ -10,7 +10,6 @@ from iree.compiler import ir
 
 from tf2iree.mlir import ops, types
 from tf2iree.passes.base import Pass, register_pass
-from tf2iree.passes.graph_pruning import prune
 from tf2iree.tf_ir import effects, functions, regions, simplification
 from tf2iree.tf_ir.expressions import constant_value
 
@@ -36,7 +35,7 @@ class TfCanonicalize(Pass):
     def run(self, module: ir.Module) -> None:
         for function in functions.defined(module).values():
             for block in ops.blocks(function):
-                while _simplify(block, ChainMap()) | prune(block):
+                while _simplify(block, ChainMap()) | simplification.prune(block):
                     pass
         functions.match_types(module)
 
@@ -55,7 +54,7 @@ def _simplify(block: ir.Block, seen: ChainMap[Hashable, ir.Operation]) -> bool:
         elif name == "tf.Sum" and _is_reshaped_gradient(op):
             op.attributes["keep_dims"] = ir.BoolAttr.get(True)
             op.result.set_type(types.tensor_type(None, op.result.type.element_type))
-        elif name in regions.BRANCHES or name == regions.LOOP:
+        elif name in regions.CONTROL_FLOW:
             for inner in ops.blocks(op):
                 changed |= _simplify(inner, seen.new_child())
             if name == regions.LOOP:
@@ -78,9 +77,8 @@ def _keeps_dtype(cast: ir.Operation) -> bool:
 
 
 def _is_reshaped_gradient(sum_: ir.Operation) -> bool:
-    source = ops.producer(sum_.operands[1])
     uses = ((use.owner.name, use.operand_number) for use in sum_.result.uses)
-    is_gradient = source is not None and source.name == "tf.BroadcastGradientArgs"
+    is_gradient = ops.is_result_of(sum_.operands[1], "tf.BroadcastGradientArgs")
     return is_gradient and all(use == ("tf.Reshape", 0) for use in uses)
 
 
@@ -89,11 +87,7 @@ def _simplify_assert(op: ir.Operation) -> None:
     if (known := constant_value(condition)) is not None and known.all():
         op.erase()
         return
-    texts = [value for value in data if types.is_string(value.type) and _is_constant(value)]
+    constants = [value for value in data if ops.is_result_of(value, "tf.Const")]
+    texts = [value for value in constants if types.is_string(value.type)]
     if len(texts) < len(data):
         regions.rebuild(op, [condition, *texts], [])
-
-
-def _is_constant(value: ir.Value) -> bool:
-    producer = ops.producer(value)
-    return producer is not None and producer.name == "tf.Const"

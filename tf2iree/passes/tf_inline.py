@@ -28,8 +28,8 @@ class TfInline(Pass):
       the CPU that has the same `tf.api_implements`.
     - A call stays if a rule is registered for the function's `tf._implements`.
     - A call stays if the function has `tf._noinline`, unless it passes tensor lists or strings,
-      returns a resource, or leads to a stateful random op, a table or a TF1 `TensorArray`.
-      `jit_compile` sets that attribute only for XLA's sake, so such a function is inlined.
+      returns a resource, or leads to a stateful random op, a table, a `VariableShape` or a TF1
+      `TensorArray`. `jit_compile` sets it only for XLA's sake, so such a function is inlined.
     - A recursive call stays, and the lowering refuses it.
     """
 
@@ -98,10 +98,8 @@ class _Inliner:
         if is_jitted or not ops.attribute(function, f"tf.{attributes.NO_INLINE}"):
             return False
         type_ = exports.function_type(function)
-        values = [each for each in type_.inputs if not types.is_resource(each)] + list(
-            type_.results
-        )
-        is_numeric = all(types.dtype_of(each) is not None for each in values)
+        inputs = [each for each in type_.inputs if not types.is_resource(each)]
+        is_numeric = all(types.dtype_of(each) is not None for each in (*inputs, *type_.results))
         is_bound = bool(exports.bound_inputs(function))
         return is_numeric and not is_bound and not self._summaries[name].needs_export
 

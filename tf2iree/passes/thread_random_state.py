@@ -15,14 +15,15 @@ from tf2iree.tf_ir.expressions import Expr, argsort_descending, check, concat, c
 _PHILOX = 1
 _RESERVED = 256
 """How far TensorFlow moves a counter for each number that it draws."""
+_UNIFORM = "StatelessRandomUniformV2"
 _SAMPLERS = {
-    "tf.RandomUniform": "StatelessRandomUniformV2",
+    "tf.RandomUniform": _UNIFORM,
     "tf.RandomUniformInt": "StatelessRandomUniformIntV2",
     "tf.RandomStandardNormal": "StatelessRandomNormalV2",
     "tf.TruncatedNormal": "StatelessTruncatedNormalV2",
 }
 _GENERATOR_SAMPLERS = {
-    "tf.StatefulUniform": "StatelessRandomUniformV2",
+    "tf.StatefulUniform": _UNIFORM,
     "tf.StatefulUniformInt": "StatelessRandomUniformIntV2",
     "tf.StatefulUniformFullInt": "StatelessRandomUniformFullIntV2",
     "tf.StatefulStandardNormalV2": "StatelessRandomNormalV2",
@@ -53,16 +54,14 @@ class ThreadRandomState(Pass):
         for function, _ in exports.exports(module):
             counters = []
             for op in ops.walk(function, *effects.RANDOM):
-                symbols.add(symbol := functions.unused_symbol("random_counter", symbols))
-                with op.location:
-                    counters.append(
-                        saved_model.create_global(module, symbol, np.zeros((), "i8"), ())
-                    )
+                symbols.add(symbol := exports.unused_symbol("random_counter", symbols))
                 seeds = [ops.attribute(op, name, 0) for name in ("seed", "seed2")]
                 seeds = seeds if any(seeds) else list(unseeded.integers(2**63, size=2))
                 with ir.InsertionPoint(op), op.location:
-                    result = _draw(op, saved_model.add_handle(function, counters[-1]), *seeds)
+                    counter = saved_model.create_global(module, symbol, np.zeros((), "i8"), ())
+                    result = _draw(op, saved_model.add_handle(function, counter), *seeds)
                 ops.replace(op, [result.value])
+                counters.append(counter)
             if counters:
                 saved_model.declare_handles(function, counters)
         functions.match_types(module)
@@ -76,9 +75,7 @@ def _draw(op: ir.Operation, handle: ir.Value, seed: int, seed2: int) -> Expr:
     pair = concat(key, drawn.reshape([1]) + seed2)  # The older stateless ops take two seeds.
     match op.name:
         case "tf.RandomShuffle":
-            noise = _sample(
-                "StatelessRandomUniformV2", first.shape[:1], key, counter, [], np.float32
-            )
+            noise = _sample(_UNIFORM, first.shape[:1], key, counter, [], np.float32)
             result = first.take(argsort_descending(noise))
         case "tf.Multinomial":
             result = tf("StatelessMultinomial", first, *others, pair, dtype=dtype)

@@ -54,13 +54,12 @@ def _guard(dispatch: ir.Operation) -> bool:
     is_changed = False
     for length in range(len(operands) - count, len(operands)):
         offset, buffer = length - count, length - 2 * count
-        source = ops.producer(operands[length])
-        is_known = source is not None and source.name == "arith.constant"
-        if is_known and ops.attribute(source, "value"):
+        size = operands[length]
+        if ops.is_result_of(size, "arith.constant") and ops.attribute(size.owner, "value"):
             continue
         with ir.InsertionPoint(dispatch), dispatch.location:
             zero = ops.integer(0)
-            is_empty = ops.equal(operands[length], zero)
+            is_empty = ops.equal(size, zero)
             spare = global_ops.load(_SPARE, operands[buffer].type)
             for at, value in ((buffer, spare), (offset, zero), (length, ops.integer(_SPARE_SIZE))):
                 choice = ops.create("arith.select", [is_empty, value, operands[at]], [value.type])

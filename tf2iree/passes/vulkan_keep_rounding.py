@@ -24,6 +24,6 @@ class KeepRounding(Pass):
 
     def run(self, module: ir.Module) -> None:
         for op in ops.walk(module.operation, "spirv.FAdd", "spirv.FSub"):
-            sources = [source.name for source in map(ops.producer, op.operands) if source]
-            if op.name == "spirv.FSub" or "spirv.FMul" not in sources:
+            adds_product = any(ops.is_result_of(value, "spirv.FMul") for value in op.operands)
+            if op.name == "spirv.FSub" or not adds_product:
                 op.attributes["no_contraction"] = ir.UnitAttr.get()

@@ -62,11 +62,10 @@ class RequireFeatures(Pass):
         checks = (_CHECK.format(feature=name, key=key, purpose=why) for name, key, why in needed)
         ops.prepend(module, "".join(checks))
 
+        features = tuple(name for name, _, _ in needed)
         for function in ops.block_ops(module.body):
             if record := ops.attribute(function, exports.REFLECTION, {}).get(manifest.TARGET_KEY):
-                target = replace(
-                    manifest.read_target(record), features=tuple(f for f, *_ in needed)
-                )
+                target = replace(manifest.read_target(record), features=features)
                 exports.reflect(function, {manifest.TARGET_KEY: manifest.write_target(target)})
 
 

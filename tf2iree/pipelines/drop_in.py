@@ -13,7 +13,7 @@ from pathlib import Path
 from iree.compiler import ir
 
 from tf2iree.errors import CompileError, InvalidValueError
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
 from tf2iree.passes import syntax
@@ -24,6 +24,7 @@ from tf2iree.pipelines.default import lowering_steps
 from tf2iree.pipelines.iree_flags import IreeFlags
 from tf2iree.pipelines.record_target import record_target
 from tf2iree.pipelines.targets.cpu import Cpu, cpu_chosen_by
+from tf2iree.tf_ir.functions import has_tf_ops
 
 _PIPELINE = "iree-preprocessing-pass-pipeline"
 _LATER_PREPROCESSING = (
@@ -75,8 +76,7 @@ def preprocessing_passes(flags: IreeFlags) -> PassManager:
 
 
 def is_tf_ir(module: ir.Module) -> bool:
-    has_tf_ops = any(op.name.startswith("tf.") for op in ops.walk(module.operation))
-    return has_tf_ops or exports.has_saved_model_semantics(module)
+    return has_tf_ops(module) or exports.has_saved_model_semantics(module)
 
 
 def _lower(module: ir.Module, flags: IreeFlags) -> None:

@@ -96,7 +96,10 @@ def tf(name: str, *operands: Expr, dtype: DTypeLike | ir.Type | None = None, **a
 
 
 def constant(value: Any, dtype: DTypeLike = np.int32) -> Expr:
-    attribute = tensors.tensor_attribute(np.asarray(value, dtype))
+    return constant_of(tensors.tensor_attribute(np.asarray(value, dtype)))
+
+
+def constant_of(attribute: ir.Attribute) -> Expr:
     return Expr(ops.create("tf.Const", [], [attribute.type], value=attribute).result)
 
 
@@ -106,8 +109,7 @@ def string_attribute(text: bytes) -> ir.Attribute:
 
 
 def string_constant(text: str) -> Expr:
-    attribute = string_attribute(text.encode())
-    return Expr(ops.create("tf.Const", [], [attribute.type], value=attribute).result)
+    return constant_of(string_attribute(text.encode()))
 
 
 def check(condition: Expr, message: str) -> None:
@@ -124,9 +126,8 @@ def concat(*vectors: Expr) -> Expr:
 
 def argsort_descending(vector: Expr) -> Expr:
     results = [unranked(vector.dtype), unranked(np.int32)]
-    return Expr(
-        ops.create("tf.TopKV2", values([vector, vector.size]), results, sorted=True).results[1]
-    )
+    top = ops.create("tf.TopKV2", values([vector, vector.size]), results, sorted=True)
+    return Expr(top.results[1])
 
 
 def for_loop(
@@ -154,7 +155,6 @@ def unranked(dtype: DTypeLike | ir.Type) -> ir.Type:
 
 def constant_value(value: ir.Value) -> NDArray[Any] | None:
     """What a numeric `tf.Const` holds."""
-    producer = ops.producer(value)
-    if producer is None or producer.name != "tf.Const" or types.dtype_of(value.type) is None:
+    if not ops.is_result_of(value, "tf.Const") or types.dtype_of(value.type) is None:
         return None
-    return tensors.tensor_value(producer.attributes["value"])
+    return tensors.tensor_value(value.owner.attributes["value"])

@@ -11,18 +11,15 @@ from tf2iree.mlir.attributes import to_attribute
 from tf2iree.tf_ir import effects
 
 
-def unused_symbol(wanted: str, taken: Container[str]) -> str:
-    symbol, count = wanted, 0
-    while symbol in taken:
-        count += 1
-        symbol = f"{wanted}_{count}"
-    return symbol
+def has_tf_ops(module: ir.Module) -> bool:
+    return any(op.name.startswith("tf.") for op in ops.walk(module.operation))
 
 
 def private_copy(function: ir.Operation, taken: Container[str]) -> ir.Operation:
     """A copy under a new symbol, next to the function."""
     copy = function.clone(ir.InsertionPoint(function)).operation
-    copy.attributes["sym_name"] = to_attribute(unused_symbol(ops.symbol_name(function), taken))
+    symbol = exports.unused_symbol(ops.symbol_name(function), taken)
+    copy.attributes["sym_name"] = to_attribute(symbol)
     copy.attributes["sym_visibility"] = to_attribute("private")
     return copy
 

@@ -14,9 +14,8 @@ ASSIGN = "tf.AssignVariableOp"
 
 def read(handle: ir.Value, dtype: DTypeLike | ir.Type | None = None) -> Expr:
     """The variable's value. `dtype` serves where the handle's type does not say what it holds."""
-    return Expr(
-        ops.create(READ, [handle], [types.resource_content(handle.type) or unranked(dtype)]).result
-    )
+    type_ = types.resource_content(handle.type) or unranked(dtype)
+    return Expr(ops.create(READ, [handle], [type_]).result)
 
 
 def assign(handle: ir.Value, value: Expr) -> None:

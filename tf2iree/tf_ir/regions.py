@@ -14,6 +14,7 @@ MAX_DEPTH = 64
 
 BRANCHES = ("tf.IfRegion", "tf.CaseRegion")
 LOOP = "tf.WhileRegion"
+CONTROL_FLOW = (*BRANCHES, LOOP)
 
 
 @contextmanager
@@ -47,14 +48,12 @@ def rebuild(
         op.name,
         [*(results[position].type for position in kept), *added],
         list(operands),
-        {name: op.attributes[name] for name in op.attributes},
+        dict(op.attributes),
         regions=len(op.regions),
         loc=op.location,
         ip=ir.InsertionPoint(op),
     ).operation
-    for source, target in zip(op.regions, new.regions, strict=True):
-        for block in list(source.blocks):
-            block.append_to(target)
+    ops.move_regions(op, new)
     for position, result in zip(kept, new.results, strict=False):
         results[position].replace_all_uses_with(result)
     op.erase()

@@ -1,4 +1,4 @@
-"""Simplifies branches and loops. Each function says whether it changed the op."""
+"""Simplifies branches and loops. Each function says whether it changed one."""
 
 from __future__ import annotations
 
@@ -7,6 +7,20 @@ from iree.compiler import ir
 from tf2iree.mlir import ops
 from tf2iree.tf_ir import effects, regions
 from tf2iree.tf_ir.expressions import constant_value
+
+
+def prune(block: ir.Block) -> bool:
+    """Erases dead ops. More may be dead after a branch or loop has lost a value."""
+    changed = False
+    for op in reversed(ops.block_ops(block)[:-1]):
+        if not any(map(ops.is_used, op.results)) and not effects.has_effect(op):
+            op.erase()
+        elif op.name in regions.CONTROL_FLOW:
+            for inner in ops.blocks(op):
+                changed |= prune(inner)
+            drop = _drop_unused_carried_values if op.name == regions.LOOP else _drop_unused_results
+            changed |= drop(op)
+    return changed
 
 
 def fold_branches(op: ir.Operation) -> bool:
@@ -45,7 +59,7 @@ def forward_invariants(loop: ir.Operation) -> bool:
     return changed
 
 
-def drop_unused_results(op: ir.Operation) -> bool:
+def _drop_unused_results(op: ir.Operation) -> bool:
     """Of branches. The caller then removes the ops that computed them."""
     kept = [position for position, result in enumerate(op.results) if ops.is_used(result)]
     if len(kept) == len(op.results):
@@ -57,7 +71,7 @@ def drop_unused_results(op: ir.Operation) -> bool:
     return True
 
 
-def drop_unused_carried_values(loop: ir.Operation) -> bool:
+def _drop_unused_carried_values(loop: ir.Operation) -> bool:
     """Those that no result, condition or effect needs, even through other carried values."""
     kept = sorted(_needed_positions(loop))
     if len(kept) == len(loop.results):
