@@ -58,6 +58,11 @@ def squares_unless_empty(x):
     return xp.cond(x.size > 0, lambda: [xp.maximum(y, y)], lambda: [y.reshape(-1, 2)])
 
 
+def padded_if_single(x):
+    y = xp.pad(x, [(1, 0)])
+    return xp.cond(xp.sizes.equal(x.size, 1), lambda: [xp.with_shape(y, [2]) + 1], lambda: [x])
+
+
 def hashing(count):
     seed = xp.constant(1, np.int32)
     return xp.for_loop(0, count, lambda _, seed: [(seed * 1103 + 7) // 3], [seed])
@@ -164,6 +169,11 @@ PROGRAMS = {
         lambda x: x.reshape(-1, 1)[:, 1 : x.shape[0] - 2],
         lambda x: x.reshape(-1, 1)[:, 1 : len(x) - 2],
         [(normal(5),)],
+    ),
+    "cast_in_a_branch": (
+        padded_if_single,
+        lambda x: np.pad(x, (1, 0)) + 1 if len(x) == 1 else x,
+        [(normal(1),), (normal(5000),)],
     ),
     "hashing": (hashing, expected_hash, [(np.int32(9),)]),
     "halvings": (halvings, lambda x: np.int64([0, 4]), [(np.float32([1, 9]),)]),

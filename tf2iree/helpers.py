@@ -55,8 +55,10 @@ def reshape_literal(literal: Array, shape: Sequence[int]) -> Array:
 
 
 def arg_max(x: Array, axis: int, dtype: DTypeLike = np.int64, *, ties: str = "highest") -> Array:
-    """The index of the greatest element. XLA takes the `highest` of ties, and TensorFlow's op the
-    `lowest`."""
+    """The index of the greatest element.
+
+    Among ties, XLA takes the `highest` index, and TensorFlow's op the `lowest`.
+    """
     return reductions.arg_extreme(x, axis, dtype, is_max=True, is_last=_takes_last(ties))
 
 
@@ -74,9 +76,8 @@ def one_hot(
     axis = xp.normalize_axis(axis, indices.ndim + 1)
     wide = xp.expand_dims(indices if indices.dtype.itemsize > 2 else indices.astype(np.int32), axis)
     classes = xp.arange(xp.checked_shape([depth])[0], wide.dtype)
-    return xp.where(
-        wide == classes.reshape(depth, *[1] * (indices.ndim - axis)), on_value, off_value
-    )
+    is_on = wide == classes.reshape(depth, *[1] * (indices.ndim - axis))
+    return xp.where(is_on, on_value, off_value)
 
 
 def sum_accumulation_type(dtype: DTypeLike) -> DType:

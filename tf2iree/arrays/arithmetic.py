@@ -135,6 +135,7 @@ def _floor_remainder(x: Array, y: Array) -> Array:
 
 
 truncate_divide = Primitive(_fold_quotient, {"i": _signed_quotient, "u": _unsigned_quotient})
+"""Of integers; it rounds toward zero."""
 fmod = Primitive(np.fmod, {"iu": _integer_fmod, "f": _float_fmod})
 floor_divide = Primitive(
     _fold_floor_quotient,

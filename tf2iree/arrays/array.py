@@ -198,6 +198,7 @@ def refuse(reason: str) -> NoReturn:
 
 
 def normalize_axis(axis: int, rank: int) -> int:
+    """The axis, counted from the front. One that is out of range refuses the op."""
     if not -rank <= axis < rank:
         refuse(f"axis {axis} is out of range for rank {rank}")
     return axis % rank

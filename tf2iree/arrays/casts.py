@@ -36,6 +36,16 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
     return convert([x], target, fold, lambda element: _cast_scalar(element, target))
 
 
+def widen(x: Array) -> Array:
+    """In the dtype to compute in: 16-bit floats become `float32`."""
+    return cast(x, dtypes.widened(x.dtype))
+
+
+def as_indices(x: Array) -> Array:
+    """Integers as `int32` or `int64`, which can be compared with any size."""
+    return cast(x, np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
+
+
 def bitcast(x: Array, dtype: DTypeLike) -> Array:
     """The same bits, as a real dtype of the same width."""
     target = np.dtype(dtype)

@@ -32,6 +32,11 @@ def require(condition: Array | Size, message: str) -> None:
     scopes.current().once(("check", holds), lambda: _emit_check(holds, message))
 
 
+def require_if_reached(condition: Size, message: str) -> None:
+    """Like `require`, but one that is known to fail may stand in a branch that is never taken."""
+    require(arrays.from_sizes(condition, bool), message)
+
+
 def same_size(*candidates: Size, message: str = "sizes do not match") -> Size:
     """Requires that the sizes are equal, and gives the one that is best known."""
     best = min(candidates, key=lambda size: isinstance(size, Symbolic))
@@ -42,6 +47,7 @@ def same_size(*candidates: Size, message: str = "sizes do not match") -> Size:
 
 
 def same_shape(*shapes: Sequence[Size], message: str = "shapes do not match") -> Shape:
+    """`same_size` for each axis."""
     if len({len(shape) for shape in shapes}) > 1:
         refuse(f"{message}: {' and '.join(str(list(shape)) for shape in shapes)}")
     return tuple(same_size(*axis, message=message) for axis in zip(*shapes, strict=True))

@@ -23,6 +23,7 @@ def imag(x: Array) -> Array:
 
 
 def make_complex(re: Operand, im: Operand) -> Array:
+    """From `float32` or `float64` parts."""
     parts = unify(re, im)
     dtype = np.dtype(f"c{2 * parts[0].dtype.itemsize}")
 
@@ -70,9 +71,8 @@ def sqrt(x: Array) -> Array:
     """The sign of a zero imaginary part picks the side of the cut."""
     a, b = real(x), imag(x)
     large = arrays.where(abs(b) == np.inf, np.inf, arrays.sqrt(abs(a) * 0.5 + abs(x) * 0.5))
-    small = arrays.where(
-        large == 0, 0, arrays.where(abs(b) == np.inf, np.inf, abs(b) / (2 * large))
-    )
+    small = arrays.where(large == 0, 0, abs(b) / (2 * large))
+    small = arrays.where(abs(b) == np.inf, np.inf, small)
     im = arrays.floats.copysign(arrays.where(a < 0, large, small), b)
     return make_complex(arrays.where(a < 0, small, large), im)
 

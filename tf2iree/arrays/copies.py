@@ -1,4 +1,4 @@
-"""A copy that IREE keeps."""
+"""Copies that IREE keeps."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import symbolic
+from tf2iree.arrays.array import Array
 from tf2iree.arrays.formulas import map_elements
+from tf2iree.arrays.values import fenced
 from tf2iree.mlir import ops
 
 
@@ -18,3 +20,12 @@ def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
         flag, x = xp.from_sizes(symbolic.of_value(hidden, 0, 1), "int32"), xp.from_value(value)
         copy = map_elements(lambda each: xp.where(flag != 0, each, flag.astype(x.dtype)), [x])
         return xp.to_value(copy, value.type)
+
+
+def kept_in_branch(x: Array) -> Array:
+    """IREE would move a change of shape out of its branch, to where the sizes need not fit.
+
+    The fence stops that, and the copy keeps the outer buffer from being updated under a new name.
+    """
+    copy = opaque_copy(fenced(xp.to_value(x)), ir.InsertionPoint.current)
+    return Array(x.dtype, x.shape, value=copy)

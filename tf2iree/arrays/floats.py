@@ -37,6 +37,12 @@ def copysign(magnitude: Operand, sign: Array) -> Array:
     return negated_where(signbit(sign), abs(asarray(magnitude, sign.dtype)))
 
 
+@elementwise
+def round_half_away(x: Array) -> Array:
+    whole = floor(abs(x))
+    return copysign(where(abs(x) - whole >= 0.5, whole + 1, whole), x)
+
+
 def is_odd(x: Array) -> Array:
     return x - 2 * floor(x * 0.5) == 1
 

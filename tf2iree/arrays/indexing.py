@@ -20,6 +20,7 @@ from tf2iree.arrays.array import (
     refuse,
 )
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
+from tf2iree.arrays.casts import as_indices
 from tf2iree.arrays.checks import require, same_shape
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.loop_nests import Access, generate, loop_index, tabulate
@@ -114,7 +115,7 @@ def require_indices(indices: Array, size: Size) -> None:
     """Fails the call unless every index is in `[0, size)`."""
 
     def is_inside(index: Array) -> Array:
-        index = index if index.dtype == np.int32 else index.astype(np.int64)
+        index = as_indices(index)
         return (index >= 0) & (index < size)
 
     require(elementwise(is_inside)(indices), "an index is out of range")
@@ -122,7 +123,7 @@ def require_indices(indices: Array, size: Size) -> None:
 
 def clamp_index(index: Array, size: Size) -> Array:
     """The nearest index in `[0, size)`, so that a read is safe whatever the data holds."""
-    return clip(index if index.dtype == np.int32 else index.astype(np.int64), 0, size - 1)
+    return clip(as_indices(index), 0, size - 1)
 
 
 def arange(count: Size, dtype: DTypeLike = np.int64) -> Array:

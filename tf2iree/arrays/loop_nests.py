@@ -11,15 +11,15 @@ from numpy.typing import DTypeLike
 
 from tf2iree.arrays import scopes
 from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
-from tf2iree.arrays.size_values import dynamic_values, index_value
+from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.symbolic import Size, Symbolic
 from tf2iree.arrays.values import (
     emit,
     empty,
+    fenced,
     index_array,
     is_static,
     is_static_and_empty,
-    own_shape,
     scalar_index,
     scalar_value,
     to_value,
@@ -134,10 +134,8 @@ class _Nest:
     def element(self, array: Array, indices: Sequence[Array]) -> Array:
         with self.draft.outside():
             tensor = to_value(array)
-            if _has_gaps(tensor):
-                tensor = scopes.current().once(
-                    ("dense", tensor), lambda: _kept_apart(to_value(array))
-                )
+            if _has_gaps(tensor):  # IREE's vector gathers would take a wrong stride.
+                tensor = scopes.current().once(("dense", tensor), lambda: fenced(to_value(array)))
         operands = [tensor, *map(scalar_index, indices)]
         read = ops.create("tensor.extract", operands, [types.signless_type(array.dtype)])
         return Array(array.dtype, (), value=read.result)
@@ -177,13 +175,6 @@ def _has_gaps(tensor: ir.Value) -> bool:
             return False
         tensor = op.operands[0]
     return False
-
-
-def _kept_apart(tensor: ir.Value) -> ir.Value:
-    """IREE's vector gathers take a wrong stride from such a column, unless it is copied first."""
-    hidden = ops.create("util.optimization_barrier", [tensor], [tensor.type]).result
-    unknown = dynamic_values(own_shape(tensor))
-    return ops.create("flow.tensor.tie_shape", [hidden, *unknown], [tensor.type]).result
 
 
 def indexing_map(loops: int, indices: Sequence[int | ir.AffineExpr]) -> ir.Attribute:

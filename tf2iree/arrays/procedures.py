@@ -9,27 +9,23 @@ from typing import Any
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.arrays import dtypes, scopes, symbolic
-from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
+from tf2iree.arrays import dtypes, scopes
+from tf2iree.arrays.array import Array, Operand, asarray, refuse
 from tf2iree.arrays.complex_numbers import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
-from tf2iree.arrays.formulas import map_elements
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.copies import opaque_copy
 from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.arrays.values import (
-    from_value,
     index_array,
     own_shape,
     scalar_index,
     scalar_value,
     to_value,
 )
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import ops, storage, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
-
-_VIEWS = ("tensor.cast", "tensor.collapse_shape", "tensor.expand_shape", "tensor.extract_slice")
 
 
 def procedure(
@@ -162,7 +158,7 @@ class _Procedure:
             value, unknown = self.arguments[position]
             others = (each for n, (each, _) in enumerate(self.arguments) if n != position)
             if _origin(value) in map(_origin, others):
-                self.arguments[position] = to_value(_opaque_copy(from_value(value))), unknown
+                self.arguments[position] = opaque_copy(value, ir.InsertionPoint.current), unknown
 
 
 def _is_empty(value: ir.Value) -> bool:
@@ -170,23 +166,12 @@ def _is_empty(value: ir.Value) -> bool:
     return op is not None and op.name == "tensor.empty"
 
 
-def _opaque_copy(x: Array) -> Array:
-    """Depends on a number that IREE cannot see through, so that no two copies are equal."""
-    root = scopes.root()
-    with root.entered(ir.InsertionPoint.at_block_begin(root.point.block)):
-        one = ops.integer(1)
-        hidden = symbolic.of_value(
-            ops.create("util.optimization_barrier", [one], [one.type]).result
-        )
-    return map_elements(lambda element: where(hidden > 0, element, constant(0, x.dtype)), [x])
-
-
 def _origin(value: ir.Value) -> Hashable:
     """Differs only for values that IREE cannot find to be equal."""
     op = ops.producer(value)
     if op is None or not isinstance(value.type, ir.RankedTensorType):
         return value
-    if op.name in _VIEWS:
+    if op.name in (*storage.VIEWS, "tensor.extract_slice"):
         return _origin(op.operands[0])
     is_filled = op.name in ("arith.constant", "linalg.fill")
     return value.type if is_filled else (op.name, value.type)

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from tf2iree.arrays import arithmetic, dtypes, logic, sizes
 from tf2iree.arrays.array import Array, constant, is_known, normalize_axis
+from tf2iree.arrays.casts import widen
 from tf2iree.arrays.loop_nests import Access, accumulate, filled, full, loop_index
 from tf2iree.arrays.slicing import replaced
 
@@ -61,7 +62,7 @@ def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
     if x.kind in "iu":
         summed = sum(x.astype(f"{x.kind}8"), axis, keepdims)
         return arithmetic.truncate_divide(summed, count).astype(x.dtype)
-    return (sum(x.astype(dtypes.widened(x.dtype)), axis, keepdims) / count).astype(x.dtype)
+    return (sum(widen(x), axis, keepdims) / count).astype(x.dtype)
 
 
 def extremes(x: Array) -> tuple[Any, Any]:

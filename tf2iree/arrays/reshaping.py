@@ -9,14 +9,13 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree.arrays import scopes, sizes, symbolic
-from tf2iree.arrays.array import Array, normalize_axis, rearranged, refuse
+from tf2iree.arrays.array import Array, is_known, normalize_axis, rearranged, refuse
 from tf2iree.arrays.checks import require
-from tf2iree.arrays.copies import opaque_copy
+from tf2iree.arrays.copies import kept_in_branch
 from tf2iree.arrays.loop_nests import Access, generate, zeros
 from tf2iree.arrays.size_values import dynamic_values
 from tf2iree.arrays.symbolic import Shape, Size
 from tf2iree.arrays.values import assume_shape, emit, is_static, tensor_type, to_value
-from tf2iree.mlir import ops
 
 
 def reshape(x: Array, shape: Sequence[Size]) -> Array:
@@ -26,8 +25,8 @@ def reshape(x: Array, shape: Sequence[Size]) -> Array:
         return x
     matches = sizes.equal(x.size, sizes.product(shape))
     require(matches, f"{x} cannot be reshaped to {list(shape)}")
-    if isinstance(matches, symbolic.Symbolic) and x._value is not None and scopes.current().parent:
-        x = _fenced(x, x._value)
+    if isinstance(matches, symbolic.Symbolic) and not is_known(x) and scopes.current().parent:
+        x = kept_in_branch(x)
     return assume_reshape(x, shape)
 
 
@@ -73,19 +72,6 @@ def moveaxis(x: Array, source: int, destination: int) -> Array:
     order = list(range(x.ndim))
     order.insert(normalize_axis(destination, x.ndim), order.pop(normalize_axis(source, x.ndim)))
     return transpose(x, order)
-
-
-def _fenced(x: Array, value: ir.Value) -> Array:
-    """IREE would move a reshape out of its branch, to where the sizes need not fit.
-
-    The barrier stops that, and the copy keeps the outer buffer from being updated under a new name.
-    """
-    barrier = ops.create("util.optimization_barrier", [value], [value.type])
-    sized = emit(
-        "flow.tensor.tie_shape", [barrier.result, *dynamic_values(x.shape)], x.shape, x.dtype
-    )
-    copy = opaque_copy(to_value(sized), ir.InsertionPoint.current)
-    return Array(x.dtype, x.shape, value=copy)
 
 
 def _inferred(old: Shape, new: Shape) -> Shape:

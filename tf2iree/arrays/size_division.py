@@ -19,6 +19,7 @@ from tf2iree.errors import InvalidValueError
 
 
 def ceil_divide(a: Size, b: Size) -> Size:
+    """The quotient, rounded up, for a positive `b`."""
     return (a + b - 1) // b
 
 

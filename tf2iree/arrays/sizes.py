@@ -28,6 +28,7 @@ def product(factors: Iterable[Size]) -> Size:
 
 
 def total(summands: Iterable[Size]) -> Size:
+    """The sum."""
     return polynomial(term for summand in summands for term in terms(summand).items())
 
 
@@ -48,10 +49,12 @@ def maximum(a: Size, b: Size) -> Size:
 
 
 def clamp(size: Size, low: Size, high: Size) -> Size:
+    """The nearest size from `low` to `high`."""
     return minimum(maximum(size, low), high)
 
 
 def equal(a: Size, b: Size) -> Size:
+    """The condition that two sizes are equal at run time."""
     low, high = bounds(a - b)
     if low > 0 or high < 0 or low == high:
         return low == 0
@@ -59,6 +62,7 @@ def equal(a: Size, b: Size) -> Size:
 
 
 def where(condition: Size, a: Size, b: Size) -> Size:
+    """`a` if the condition holds, and otherwise `b`."""
     if not isinstance(condition, Symbolic):
         return a if condition else b
     if a == b:

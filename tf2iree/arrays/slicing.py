@@ -44,10 +44,7 @@ def take_slice(
     if can_fold and (folded := rearranged(lambda k: k[_box(starts, shape, steps)], x)) is not None:
         return folded
     if not is_contiguous:
-        axes = list(zip(starts, steps, strict=True))
-        return tabulate(
-            shape, lambda *ix: x[tuple(i * s + a for i, (a, s) in zip(ix, axes, strict=True))]
-        )
+        return _strided(x, starts, shape, steps)
     return _box_op("tensor.extract_slice", [x], tuple(starts), shape, shape)
 
 
@@ -90,8 +87,10 @@ def concatenate(parts: Sequence[Array], axis: int = 0) -> Array:
     parts = [part for part in parts if part.shape[axis] != 0] or parts[:1]
     parts = [assume_shape(part, replaced(others, axis, part.shape[axis])) for part in parts]
     shape = replaced(others, axis, sizes.total(part.shape[axis] for part in parts))
-    if len(parts) == 1 or 0 in shape:
-        return parts[0] if len(parts) == 1 else zeros(shape, parts[0].dtype)
+    if len(parts) == 1:
+        return parts[0]
+    if 0 in shape:
+        return zeros(shape, parts[0].dtype)
     if (folded := rearranged(lambda *known: np.concatenate(known, axis), *parts)) is not None:
         return folded
     result = empty(shape, parts[0].dtype)
@@ -117,13 +116,12 @@ def pad(x: Array, widths: Sequence[tuple[Size, Size]], value: Operand = 0) -> Ar
         return update_slice(full(shape, fill), x, lows)
     scalar = scalar_value(fill)
     dynamic = [dynamic_values(lows), dynamic_values(highs)]
+    axes = zip(shape, widths, x.shape, strict=True)
+    inferred = tuple(new if is_static([*width, old]) else _UNKNOWN for new, width, old in axes)
     result = emit(
         "tensor.pad",
         [to_value(x), *dynamic[0], *dynamic[1]],
-        tuple(
-            n if is_static([*w, m]) else _UNKNOWN
-            for n, w, m in zip(shape, widths, x.shape, strict=True)
-        ),
+        inferred,
         x.dtype,
         regions=1,
         static_low=_static(lows),
@@ -138,6 +136,14 @@ def pad(x: Array, widths: Sequence[tuple[Size, Size]], value: Operand = 0) -> Ar
 
 _UNKNOWN = Symbolic({})
 """Stands in a type where MLIR infers no size, though the polynomials cancel."""
+
+
+def _strided(x: Array, starts: Sequence[Size], shape: Shape, steps: Shape) -> Array:
+    def element(*indices: Array) -> Array:
+        axes = zip(indices, starts, steps, strict=True)
+        return x[tuple(index * step + start for index, start, step in axes)]
+
+    return tabulate(shape, element)
 
 
 def _box(starts: Sequence[Size], shape: Shape, steps: Shape) -> tuple[slice, ...]:

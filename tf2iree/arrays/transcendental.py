@@ -69,6 +69,11 @@ def sinh_and_cosh(x: Array) -> tuple[Array, Array]:
     return floats.copysign(sinh, x), cosh
 
 
+def log_add_exp(a: Array, b: Array) -> Array:
+    low, high = minimum(a, b), maximum(a, b)
+    return where(low == -math.inf, high, high + log1p(exp(low - high)))
+
+
 def _sin(x: Array) -> Array:
     return trigonometric.sin_and_cos(x)[0]
 

@@ -77,9 +77,8 @@ def _quarter_turns(x: Array) -> tuple[Array, Array]:
         fine.astype(x.dtype),
         coarse.astype(x.dtype) * 2.0**width + (low << 2).astype(x.dtype),
     )
-    return (high + 2 ** (width - 3)) >> (width - 2), rest * 2.0**-width * (
-        math.pi / 2 * 2.0**-width
-    )
+    quadrant = (high + 2 ** (width - 3)) >> (width - 2)
+    return quadrant, rest * 2.0**-width * (math.pi / 2 * 2.0**-width)
 
 
 def _window(offset: Array, like: Array) -> list[Array]:

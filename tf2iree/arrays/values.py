@@ -93,7 +93,17 @@ def assume_shape(x: Array, shape: Sequence[Size]) -> Array:
     """The same array under other names for its sizes. The caller has checked that they agree."""
     if is_known(x):
         return x
-    return Array(x.dtype, tuple(shape), value=to_value(x, tensor_type(tuple(shape), x.dtype)))
+    type_ = tensor_type(tuple(shape), x.dtype)
+    if _is_padded_outside(to_value(x)) and to_value(x).type != type_:
+        x = arrays.copies.kept_in_branch(x)
+    return Array(x.dtype, tuple(shape), value=to_value(x, type_))
+
+
+def fenced(tensor: ir.Value) -> ir.Value:
+    """The same tensor, which IREE neither fuses with its producer nor looks through."""
+    hidden = ops.create("util.optimization_barrier", [tensor], [tensor.type]).result
+    unknown = dynamic_values(own_shape(tensor))
+    return ops.create("flow.tensor.tie_shape", [hidden, *unknown], [tensor.type]).result
 
 
 def is_static(shape: Sequence[Size]) -> bool:
@@ -150,6 +160,12 @@ def dimension(value: ir.Value, axis: int) -> Symbolic:
     return symbolic.of_value(size, low=0)
 
 
+def _is_padded_outside(tensor: ir.Value) -> bool:
+    """MLIR folds a cast into a `tensor.pad`, even from a branch that may not be taken."""
+    is_padded = ops.is_result_of(tensor, "tensor.pad")
+    return is_padded and tensor.owner.operation.block != ir.InsertionPoint.current.block
+
+
 def _constant_tensor(x: Array) -> ir.Value:
     """Constants go to the top of the outermost block, so that loops and branches share them."""
     root, known = scopes.root(), x.as_numpy()
@@ -187,8 +203,7 @@ def _tensor_of_sizes(x: Array) -> ir.Value:
 
 
 def _read_back(x: Array) -> Shape:
-    # The host's machine has no narrower integers.
-    wide = x.astype(np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
+    wide = arrays.casts.as_indices(x)  # The host's machine has no narrower integers.
     low, high = (0, 1) if x.dtype == dtypes.BOOL else (-np.inf, np.inf)
     found = []
     for position in np.ndindex(*map(int, x.shape)):

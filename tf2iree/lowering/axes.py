@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, scopes, sizes
+from tf2iree.arrays.slicing import replaced
 from tf2iree.errors import InvalidValueError
 
 
@@ -45,6 +46,14 @@ def for_each_axis(axis: Array, rank: int, lower: Callable[[int], Sequence[Array]
         return xp.cond(sizes.equal(chosen, first), lambda: lower(first), lambda: among(*others))
 
     return among(*possible)
+
+
+def along_axis(x: Array, axis: int, *vectors: Array) -> tuple[Array, list[Array]]:
+    """Makes vectors with an entry for each slice of `x` broadcast with it. They must fit it."""
+    axis = xp.normalize_axis(axis, x.ndim)
+    (size,) = xp.same_shape([x.shape[axis]], *(vector.shape for vector in vectors))
+    x = xp.with_shape(x, replaced(x.shape, axis, size))
+    return x, [vector.reshape(size, *[1] * (x.ndim - axis - 1)) for vector in vectors]
 
 
 def _is_possible(lower: Callable[[int], Sequence[Array]], axis: int) -> bool:

@@ -15,9 +15,8 @@ LowerBlock: TypeAlias = Callable[[ir.Block, Sequence[Any]], list[Any]]
 
 
 def _if(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list[Any]:
-    return xp.cond(
-        truth(operands[0]), lambda: lower(ops.body(op, 0), []), lambda: lower(ops.body(op, 1), [])
-    )
+    then, otherwise = ops.body(op, 0), ops.body(op, 1)
+    return xp.cond(truth(operands[0]), lambda: lower(then, []), lambda: lower(otherwise, []))
 
 
 def _case(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list[Any]:

@@ -13,7 +13,8 @@ from typing import TypeAlias
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Operand, Size, dtypes, sizes
+from tf2iree.arrays import Array, Size, dtypes, sizes
+from tf2iree.arrays.complex_numbers import scaled, times_i
 from tf2iree.mlir.types import DType
 
 Row: TypeAlias = Callable[[Array], Array]
@@ -50,7 +51,7 @@ def transform(
         return _or_zero(distance < length, lambda: xp.conj(chirp(distance)), dtype)
 
     def product(j: Array, spectrum: Row) -> Array:
-        return scaled(xp.conj(spectrum(j) * response[0, j]), longer)
+        return divided(xp.conj(spectrum(j) * response[0, j]), longer)
 
     def unweighted(j: Array, spectrum: Row) -> Array:
         return finish(j, lambda k: xp.conj(spectrum(k)) * chirp(k))
@@ -65,17 +66,9 @@ def roots(count: Size, period: Size, dtype: DType) -> Row:
     return _turns(count, period, dtype, lambda k: k)
 
 
-def scaled(z: Array, divisor: Size) -> Array:
+def divided(z: Array, divisor: Size) -> Array:
     factor = 1 / xp.asarray(divisor, dtypes.real_dtype(z.dtype))
-    return _times(z, factor) if z.kind == "c" else z * factor
-
-
-def times_i(z: Array) -> Array:
-    return xp.make_complex(-xp.imag(z), xp.real(z))
-
-
-def _times(z: Array, factor: Operand) -> Array:
-    return xp.make_complex(xp.real(z) * factor, xp.imag(z) * factor)
+    return scaled(z, factor) if z.kind == "c" else z * factor
 
 
 def _or_zero(condition: Array, value: Callable[[], Array], dtype: DType) -> Array:
@@ -144,9 +137,10 @@ def _stockham(
                 for n, x in enumerate(_small_transform(parts)):
                     scratch[worker, 1 - side, (block * radix + n) * done + k] = x
 
-            xp.for_loop(
-                0, blocks, lambda block: xp.for_loop(0, done, lambda k: butterfly(block, k))
-            )
+            def join(block: Array) -> None:
+                xp.for_loop(0, done, lambda k: butterfly(block, k))
+
+            xp.for_loop(0, blocks, join)
 
         def double(done: Array, side: Array) -> list[Array]:
             stage(2, done, side)
@@ -188,8 +182,8 @@ def _small_transform(x: Sequence[Array]) -> list[Array]:
     result = [sum(sums, x[0])] * count
     for j in range(1, half + 1):
         turns = [cmath.exp(-2j * np.pi * j * k / count) for k in range(1, half + 1)]
-        even = sum(map(_times, sums, (turn.real for turn in turns)), x[0])
-        first, *others = map(_times, differences, (turn.imag for turn in turns))
+        even = sum(map(scaled, sums, (turn.real for turn in turns)), x[0])
+        first, *others = map(scaled, differences, (turn.imag for turn in turns))
         odd = sum(others, first)
         result[j], result[-j] = even + odd, even - odd
     return result

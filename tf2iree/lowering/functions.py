@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -28,7 +27,7 @@ class FunctionLowering:
 
     def lower_export(self, function: ir.Operation) -> ir.Operation:
         """Gives the function's twin, of the same name; raises `CompileError` if there is none."""
-        attributes = {name: function.attributes[name] for name in function.attributes}
+        attributes = dict(function.attributes)
         inputs = list(exports.function_type(function).inputs)
         return self._lower(function, ops.symbol_name(function), inputs, {}, attributes)
 
@@ -79,17 +78,13 @@ class FunctionLowering:
                 "sym_visibility": "private",
                 "inlining_policy": ir.Attribute.parse("#util.inline.never"),
             }
-            name = self._fresh_name(ops.symbol_name(callee))
+            name = exports.unused_symbol(ops.symbol_name(callee), self._taken)
+            self._taken.add(name)
             self._callees[key] = self._lower(callee, name, inputs, known, attributes)
         twin = self._callees[key]
         symbol = ir.FlatSymbolRefAttr.get(ops.symbol_name(twin))
         outputs = exports.function_type(twin).results
         return list(ops.create("func.call", values, outputs, callee=symbol).results)
-
-    def _fresh_name(self, stem: str) -> str:
-        name = next(n for i in itertools.count() if (n := f"{stem}_{i}") not in self._taken)
-        self._taken.add(name)
-        return name
 
 
 def _result_value(result: Array | ir.Value) -> ir.Value:

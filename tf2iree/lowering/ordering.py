@@ -1,15 +1,14 @@
-"""Sorting, searching, scanning and selecting, which several families of rules share."""
+"""Sorting, grouping and searching, which several families of rules share."""
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Buffer, Operand, Size, dtypes, sizes
-from tf2iree.arrays.array import is_tracked
+from tf2iree.arrays import Array, Buffer, Operand, Size, sizes
+from tf2iree.arrays.casts import widen
 
 
 def top_indices(
@@ -59,7 +58,7 @@ def comes_before(a: Array, b: Array, on_a_tie: Operand) -> Array:
     """Ascending order, with NaN last."""
     if a.kind != "f":
         return (a < b) | ((a == b) & on_a_tie)
-    a, b = a.astype(dtypes.widened(a.dtype)), b.astype(dtypes.widened(b.dtype))
+    a, b = widen(a), widen(b)
     return xp.where(xp.isnan(b), ~xp.isnan(a) | on_a_tie, (a < b) | ((a == b) & on_a_tie))
 
 
@@ -87,73 +86,31 @@ def bisect(length: Size, lies_before: Callable[[Array], Array]) -> Array:
     return xp.while_loop(lambda low, high: low < high, halve, [0, length])[0]
 
 
-def nonzero(mask: Array) -> Array:
-    """The flat positions at which a boolean array holds. The host waits for their number."""
-    if mask.is_constant:
-        return xp.constant(np.flatnonzero(mask.as_numpy()), np.int32)
-    flat = mask.reshape(mask.size)
+def group_rows(keys: Array) -> tuple[Array, Array]:
+    """The index of the first row of each group of equal rows, and the group of each row."""
+    count, width = keys.shape
+    order = sort_rows(keys)
 
-    def work(_worker: Array, positions: Buffer, total: Buffer) -> None:
-        def visit(i: Array, count: Array) -> list[Array]:
-            positions[count] = i
-            return [xp.where(flat[i], count + 1, count)]
+    def work(_worker: Array, firsts: Buffer, groups: Buffer, total: Buffer) -> None:
+        def find_leader(n: Array, leader: Array) -> list[Array]:
+            row = order[n]
 
-        (total[0],) = xp.for_loop(0, mask.size, visit, [0])
+            def compare(column: Array, is_same: Array) -> list[Array]:
+                return [is_same & (keys[row, column] == keys[leader, column])]
 
-    outputs = xp.empty([mask.size], np.int32), xp.empty([1], np.int32)
-    positions, total = xp.procedure("nonzero", work, *outputs)
-    return xp.slice_axis(positions, 0, 0, sizes.maximum(total.as_size(), 0))
+            (is_same,) = xp.for_loop(0, width, compare, [n > 0])
+            groups[row] = leader = xp.where(is_same, leader, row)
+            return [leader]
 
+        def number(row: Array, found: Array) -> list[Array]:
+            leader = groups[row]
+            firsts[found] = row
+            groups[row] = xp.where(leader == row, found, groups[leader])
+            return [xp.where(leader == row, found + 1, found)]
 
-def scan(
-    x: Array,
-    combine: Callable[[Array, Array], Array] = xp.add,
-    initial: float = 0,
-    axis: int = 0,
-    *,
-    exclusive: bool = False,
-    reverse: bool = False,
-) -> Array:
-    """The running totals along an axis. 16-bit floats accumulate in `float32`."""
-    outer, length, inner = (sizes.product(part) for part in split_shape(x, axis))
-    lanes, start = x.reshape(outer, length, inner), xp.constant(initial, dtypes.widened(x.dtype))
-    if x.kind == "i" and is_tracked(x) and x.size != 0:
-        order = slice(None, None, -1 if reverse else 1)
-        steps = [lanes[:, n] for n in range(int(length))][order]
-        totals = list(itertools.accumulate(steps, combine, initial=xp.full([outer, inner], start)))
-        return xp.stack((totals[:-1] if exclusive else totals[1:])[order], 1).reshape(*x.shape)
+        xp.for_loop(0, count, find_leader, [xp.constant(0, np.int32)])
+        (total[0],) = xp.for_loop(0, count, number, [0])
 
-    def work(lane: Array, result: Buffer) -> None:
-        row, column = (lane, 0) if inner == 1 else (lane // inner, lane % inner)
-
-        def step(n: Array, before: Array) -> list[Array]:
-            position = row, length - 1 - n if reverse else n, column
-            after = combine(before, lanes[position].astype(start.dtype))
-            result[position] = (before if exclusive else after).astype(x.dtype)
-            return [after]
-
-        xp.for_loop(0, length, step, [start])
-
-    (result,) = xp.procedure("scan", work, xp.empty(lanes.shape, x.dtype), workers=outer * inner)
-    return result.reshape(*x.shape)
-
-
-def split_shape(x: Array, axis: int) -> tuple[xp.Shape, xp.Shape, xp.Shape]:
-    """The sizes before an axis, its own, and those after it."""
-    return x.shape[:axis], x.shape[axis : axis + 1], x.shape[axis + 1 :]
-
-
-def splits_of(lengths: Array) -> Array:
-    """Where each of some consecutive rows starts, and then where the last one ends."""
-    return scan(xp.pad(lengths, [(1, 0)]))
-
-
-def rows_of(splits: Array, count: Size) -> tuple[Array, ...]:
-    """For each of `count` elements that lie in consecutive rows, its row and its column."""
-
-    def locate(n: Array) -> tuple[Array, Array]:
-        row = bisect(sizes.maximum(splits.shape[0] - 2, 0), lambda r: splits[r + 1] <= n)
-        return row.astype(splits.dtype), n.astype(splits.dtype) - splits[row]
-
-    xp.require(splits.shape[0] > 0, "the splits of rows are empty")
-    return xp.tabulate([count], locate)
+    outputs = (xp.empty([size], np.int32) for size in (count, count, 1))
+    firsts, groups, total = xp.procedure("unique", work, *outputs)
+    return xp.slice_axis(firsts, 0, 0, sizes.maximum(total.as_size(), 0)), groups

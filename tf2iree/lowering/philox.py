@@ -57,7 +57,9 @@ class Philox:
         count = count.astype(WORD)
         low = self.counter[0] + count * stride
         carry = (low < self.counter[0]).astype(WORD)
-        carry, counter = carry + multiply_high(count, stride) if stride > 1 else carry, [low]
+        if stride > 1:
+            carry += multiply_high(count, stride)
+        counter = [low]
         for word in self.counter[1:]:
             counter.append(word + carry)
             carry = (counter[-1] < word).astype(WORD)

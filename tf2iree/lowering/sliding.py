@@ -8,6 +8,7 @@ from typing import Any
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Shape, dtypes, sizes
 from tf2iree.lowering import nests
+from tf2iree.lowering.positions import flat_index
 from tf2iree.nn.windows import Window, padded
 
 
@@ -18,20 +19,14 @@ def windowed_shape(shape: Shape, window: Window) -> Shape:
 def patches(x: Array, window: Window) -> Array:
     """`[batch, *positions, *taps, channels]`, with zeros for the padding."""
     *outer, channels = windowed_shape(x.shape, window)
-    x = padded(x, window.padding, 0)
+    x, rank = padded(x, window.padding, 0), len(window.extents)
 
     def element(n: Array, *indices: Array) -> Array:
-        axes = zip(indices, indices[len(outer) - 1 :], window.strides, window.dilations)  # noqa: B905
-        return x[(n, *(at * stride + tap * step for at, tap, stride, step in axes), indices[-1])]
+        position, taps, channel = indices[:rank], indices[rank:-1], indices[-1]
+        axes = zip(position, taps, window.strides, window.dilations, strict=True)
+        return x[(n, *(at * stride + tap * step for at, tap, stride, step in axes), channel)]
 
     return xp.tabulate([*outer, *window.extents, channels], element)
-
-
-def flat_index(indices: Sequence[Operand], shape: Shape) -> Array:
-    flat = xp.asarray(indices[0])
-    for index, size in zip(indices[1:], shape[1:], strict=True):
-        flat = flat * size + index
-    return flat
 
 
 def greatest(x: Array, window: Window, heights: Array | None = None) -> tuple[Array, ...]:
@@ -72,9 +67,8 @@ def spread(
 
     `is_due(own_index, window_index, flat_tap)` may leave some out.
     """
-    gradient = xp.with_shape(
-        gradient, windowed_shape(shape, window), "the gradient has the wrong shape"
-    )
+    expected = windowed_shape(shape, window)
+    gradient = xp.with_shape(gradient, expected, "the gradient has the wrong shape")
     positions, wide = gradient.shape[1:-1], dtypes.widened(gradient.dtype)
     for count, size in zip(positions, shape[1:-1], strict=True):
         xp.require((count > 0) | sizes.equal(size, 0), "the window is larger than its input")
@@ -106,9 +100,11 @@ def spread(
 
 def to_winners(gradient: Array, winners: Array, shape: Shape, window: Window) -> Array:
     """Spreads the gradient to the taps that `greatest` found."""
-    return spread(
-        gradient, shape, window, lambda _, index, tap: winners[index] == tap.astype("int32")
-    )
+
+    def has_won(_: object, index: tuple[Array, ...], tap: Array) -> Array:
+        return winners[index] == tap.astype("int32")
+
+    return spread(gradient, shape, window, has_won)
 
 
 def _clamped(indices: Sequence[Array], shape: Shape) -> tuple[list[Array], Array]:

@@ -96,9 +96,8 @@ def _by_phase(weights: Array, axis: int, stride: int, dilation: int) -> Array:
         count = (count - 1) * dilation + 1
         weights = xp.slice_axis(apart, axis, 0, count)
     taps = sizes.ceil_divide(count, stride)
-    split = _grown(weights, axis, taps * stride).reshape(
-        *replaced(weights.shape, axis, taps, stride)
-    )
+    whole = _grown(weights, axis, taps * stride)
+    split = whole.reshape(*replaced(weights.shape, axis, taps, stride))
     return split[(*[slice(None)] * axis, slice(None, None, -1))]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, dtypes
+from tf2iree.arrays.casts import widen
 from tf2iree.arrays.loop_nests import Access, accumulate, filled
 from tf2iree.nn.whole import emit_whole, plain_form
 from tf2iree.nn.windows import Window, padded, sliding, within_reach
@@ -22,7 +23,7 @@ def sum_pool(x: Array, window: Window) -> Array:
 
 
 def average_pool(x: Array, window: Window) -> Array:
-    sums = sum_pool(x.astype(dtypes.widened(x.dtype)), window)
+    sums = sum_pool(widen(x), window)
     return (sums / window_counts(x.shape[1:-1], window).astype(sums.dtype)).astype(x.dtype)
 
 

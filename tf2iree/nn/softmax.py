@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, dtypes
+from tf2iree.arrays import Array
+from tf2iree.arrays.casts import widen
 from tf2iree.nn.whole import emit_whole, plain_form
 
 
@@ -13,6 +14,6 @@ def softmax(x: Array) -> Array:
 
 @plain_form("nn.softmax")
 def _plain(x: Array, result: Array) -> Array:
-    wide = x.astype(dtypes.widened(x.dtype))
+    wide = widen(x)
     powers = xp.exp(wide - xp.max(wide, -1, keepdims=True))
     return (powers / xp.sum(powers, -1, keepdims=True)).astype(result.dtype)

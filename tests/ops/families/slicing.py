@@ -1,5 +1,6 @@
 import numpy as np
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla
 
 from ..table import Random, fixed, graph, op
 
@@ -68,4 +69,10 @@ CASES = [
     with_block("BatchToSpace", r.normal(4, 2, 2, 1), WIDTHS, block_size=2).hiding([0]),
     with_block("SpaceToBatchND", r.normal(2, 5, 2), [3], [[0, 1]]).fails_on(r.normal(2, 4, 2)),
     with_block("BatchToSpaceND", r.normal(6, 2, 2), [3], [[1, 1]]).fails_on(r.normal(5, 2, 2)),
+    graph(
+        "XlaDynamicSlice", lambda x, at: xla.dynamic_slice(x, at, [2, 3]), r.normal(4, 5), [1, 4]
+    ).like(lambda x, _: x[1:3, 2:]),
+    graph(
+        "XlaDynamicUpdateSlice", xla.dynamic_update_slice, r.normal(4, 5), r.normal(4, 2), [-1, 2]
+    ).like(lambda x, update, _: tf.concat([x[:, :2], update, x[:, 4:]], 1)),
 ]

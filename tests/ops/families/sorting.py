@@ -27,4 +27,22 @@ CASES = [
     op("UniqueV2", PAIRS, fixed([1])).only("known", "unknown"),
     op("UniqueWithCountsV2", PAIRS, fixed([-1])).only("known", "unknown"),
     op("ListDiff", [1, 5, 2, 5, 9], [5, 0, 2]).also([1, 2], np.zeros(0, np.int32)),
+    op(
+        "DenseToDenseSetOperation",
+        r.integers(0, 6, 2, 2, 4),
+        r.integers(0, 6, 2, 2, 3),
+        set_operation="a-b",
+    ).only("unknown"),
+    op(
+        "DenseToDenseSetOperation",
+        r.integers(-3, 3, 2, 4),
+        r.integers(-3, 3, 2, 3),
+        set_operation="union",
+    ).only("known"),
+    graph(
+        "search_in_widened",
+        lambda x, y: tf.searchsorted(tf.cast(x, "float32"), y),
+        np.uint8([1, 4, 9]),
+        [5.0, 0.0],
+    ).only("unknown"),
 ]

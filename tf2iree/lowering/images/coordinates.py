@@ -9,6 +9,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.floats import round_half_away
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,6 @@ def as_float(size: Size) -> Array:
 def rounded(product: Array) -> Array:
     """Keeps a product from fusing with the next sum, which could move it across a pixel's edge."""
     return xp.maximum(product, np.finfo(np.float32).min)
-
-
-def round_half_away(x: Array) -> Array:
-    size = xp.ceil(xp.floor(abs(x) * 2) / 2)
-    return xp.where(x < 0, -size, size)
 
 
 def to_index(at: Array, size: Size) -> Array:

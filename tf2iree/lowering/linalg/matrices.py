@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Operand, Shape, dtypes, sizes
+from tf2iree.arrays import Array, Operand, Shape, sizes
 from tf2iree.mlir.types import DType
 
 
@@ -73,7 +73,3 @@ def squared(x: Array) -> Array:
 def phase(x: Array) -> Array:
     """`x / |x|`, and 1 for 0."""
     return xp.where(x == 0, 1, x / abs(x).astype(x.dtype))
-
-
-def widened(x: Array) -> Array:
-    return x.astype(dtypes.widened(x.dtype))

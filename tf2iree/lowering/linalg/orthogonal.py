@@ -7,6 +7,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree import nn
 from tf2iree.arrays import Array, Size, dtypes, sizes
+from tf2iree.arrays.floats import negated_where
 from tf2iree.lowering.linalg.matrices import (
     Matrix,
     adjoint,
@@ -125,15 +126,14 @@ def _orthogonalized(x: Array) -> tuple[Array, ...]:
         def pair(p: Array, q: Array, has_turned: Array) -> list[Array]:
             cross = dot(0, rows, lambda i: xp.conj(a[p, i]) * a[q, i], x)
             size = abs(cross)
-            first, second = (dot(0, rows, lambda i: squared(a[k, i]), size) for k in (p, q))  # noqa: B023
+            first = dot(0, rows, lambda i: squared(a[p, i]), size)
+            second = dot(0, rows, lambda i: squared(a[q, i]), size)
             # A column that is all rounding error would be turned for ever.
             is_due = (size > epsilon * xp.sqrt(first * second)) & (size > epsilon**3)
 
             def turn() -> None:
                 slope = (second - first) / (2 * size)
-                tangent = xp.where(slope < 0, -1, xp.constant(1, size.dtype)) / (
-                    abs(slope) + xp.sqrt(1 + slope * slope)
-                )
+                tangent = negated_where(slope < 0, 1 / (abs(slope) + xp.sqrt(1 + slope * slope)))
                 cosine = 1 / xp.sqrt(1 + tangent * tangent)
                 sine = (cosine * tangent).astype(x.dtype) * phase(cross)
                 for matrix in (a, v):

@@ -9,6 +9,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, elementwise, floats, sizes, symbolic
 from tf2iree.arrays.array import is_known
+from tf2iree.arrays.checks import require_if_reached
 from tf2iree.lowering.registry import rule
 
 rule("Add", "AddV2")(xp.add)
@@ -140,7 +141,7 @@ def cross(a: Array, b: Array) -> Array:
 def require_of_operand(condition: Array, other: Array, message: str) -> None:
     """A bad element fails the call only if it is used: the other operand may be empty."""
     holds = xp.all(condition).as_size() | sizes.equal(other.size, 0)
-    xp.require(xp.from_sizes(holds, np.bool_), message)
+    require_if_reached(holds, message)
 
 
 @elementwise

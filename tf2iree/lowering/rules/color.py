@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, dtypes, sizes
+from tf2iree.arrays.casts import widen
 from tf2iree.lowering.registry import rule
 
 
@@ -42,7 +43,7 @@ def adjust_saturation(images: Array, scale: Array) -> Array:
 
 @rule("AdjustContrastv2")
 def adjust_contrast(images: Array, factor: Array) -> Array:
-    wide = images.astype(dtypes.widened(images.dtype))
+    wide = widen(images)
     mean = xp.mean(wide, [-3, -2], keepdims=True)
     return ((wide - mean) * factor.reshape() + mean).astype(images.dtype)
 
@@ -53,7 +54,7 @@ def _per_pixel(images: Array, convert: Callable[..., Sequence[Array]]) -> Array:
     pixels = images.reshape(sizes.product(images.shape[:-1]), 3)
 
     def element(n: Array, channel: Array) -> Array:
-        a, b, c = convert(*(pixels[n, k].astype(dtypes.widened(pixels.dtype)) for k in range(3)))
+        a, b, c = convert(*(widen(pixels[n, k]) for k in range(3)))
         return xp.where(channel == 0, a, xp.where(channel == 1, b, c)).astype(pixels.dtype)
 
     return xp.tabulate(pixels.shape, element).reshape(*images.shape[:-1], 3)

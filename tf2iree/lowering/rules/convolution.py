@@ -100,9 +100,8 @@ def depthwise_filter_gradient(
 ) -> Array:
     shape = xp.checked_shape(filter_sizes.as_sizes())
     x, grouped = _as_grouped(layout, x, shape)
-    return conv_filter_gradient(layout, window_of, x, xp.from_sizes(grouped), gradient).reshape(
-        *shape
-    )
+    result = conv_filter_gradient(layout, window_of, x, xp.from_sizes(grouped), gradient)
+    return result.reshape(*shape)
 
 
 @rule("Conv")
@@ -121,9 +120,8 @@ def conv_of_any_rank(
     layout = Layout("NC" if data_format == "CHANNELS_FIRST" else "NHWC")
     batch = x.shape[:batch_dims]
     x = layout.to_channels_last(x.reshape(sizes.product(batch), *x.shape[batch_dims:]))
-    x = xp.with_shape(
-        x, [*x.shape[:-1], groups * weights.shape[-2]], "the input has the wrong depth"
-    )
+    depth = groups * weights.shape[-2]
+    x = xp.with_shape(x, [*x.shape[:-1], depth], "the input has the wrong depth")
     window = layout.window(
         x.shape[1:-1], weights.shape[:-2], strides, padding, explicit_paddings, dilations
     )
@@ -136,9 +134,8 @@ def pad_and_conv(
     x: Array, paddings: Array, weights: Array, *, mode: str, strides: Sequence[int], padding: str
 ) -> Array:
     """TensorFlow's `optimize_for_inference` writes this op and the next into frozen graphs."""
-    return conv_of_any_rank(
-        mirror_pad(x, paddings, mode=mode), weights, strides=strides, padding=padding
-    )
+    padded = mirror_pad(x, paddings, mode=mode)
+    return conv_of_any_rank(padded, weights, strides=strides, padding=padding)
 
 
 @rule("FusedResizeAndPadConv2D")

@@ -6,9 +6,9 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
-from tf2iree.lowering.ordering import rows_of
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import accumulate_rows, replace
+from tf2iree.lowering.row_splits import rows_of
+from tf2iree.lowering.scatters import accumulate_rows, overwrite
 from tf2iree.mlir.types import DType
 
 
@@ -83,5 +83,5 @@ def _count(
         fits = sizes.equal(weights.size, 0) | sizes.equal(weights.size, values.size)
         xp.require(fits, "weights must be empty, or have the shape of the values")
         updates = xp.update_slice(updates, weights.reshape(weights.size), [0])
-    counts = accumulate_rows(updates, bins, height * width, replace if binary_output else xp.add)
+    counts = accumulate_rows(updates, bins, height * width, overwrite if binary_output else xp.add)
     return counts if batch is None else counts.reshape(height, width)

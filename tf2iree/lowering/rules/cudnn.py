@@ -169,10 +169,8 @@ class _Cell:
         return xp.for_loop(0, count, step, [xp.empty([count, *shape], x.dtype), *initial])
 
     def _next(self, given: Array, h: Array, *c: Array) -> list[Array]:
-        recurrent, units = (
-            nn.matmul(h, self.state_weights, False, True) + self.state_bias,
-            h.shape[1],
-        )
+        recurrent = nn.matmul(h, self.state_weights, transpose_b=True) + self.state_bias
+        units = h.shape[1]
         if self.mode == "lstm":
             i, f, new, o = split_gates(given + recurrent, 4, units)
             state = sigmoid(f) * c[0] + sigmoid(i) * xp.tanh(new)

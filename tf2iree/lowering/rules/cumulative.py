@@ -7,9 +7,10 @@ from collections.abc import Callable
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
+from tf2iree.arrays.transcendental import log_add_exp
 from tf2iree.lowering.axes import for_each_axis
-from tf2iree.lowering.ordering import scan
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.scanning import scan
 from tf2iree.lowering.scatters import Combine
 
 
@@ -25,11 +26,6 @@ def _cumulative(combine: Combine, initial: float) -> Callable[..., list[Array]]:
     return lower
 
 
-def _log_add_exp(a: Array, b: Array) -> Array:
-    low, high = xp.minimum(a, b), xp.maximum(a, b)
-    return xp.where(low == -math.inf, high, high + xp.log1p(xp.exp(low - high)))
-
-
 rule("Cumsum")(_cumulative(xp.add, 0))
 rule("Cumprod")(_cumulative(xp.multiply, 1))
-rule("CumulativeLogsumexp")(_cumulative(_log_add_exp, -math.inf))
+rule("CumulativeLogsumexp")(_cumulative(log_add_exp, -math.inf))

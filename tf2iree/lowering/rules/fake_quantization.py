@@ -6,8 +6,9 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, dtypes, elementwise
+from tf2iree.arrays.floats import round_half_away
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.rules.quantization import along_axis, round_half_away
+from tf2iree.lowering.rules.quantization import broadcast_ranges
 
 
 @rule("FakeQuantWithMinMaxArgs")
@@ -30,7 +31,7 @@ def fake_quant_with_vars(
 def fake_quant_per_channel(
     x: Array, low: Array, high: Array, *, num_bits: int = 8, narrow_range: bool = False
 ) -> Array:
-    x, (low, high) = along_axis(x, x.ndim - 1 if low.ndim else -1, low, high)
+    x, (low, high) = broadcast_ranges(x, x.ndim - 1 if low.ndim else -1, low, high)
     return _quantized(x, *_nudged(low, high, num_bits, narrow_range), divides=False)
 
 
@@ -53,7 +54,7 @@ def fake_quant_with_vars_gradient(
     dy: Array, x: Array, low: Array, high: Array, *, num_bits: int = 8, narrow_range: bool = False
 ) -> list[Array]:
     axes = range(x.ndim - low.ndim)
-    x, (low, high) = along_axis(x, x.ndim - 1 if low.ndim else -1, low, high)
+    x, (low, high) = broadcast_ranges(x, x.ndim - 1 if low.ndim else -1, low, high)
     dy, is_unset = xp.with_shape(dy, x.shape), (low == 0) & (high == 0)
     low, high, *_ = _nudged(low, high, num_bits, narrow_range)
     beyond = (xp.sum(_masked(dy, side & ~is_unset), axes) for side in (x < low, x > high))
@@ -74,7 +75,7 @@ def quantize_and_dequantize(
     axis: int = -1,
 ) -> Array:
     if range_given:
-        x, (low, high) = along_axis(x, axis, low, high)
+        x, (low, high) = broadcast_ranges(x, axis, low, high)
         xp.require(~(low > high), "the minimum of a range is above its maximum")
     else:
         others = [n for n in range(x.ndim) if n != axis]
@@ -119,7 +120,7 @@ def quantize_and_dequantize_gradient(
     dy: Array, x: Array, low: Array, high: Array, *, axis: int = -1
 ) -> list[Array]:
     nothing = xp.zeros(low.shape, low.dtype)
-    x, (low, high) = along_axis(x, axis, low, high)
+    x, (low, high) = broadcast_ranges(x, axis, low, high)
     return [_masked(xp.with_shape(dy, x.shape), (x >= low) & (x <= high)), nothing, nothing]
 
 
@@ -162,8 +163,6 @@ def _symmetric_range(low: Array, high: Array, least: Array, greatest: Array) -> 
     )
     is_low_tight = by_low < by_high
     step = xp.where(is_low_tight, low / least, high / greatest)
-    low, high = (
-        xp.where(is_low_tight, low, least * step),
-        xp.where(is_low_tight, greatest * step, high),
-    )
+    low = xp.where(is_low_tight, low, least * step)
+    high = xp.where(is_low_tight, greatest * step, high)
     return low, high, xp.minimum(by_low, by_high), step

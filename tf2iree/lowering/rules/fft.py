@@ -9,8 +9,9 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, dtypes, sizes
+from tf2iree.arrays.complex_numbers import times_i
 from tf2iree.lowering import fourier
-from tf2iree.lowering.fourier import Row, scaled, times_i
+from tf2iree.lowering.fourier import Row, divided
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
@@ -80,7 +81,7 @@ def _of_complex(x: Array, is_inverse: bool) -> Array:
         return xp.conj(x[row, k]) if is_inverse else x[row, k]
 
     def finish(j: Array, spectrum: Row) -> Array:
-        return scaled(xp.conj(spectrum(j)), length) if is_inverse else spectrum(j)
+        return divided(xp.conj(spectrum(j)), length) if is_inverse else spectrum(j)
 
     return fourier.transform(length, x.dtype, read, finish, xp.empty(x.shape, x.dtype))
 
@@ -103,7 +104,7 @@ def _of_real(x: Array, dtype: DType) -> Array:
     def finish(j: Array, spectrum: Row) -> Array:
         own = spectrum(xp.where(j == half, 0, j))
         mirror = xp.conj(spectrum(xp.where(j == 0, 0, half - j)))
-        whole = scaled(own + mirror - times_i(own - mirror) * twiddle(j), 2)
+        whole = divided(own + mirror - times_i(own - mirror) * twiddle(j), 2)
         # The last bin's phase must be exactly 0 or π, as the first one's is.
         return xp.make_complex(xp.real(whole), xp.where((j == 0) | (j == half), 0, xp.imag(whole)))
 
@@ -121,7 +122,7 @@ def _to_real(x: Array, length: Size) -> Array:
 
     if length % 2 != 0:
         return fourier.transform(
-            length, x.dtype, conjugate, lambda j, s: scaled(xp.real(s(j)), length), result
+            length, x.dtype, conjugate, lambda j, s: divided(xp.real(s(j)), length), result
         )
     twiddle = fourier.roots(half, length, x.dtype)
 
@@ -131,6 +132,6 @@ def _to_real(x: Array, length: Size) -> Array:
 
     def finish(j: Array, spectrum: Row) -> Array:
         pair = spectrum(j >> 1)
-        return scaled(xp.where(j & 1 == 0, xp.real(pair), xp.imag(pair)), length)
+        return divided(xp.where(j & 1 == 0, xp.real(pair), xp.imag(pair)), length)
 
     return fourier.transform(half, x.dtype, read, finish, result)

@@ -8,9 +8,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.lowering.axes import for_each_axis
-from tf2iree.lowering.ordering import nonzero
+from tf2iree.lowering.positions import coordinates, flat_positions
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import coordinates, flat_positions
+from tf2iree.lowering.scanning import nonzero
 
 
 @rule("Gather")

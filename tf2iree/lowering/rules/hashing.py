@@ -67,9 +67,8 @@ def _decimal(x: Array) -> tuple[Array, list[Array]]:
         [xp.where(x < 0, -bits, bits), *[zero] * 4],
     )
     signed = prepend(length, a, b, c, zero + ord("-"))
-    length, *words = (
-        xp.where(x < 0, *pair) for pair in zip(signed, (length, a, b, c), strict=True)
-    )
+    pairs = zip(signed, (length, a, b, c), strict=True)
+    length, *words = (xp.where(x < 0, *pair) for pair in pairs)
     return length, words
 
 
@@ -92,9 +91,8 @@ def _fingerprint(length: Array, words: Sequence[Array]) -> Array:
     medium = finish(_rotate(last, 37) * factor + a, (_rotate(a, 25) + last) * factor)
     a, c, d = first * _K1, last * factor, word_at(length - 16) * _K2
     long = finish(_rotate(a + second, 43) + _rotate(c, 30) + d, a + _rotate(second + _K2, 18) + c)
-    return xp.where(
-        length < 4, tiny, xp.where(length < 8, short, xp.where(length < 17, medium, long))
-    )
+    under_eight = xp.where(length < 4, tiny, short)
+    return xp.where(length < 8, under_eight, xp.where(length < 17, medium, long))
 
 
 def _fold(x: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree import nn
 from tf2iree.arrays import Array, Shape, sizes
+from tf2iree.arrays.casts import widen
 from tf2iree.lowering.linalg import elimination, matrices, orthogonal
 from tf2iree.lowering.linalg.elimination import Lu, substitute
 from tf2iree.lowering.registry import rule
@@ -64,7 +65,8 @@ def _triangular_solve(x: Array, rhs: Array, is_lower: bool, is_banded: bool) -> 
 
 @rule("MatrixTriangularSolve")
 def triangular_solve(x: Array, rhs: Array, *, lower: bool = True, adjoint: bool = False) -> Array:
-    return _triangular_solve(matrices.adjoint(x) if adjoint else x, rhs, lower != adjoint, False)
+    triangle = matrices.adjoint(x) if adjoint else x
+    return _triangular_solve(triangle, rhs, is_lower=lower != adjoint, is_banded=False)
 
 
 @rule("BandedTriangularSolve")
@@ -77,9 +79,8 @@ def banded_solve(x: Array, rhs: Array, *, lower: bool = True, adjoint: bool = Fa
         row = at[-1] + band if lower else at[-1] - at[-2]
         return xp.conj(x[(*at[:-2], band, xp.clamp_index(row, size))])
 
-    return _triangular_solve(
-        xp.tabulate(x.shape, mirrored) if adjoint else x, rhs, lower != adjoint, True
-    )
+    diagonals = xp.tabulate(x.shape, mirrored) if adjoint else x
+    return _triangular_solve(diagonals, rhs, is_lower=lower != adjoint, is_banded=True)
 
 
 @rule("MatrixSolveLs")
@@ -157,7 +158,7 @@ def _flat(x: Array) -> Array:
     """With one axis for the batch."""
     if x.ndim < 2:
         xp.refuse(f"{x} is not a matrix")
-    return matrices.widened(x).reshape(sizes.product(x.shape[:-2]), *x.shape[-2:])
+    return widen(x).reshape(sizes.product(x.shape[:-2]), *x.shape[-2:])
 
 
 def _square(x: Array, is_adjoint: bool = False) -> Array:

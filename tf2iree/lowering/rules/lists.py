@@ -10,10 +10,13 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
-from tf2iree.lowering.lists import Hint, TensorList, check, corner
-from tf2iree.lowering.nested_lists import NestedList
-from tf2iree.lowering.ordering import rows_of, splits_of
+from tf2iree.arrays.checks import require_if_reached
+from tf2iree.lowering.lists.item_shapes import Hint
+from tf2iree.lowering.lists.nested import NestedList
+from tf2iree.lowering.lists.padding import corner
+from tf2iree.lowering.lists.tensor_list import TensorList
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.row_splits import rows_of, splits_of
 from tf2iree.lowering.scatters import rows_needed, scatter_rows
 from tf2iree.mlir.types import DType
 
@@ -63,7 +66,7 @@ def set_item(
 def push_back(items: TensorList | NestedList, item: Any) -> TensorList | NestedList:
     if isinstance(items, NestedList) or not isinstance(item, Array):
         return NestedList.of(items).push(item)
-    check((items.longest < 0) | (items.length < items.longest), "a list is full")
+    require_if_reached((items.longest < 0) | (items.length < items.longest), "a list is full")
     return items.push(item)
 
 
@@ -115,7 +118,8 @@ def scatter(
     wanted = -1 if length is None else length.as_size()
     blank = TensorList(sizes.maximum(wanted, 0), x.dtype, _hint(element_shape))
     items = scatter_into(blank, x, indices)
-    check(sizes.equal(wanted, -1) | sizes.equal(items.length, wanted), "an index is out of range")
+    fits = sizes.equal(wanted, -1) | sizes.equal(items.length, wanted)
+    require_if_reached(fits, "an index is out of range")
     return items
 
 
@@ -123,7 +127,7 @@ def scatter(
 def scatter_into(items: TensorList, x: Array, indices: Array) -> TensorList:
     xp.same_size(indices.size, x.shape[0])
     needed = rows_needed(indices, "an index into a list is negative")
-    check((items.longest < 0) | (needed <= items.longest), "a list is full")
+    require_if_reached((items.longest < 0) | (needed <= items.longest), "a list is full")
     old = items.resized(sizes.maximum(items.length, needed))
     return old.combined(
         TensorList.of(x, items.hint), lambda target, new: scatter_rows(target, indices, new)
@@ -199,5 +203,5 @@ def _hint(element_shape: Array) -> Hint:
 
 
 def _length(length: Array) -> Size:
-    check(length.as_size() >= 0, "the length of a list is negative")
+    require_if_reached(length.as_size() >= 0, "the length of a list is negative")
     return sizes.maximum(length.as_size(), 0)

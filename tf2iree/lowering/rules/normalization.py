@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, dtypes, sizes
+from tf2iree.arrays import Array, sizes
+from tf2iree.arrays.casts import widen
 from tf2iree.lowering import nests
+from tf2iree.lowering.axes import along_axis
 from tf2iree.lowering.layouts import Layout
 from tf2iree.lowering.registry import rule
 
@@ -84,7 +86,7 @@ def fused_batch_norm_gradient(
 def local_response(
     x: Array, *, depth_radius: int = 5, bias: float = 1.0, alpha: float = 1.0, beta: float = 0.5
 ) -> Array:
-    wide = x.astype(dtypes.widened(x.dtype))
+    wide = widen(x)
     norm = bias + alpha * _neighbourhood_sums(wide * wide, depth_radius)
     return (wide * xp.exp(xp.log(norm) * -beta)).astype(x.dtype)
 
@@ -101,9 +103,7 @@ def local_response_gradient(
     beta: float = 0.5,
 ) -> Array:
     dtype, shape = x.dtype, xp.same_shape(gradient.shape, x.shape, y.shape)
-    gradient, x, y = (
-        xp.with_shape(each, shape).astype(dtypes.widened(dtype)) for each in (gradient, x, y)
-    )
+    gradient, x, y = (widen(xp.with_shape(each, shape)) for each in (gradient, x, y))
     norm = bias + alpha * _neighbourhood_sums(x * x, depth_radius)
     through_norm = _neighbourhood_sums(gradient * y / norm, depth_radius) * (2 * alpha * beta)
     return (gradient * xp.exp(xp.log(norm) * -beta) - x * through_norm).astype(dtype)
@@ -123,8 +123,4 @@ def _other_axes(x: Array, data_format: str) -> list[int]:
 
 
 def _along_channels(x: Array, vectors: list[Array], data_format: str) -> tuple[Array, list[Array]]:
-    """Gives the vectors the axes that make them broadcast with `x`, which they must match."""
-    axis = Layout(data_format).channel_axis(x.ndim)
-    (channels,) = xp.same_shape([x.shape[axis]], *(vector.shape for vector in vectors))
-    x = xp.with_shape(x, [channels if n == axis else size for n, size in enumerate(x.shape)])
-    return x, [vector.reshape(channels, *[1] * (x.ndim - axis - 1)) for vector in vectors]
+    return along_axis(x, Layout(data_format).channel_axis(x.ndim), *vectors)

@@ -47,10 +47,8 @@ def mirror_pad_grad(x: Array, paddings: Array, *, mode: str) -> Array:
         size = x.shape[axis] - low - high
         xp.require((low + skip <= size) & (high + skip <= size), _TOO_WIDE)
         folded, origin = xp.slice_axis(x, axis, low, size), (0,) * x.ndim
-        for last, width, target in (
-            (low - 1, low, skip),
-            (x.shape[axis] - 1, high, size - skip - high),
-        ):
+        before, after = (low - 1, low, skip), (x.shape[axis] - 1, high, size - skip - high)
+        for last, width, target in (before, after):
             if width != 0:
                 shape, steps = replaced(x.shape, axis, width), replaced((1,) * x.ndim, axis, -1)
                 border = xp.take_slice(x, replaced(origin, axis, last), shape, steps)

@@ -7,9 +7,11 @@ from typing import Any
 
 from tf2iree import arrays as xp
 from tf2iree import nn
-from tf2iree.arrays import Array, Shape, dtypes, sizes
+from tf2iree.arrays import Array, Shape, sizes
+from tf2iree.arrays.casts import widen
 from tf2iree.lowering import sliding
 from tf2iree.lowering.layouts import Layout
+from tf2iree.lowering.positions import flat_index
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 from tf2iree.nn.pooling import window_counts
@@ -90,7 +92,7 @@ def average_pool_gradient(
     layout = Layout(data_format)
     shape = layout.shape_with_channels_last(xp.checked_shape(input_shape.as_sizes()))
     window = _window(layout, shape, ksize, strides, padding)
-    wide = layout.to_channels_last(gradient).astype(dtypes.widened(gradient.dtype))
+    wide = widen(layout.to_channels_last(gradient))
     wide = xp.with_shape(wide, sliding.windowed_shape(shape, window))
     shares = wide / window_counts(shape[1:-1], window).astype(wide.dtype)
     return layout.from_channels_last(sliding.spread(shares, shape, window)).astype(gradient.dtype)
@@ -139,7 +141,7 @@ def max_pool_with_argmax(
 
     def index(*at: Array) -> Array:
         place = _winner(x, window, winners, at)
-        return sliding.flat_index(place[first:], x.shape[first:]).astype(result_dtypes[1])
+        return flat_index(place[first:], x.shape[first:]).astype(result_dtypes[1])
 
     return y, xp.tabulate(y.shape, index)
 

@@ -56,12 +56,11 @@ def _spelled_out(equation: str, operands: tuple[Array, ...]) -> list[str]:
     small = str.maketrans(dict(zip(named, string.ascii_lowercase, strict=False)))
     *terms, output = equation.replace(" ", "").translate(small).replace("->", ",").split(",")
     spans = [x.ndim - len(term.replace("...", "")) for x, term in zip(operands, terms, strict=True)]
-    if any(span < 0 or (span and "..." not in t) for span, t in zip(spans, terms, strict=True)):
+    pairs = list(zip(terms, spans, strict=True))
+    if any(span < 0 or (span and "..." not in term) for term, span in pairs):
         xp.refuse(f"'{equation}' does not fit {' and '.join(map(str, operands))}")
     dots = string.ascii_uppercase[: max(spans)]
-    inputs = [
-        t.replace("...", dots[len(dots) - span :]) for t, span in zip(terms, spans, strict=True)
-    ]
+    inputs = [term.replace("...", dots[len(dots) - span :]) for term, span in pairs]
     return [*inputs, output.replace("...", dots)]
 
 
@@ -69,9 +68,8 @@ def _diagonal(x: Array, term: str) -> tuple[Array, str]:
     letters = "".join(dict.fromkeys(term))
     if letters == term:
         return x, term
-    shape = [
-        xp.same_size(*(n for c, n in zip(term, x.shape, strict=True) if c == d)) for d in letters
-    ]
+    axes = list(zip(term, x.shape, strict=True))
+    shape = [xp.same_size(*(size for c, size in axes if c == letter)) for letter in letters]
     return xp.tabulate(shape, lambda *i: x[tuple(i[letters.index(c)] for c in term)]), letters
 
 

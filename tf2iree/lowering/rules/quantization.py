@@ -5,7 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, dtypes, elementwise, floats
+from tf2iree.arrays import Array, dtypes
+from tf2iree.arrays.floats import round_half_away
+from tf2iree.lowering.axes import along_axis
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
@@ -24,7 +26,7 @@ def quantize(
     ensure_minimum_range: float = 0.01,
 ) -> list[Array]:
     shape = low.shape if axis >= 0 else ()
-    x, (low, high) = along_axis(x, axis, low, high)
+    x, (low, high) = broadcast_ranges(x, axis, low, high)
     xp.require(~(high < low), "the minimum of a range is above its maximum")
     margin = xp.maximum(xp.maximum(abs(low), abs(high)), 1) * ensure_minimum_range
     low = xp.minimum(low, 0)
@@ -59,11 +61,11 @@ def dequantize(
     axis: int = -1,
 ) -> Array:
     least, greatest = map(float, dtypes.limits(levels.dtype))
-    x, (low, high) = along_axis(levels.astype(np.float32), axis, low, high)
+    x, (low, high) = broadcast_ranges(levels.astype(np.float32), axis, low, high)
     if mode == "SCALED":
-        step = (
-            xp.maximum(low / (least + narrow_range), high / greatest) if least else high / greatest
-        )
+        step = high / greatest
+        if least:
+            step = xp.maximum(low / (least + narrow_range), step)
         return (x * step).astype(result_dtype)
     step = (high - low) / (greatest - least)
     if mode == "MIN_FIRST":
@@ -71,17 +73,6 @@ def dequantize(
     return ((x - least) * step + low).astype(result_dtype)
 
 
-def along_axis(x: Array, axis: int, *ends: Array) -> tuple[Array, list[Array]]:
+def broadcast_ranges(x: Array, axis: int, *ends: Array) -> tuple[Array, list[Array]]:
     """Makes the ends of ranges broadcast with `x`: one for each slice, or for -1 one in all."""
-    if axis == -1:
-        return x, [end.reshape() for end in ends]
-    axis = xp.normalize_axis(axis, x.ndim)
-    (size,) = xp.same_shape([x.shape[axis]], *(end.shape for end in ends))
-    x = xp.with_shape(x, [size if n == axis else own for n, own in enumerate(x.shape)])
-    return x, [end.reshape(size, *[1] * (x.ndim - axis - 1)) for end in ends]
-
-
-@elementwise
-def round_half_away(x: Array) -> Array:
-    whole = xp.floor(abs(x))
-    return floats.copysign(xp.where(abs(x) - whole >= 0.5, whole + 1, whole), x)
+    return (x, [end.reshape() for end in ends]) if axis == -1 else along_axis(x, axis, *ends)

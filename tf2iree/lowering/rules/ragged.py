@@ -9,9 +9,10 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
-from tf2iree.lowering.ordering import bisect, rows_of, splits_of
+from tf2iree.lowering.positions import coordinates, flat_positions
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import coordinates, flat_positions, scatter_rows
+from tf2iree.lowering.row_splits import longest_row, rows_of, splits_from_ids, splits_of
+from tf2iree.lowering.scatters import scatter_rows
 from tf2iree.mlir.types import DType
 
 
@@ -20,11 +21,7 @@ def ragged_range(*bounds: Array, result_dtypes: Sequence[DType]) -> tuple[Array,
     shape = xp.same_shape(*(x.shape for x in bounds if x.ndim)) or (1,)
     starts, limits, deltas = (xp.broadcast_to(x, shape) for x in bounds)
     xp.require(deltas != 0, "the step of a range is 0")
-    steps = (
-        xp.ceil((limits - starts) / deltas)
-        if starts.kind == "f"
-        else -((starts - limits) // deltas)
-    )
+    steps = -((starts - limits) // deltas)
     splits = splits_of(xp.maximum(steps.astype(result_dtypes[0]), 0))
     rows, columns = rows_of(splits, _total(splits))
     start, delta = take_unchecked(starts, rows), take_unchecked(deltas, rows)
@@ -76,7 +73,7 @@ def to_tensor(
             levels.append(part)
         elif kind == "VALUE_ROWIDS":
             height = above.size if levels else above.as_size()
-            levels.append(_splits_from_ids(part, xp.checked_shape([height])[0]))
+            levels.append(splits_from_ids(part, xp.checked_shape([height])[0]))
         elif kind != "FIRST_DIM_SIZE":
             xp.refuse(f"the row partition {kind} is not supported")
     _check_splits(levels, values)
@@ -87,20 +84,10 @@ def to_tensor(
         extents = [sizes.where(n < 0, full, n) for n, full in zip(wanted, extents, strict=True)]
     outer, inner = extents[: len(bounds)], extents[len(bounds) :]
     blank = xp.broadcast_to(default, [sizes.product(outer), *inner])
-    values = xp.take_slice(
-        values, [0] * values.ndim, [*map(sizes.minimum, values.shape, (values.shape[0], *inner))]
-    )
-    rows = xp.update_slice(
-        xp.broadcast_to(default, [values.shape[0], *inner]), values, [0] * values.ndim
-    )
+    origin, rows_shape = [0] * values.ndim, (values.shape[0], *inner)
+    values = xp.take_slice(values, origin, [*map(sizes.minimum, values.shape, rows_shape)])
+    rows = xp.update_slice(xp.broadcast_to(default, rows_shape), values, origin)
     return scatter_rows(blank, flat_positions(indices, outer), rows).reshape(*extents)
-
-
-def _splits_from_ids(ids: Array, height: Size) -> Array:
-    def start(row: Array) -> Array:
-        return bisect(ids.size, lambda n: ids[n] < row).astype(ids.dtype)
-
-    return xp.tabulate([height + 1], start)
 
 
 def _check_splits(levels: Sequence[Array], values: Array) -> None:
@@ -115,15 +102,12 @@ def _locate(levels: Sequence[Array], count: Size) -> tuple[Array, list[Size]]:
     """The index of each value in the dense tensor that holds them all, and its shape."""
     columns: list[Array] = []
     rows = None
-    for splits, below in zip(
-        levels[::-1], [count, *(s.size - 1 for s in levels[:0:-1])], strict=True
-    ):
-        located = rows_of(splits, below)
+    for splits in reversed(levels):
+        located, count = rows_of(splits, count), splits.size - 1
         rows, column = located if rows is None else (take_unchecked(x, rows) for x in located)
         columns.insert(0, column)
     assert rows is not None
-    widths = (sizes.maximum(xp.max(s[1:] - s[:-1]).as_size(), 0) for s in levels)
-    return xp.stack([rows, *columns], 1), [levels[0].size - 1, *widths]
+    return xp.stack([rows, *columns], 1), [levels[0].size - 1, *map(longest_row, levels)]
 
 
 def _total(splits: Array) -> Size:

@@ -11,8 +11,10 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Shape, dtypes, sizes
+from tf2iree.lowering.ordering import bisect
 from tf2iree.lowering.philox import WORD, Philox, joined
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.scanning import scan
 from tf2iree.mlir.types import DType
 
 Sampler = Callable[..., Array]
@@ -149,24 +151,11 @@ def multinomial(logits: Array, count: Array, seed: Array, *, result_dtype: DType
     xp.require(classes > 0, "there must be at least one class")
     finite = xp.where(xp.isfinite(logits), logits, -np.inf).astype(np.float64)
     weights = xp.where(finite > -np.inf, xp.exp(finite - xp.max(finite, 1, keepdims=True)), 0)
-
-    def accumulate(row: Array, sums: Buffer) -> None:
-        def add(i: Array) -> None:
-            sums[row, i] = sums[row, i - 1] + sums[row, i]
-
-        xp.for_loop(1, classes, add)
-
-    (sums,) = xp.procedure("running_sums", accumulate, weights, workers=rows)
+    sums = scan(weights, axis=1)
 
     def draw(row: Array, sample: Array) -> Array:
         target = stream.uniform(row * samples + sample, sums.dtype) * sums[row, classes - 1]
-
-        def halve(low: Array, high: Array) -> list[Array]:
-            middle = (low + high) // 2
-            is_below = sums[row, middle] <= target
-            return [xp.where(is_below, middle + 1, low), xp.where(is_below, high, middle)]
-
-        return xp.while_loop(xp.less, halve, [0, classes])[0].astype(result_dtype)
+        return bisect(classes, lambda n: sums[row, n] <= target).astype(result_dtype)
 
     return xp.tabulate([rows, samples], draw)
 

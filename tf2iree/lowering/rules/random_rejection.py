@@ -26,9 +26,10 @@ def gamma(stream: Philox, shape: Shape, dtype: DType, alpha: Array) -> Array:
 @distribution("StatelessRandomPoisson")
 def poisson(stream: Philox, shape: Shape, dtype: DType, rate: Array) -> Array:
     def draw(own: Philox, rate: Array) -> Array:
-        return xp.cond(
+        (count,) = xp.cond(
             rate < 10, lambda: [_count_events(own, rate)], lambda: [_hormann(own, rate)]
-        )[0]
+        )
+        return count
 
     return _for_each_parameter(stream, shape, rate, draw).astype(dtype)
 

@@ -66,9 +66,8 @@ def depth_to_space(x: Array, *, block_size: int, data_format: str = "NHWC") -> A
     x = layout.to_channels_last(x)
     batch, height, width, channels = x.shape
     depth = _quotient(channels, block_size**2)
-    moved = x.reshape(batch, height, width, block_size, block_size, depth).transpose(
-        0, 1, 3, 2, 4, 5
-    )
+    blocks = x.reshape(batch, height, width, block_size, block_size, depth)
+    moved = blocks.transpose(0, 1, 3, 2, 4, 5)
     shape = batch, height * block_size, width * block_size, depth
     return layout.from_channels_last(moved.reshape(*shape))
 
@@ -86,11 +85,8 @@ def space_to_batch_nd(x: Array, block_shape: Array, paddings: Array) -> Array:
 def batch_to_space_nd(x: Array, block_shape: Array, crops: Array) -> Array:
     block = _block(block_shape)
     rank = len(block)
-    batch, space, rest = (
-        _quotient(x.shape[0], sizes.product(block)),
-        x.shape[1:],
-        x.shape[rank + 1 :],
-    )
+    batch = _quotient(x.shape[0], sizes.product(block))
+    space, rest = x.shape[1:], x.shape[rank + 1 :]
     blocks = x.reshape(*block, batch, *space)
     interleaved = [axis for n in range(rank) for axis in (rank + 1 + n, n)]
     moved = blocks.transpose(rank, *interleaved, *range(2 * rank + 1, blocks.ndim))

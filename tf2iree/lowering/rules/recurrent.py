@@ -93,9 +93,9 @@ def block_lstm(
         return [results[1], results[-1], *written]
 
     states = [xp.with_shape(each, shape) for each in (c, h)]
-    return xp.for_loop(0, count, step, [*states, *[xp.zeros([x.shape[0], *shape], x.dtype)] * 7])[
-        2:
-    ]
+    blanks = [xp.zeros([x.shape[0], *shape], x.dtype)] * 7
+    _, _, *histories = xp.for_loop(0, count, step, [*states, *blanks])
+    return histories
 
 
 rule("BlockLSTM")(functools.partial(block_lstm, "icfo", forget_bias=1.0, cell_clip=3.0))

@@ -9,7 +9,8 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree import helpers
-from tf2iree.arrays import Array, Shape, Size, dtypes, sizes
+from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.casts import widen
 from tf2iree.lowering.registry import rule
 from tf2iree.mlir.types import DType
 
@@ -65,9 +66,7 @@ def _reduced_axes(x: Array, axes: Array) -> Sequence[Size]:
         matches = (column == every) | (column == every - x.ndim)
         counts = xp.sum(matches.astype(np.int32), 0).as_sizes()
     is_reduced = [count > 0 for count in counts]
-    xp.require(
-        sizes.equal(sizes.total(is_reduced), axes.size), "an axis is repeated or out of range"
-    )
+    xp.same_size(sizes.total(is_reduced), axes.size, message="an axis is repeated or out of range")
     return is_reduced
 
 
@@ -98,7 +97,7 @@ def _reduction(reduce: Callable[..., Array]) -> Callable[..., Array]:
 def _euclidean_norm(x: Array, axes: Sequence[int], keepdims: bool = False) -> Array:
     if x.kind in "iu":
         return xp.sqrt(xp.sum(x * x, axes, keepdims).astype(np.float64)).astype(x.dtype)
-    wide = x.astype(dtypes.widened(x.dtype))
+    wide = widen(x)
     return xp.sqrt(xp.sum(xp.real(wide * xp.conj(wide)), axes, keepdims)).astype(x.dtype)
 
 

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
+from tf2iree.lowering.positions import flat_positions
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import Combine, flat_positions, replace, rows_needed, scatter_rows
+from tf2iree.lowering.scatters import Combine, overwrite, rows_needed, scatter_rows
 
 
 def _add(old: Array, new: Array) -> Array:
@@ -39,11 +40,11 @@ def _in_place(combine: Combine) -> Callable[..., Array]:
 
 
 scatter_add = rule("TensorScatterAdd", "ScatterNdNonAliasingAdd")(_tensor_scatter(_add))
-rule("TensorScatterUpdate")(_tensor_scatter(replace))
+rule("TensorScatterUpdate")(_tensor_scatter(overwrite))
 rule("TensorScatterSub")(_tensor_scatter(xp.subtract))
 rule("TensorScatterMin")(_tensor_scatter(xp.minimum))
 rule("TensorScatterMax")(_tensor_scatter(xp.maximum))
-rule("InplaceUpdate")(_in_place(replace))
+rule("InplaceUpdate")(_in_place(overwrite))
 rule("InplaceAdd")(_in_place(_add))
 rule("InplaceSub")(_in_place(xp.subtract))
 

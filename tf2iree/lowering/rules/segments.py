@@ -9,11 +9,12 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, dtypes
+from tf2iree.arrays.casts import as_indices, widen
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.arrays.reductions import extremes
-from tf2iree.lowering.ordering import nonzero, scan
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import accumulate_rows, as_indices, rows_needed
+from tf2iree.lowering.scanning import nonzero, scan
+from tf2iree.lowering.scatters import accumulate_rows, rows_needed
 
 Reduce: TypeAlias = Callable[[Array, Array, Size], Array]
 """Takes the rows, their ids and the number of segments."""
@@ -44,7 +45,7 @@ def _zero_if_empty(reduce: Callable[..., Array], end: int) -> Reduce:
 
 def _averaged(divisor: Divisor) -> Reduce:
     def average(x: Array, ids: Array, count: Size) -> Array:
-        total = accumulate_rows(x.astype(dtypes.widened(x.dtype)), ids, count)
+        total = accumulate_rows(widen(x), ids, count)
         population = xp.maximum(_population(ids, count, x.ndim), 1).astype(total.dtype)
         divide = xp.truncate_divide if x.kind in "iu" else xp.divide
         return divide(total, divisor(population)).astype(x.dtype)

@@ -1,4 +1,4 @@
-"""Distinct values, in the order of their first appearance."""
+"""Distinct values, and operations on sets of them."""
 
 from __future__ import annotations
 
@@ -7,13 +7,25 @@ from collections.abc import Sequence
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Buffer, sizes
+from tf2iree.arrays import Array, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.lowering.axes import for_each_axis
-from tf2iree.lowering.ordering import bisect, nonzero, sort_rows
+from tf2iree.lowering.ordering import bisect, group_rows, sort_rows
+from tf2iree.lowering.positions import coordinates
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.row_splits import places_in_rows
+from tf2iree.lowering.scanning import nonzero
 from tf2iree.lowering.scatters import accumulate_rows
 from tf2iree.mlir.types import DType
+
+_IN_A, _IN_B = 1, 2
+_KEPT = {
+    "a-b": [False, True, False, False],
+    "b-a": [False, False, True, False],
+    "intersection": [False, False, False, True],
+    "union": [False, True, True, True],
+}
+"""Whether a value that is in neither set, in `a`, in `b` or in both is in the result."""
 
 
 @rule("Unique", "UniqueV2", "UniqueWithCounts", "UniqueWithCountsV2")
@@ -47,31 +59,20 @@ def list_diff(x: Array, y: Array, *, result_dtypes: Sequence[DType]) -> tuple[Ar
     return take_unchecked(x, positions), positions.astype(result_dtypes[1])
 
 
-def group_rows(keys: Array) -> tuple[Array, Array]:
-    """The index of the first row of each group of equal rows, and the group of each row."""
-    count, width = keys.shape
-    order = sort_rows(keys)
-
-    def work(_worker: Array, firsts: Buffer, groups: Buffer, total: Buffer) -> None:
-        def find_leader(n: Array, leader: Array) -> list[Array]:
-            row = order[n]
-
-            def compare(column: Array, is_same: Array) -> list[Array]:
-                return [is_same & (keys[row, column] == keys[leader, column])]
-
-            (is_same,) = xp.for_loop(0, width, compare, [n > 0])
-            groups[row] = leader = xp.where(is_same, leader, row)
-            return [leader]
-
-        def number(row: Array, found: Array) -> list[Array]:
-            leader = groups[row]
-            firsts[found] = row
-            groups[row] = xp.where(leader == row, found, groups[leader])
-            return [xp.where(leader == row, found + 1, found)]
-
-        xp.for_loop(0, count, find_leader, [xp.constant(0, np.int32)])
-        (total[0],) = xp.for_loop(0, count, number, [0])
-
-    outputs = (xp.empty([size], np.int32) for size in (count, count, 1))
-    firsts, groups, total = xp.procedure("unique", work, *outputs)
-    return xp.slice_axis(firsts, 0, 0, sizes.maximum(total.as_size(), 0)), groups
+@rule("DenseToDenseSetOperation")
+def set_operation(a: Array, b: Array, *, set_operation: str) -> list[Array]:
+    """Each row is a set. Keras 2 checks with this op that sample weights broadcast."""
+    batch = xp.same_shape(a.shape[:-1], b.shape[:-1])
+    count, in_a = sizes.product(batch), a.shape[-1]
+    both = xp.concatenate([x.reshape(count, x.shape[-1]) for x in (a, b)], 1)
+    rows, columns = coordinates(xp.arange(both.size), both.shape).transpose(1, 0)
+    keys = xp.stack([rows, both.reshape(both.size).astype(np.int64)], 1)
+    firsts, groups = group_rows(keys)
+    sides = xp.where(columns < in_a, xp.constant(_IN_A, np.int32), _IN_B)
+    membership = accumulate_rows(sides, groups, firsts.size, xp.bitwise_or)
+    is_kept = xp.take(xp.constant(_KEPT[set_operation.lower()]), membership)
+    kept = take_unchecked(keys, take_unchecked(firsts, nonzero(is_kept)))
+    rows, values = take_unchecked(kept, sort_rows(kept)).transpose(1, 0)
+    places, longest = places_in_rows(rows, count)
+    indices = xp.concatenate([coordinates(rows, batch), places[:, None]], 1)
+    return [indices, values.astype(a.dtype), xp.from_sizes([*batch, longest])]

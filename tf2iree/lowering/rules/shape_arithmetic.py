@@ -9,8 +9,9 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
 from tf2iree.lowering import axes
+from tf2iree.lowering.positions import coordinates
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import coordinates, scatter_rows
+from tf2iree.lowering.scatters import scatter_rows
 
 
 @rule("BroadcastArgs")

@@ -11,8 +11,8 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
 from tf2iree.arrays.symbolic import is_natural
 from tf2iree.lowering import axes
+from tf2iree.lowering.positions import strides
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.scatters import strides
 from tf2iree.mlir.types import DType
 
 

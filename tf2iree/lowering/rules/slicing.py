@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, sizes
+from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.indexing import Selection, select
 from tf2iree.lowering.registry import rule
 
@@ -75,6 +75,26 @@ def slice_(x: Array, begin: Array, size: Array) -> Array:
         xp.require(is_inside, "a slice is out of range")
         shape.append(length)
     return xp.take_slice(x, starts, shape)
+
+
+@rule("XlaDynamicSlice")
+def dynamic_slice(x: Array, starts: Array, size: Array) -> Array:
+    shape = xp.checked_shape(xp.with_shape(size, [x.ndim]).as_sizes())
+    return xp.take_slice(x, _clamped_starts(x, starts, shape), shape)
+
+
+@rule("XlaDynamicUpdateSlice")
+def dynamic_update_slice(x: Array, update: Array, starts: Array) -> Array:
+    return xp.update_slice(x, update, _clamped_starts(x, starts, update.shape))
+
+
+def _clamped_starts(x: Array, starts: Array, shape: Shape) -> list[Size]:
+    """XLA moves a slice that would leave its tensor back inside."""
+    room = [whole - part for whole, part in zip(x.shape, shape, strict=True)]
+    for each in room:
+        xp.require(each >= 0, "a slice is larger than its tensor")
+    given = xp.with_shape(starts, [x.ndim]).as_sizes()
+    return [sizes.clamp(start, 0, most) for start, most in zip(given, room, strict=True)]
 
 
 def _write(x: Array, selection: Selection, value: Array) -> Array:

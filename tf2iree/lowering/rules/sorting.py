@@ -63,9 +63,8 @@ upper_bound = rule("UpperBound")(_search(lambda edge, value: ~(value < edge)))
 def bucketize(x: Array, *, boundaries: Sequence[float], result_dtype: DType) -> Array:
     values = x if x.kind == "f" else x.astype(np.float32)
     edges = xp.constant([boundaries], values.dtype)
-    return upper_bound(edges, values.reshape(1, x.size), result_dtype=result_dtype).reshape(
-        *x.shape
-    )
+    buckets = upper_bound(edges, values.reshape(1, x.size), result_dtype=result_dtype)
+    return buckets.reshape(*x.shape)
 
 
 def _extremes(x: Array, count: Size, *, is_descending: bool) -> tuple[Array, Array]:

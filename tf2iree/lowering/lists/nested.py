@@ -12,8 +12,8 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.arrays.carriers import Carrier, carrier_of
 from tf2iree.arrays.size_values import index_value
-from tf2iree.lowering.list_carriers import ListCarrier
-from tf2iree.lowering.lists import TensorList
+from tf2iree.lowering.lists.carriers import ListCarrier
+from tf2iree.lowering.lists.tensor_list import TensorList
 
 _ONLY_STACKS = "a list of lists must start empty, and take items that are alike"
 
@@ -83,9 +83,8 @@ class NestedCarrier(Carrier):
         nested = NestedList.of(value)
         if nested.item is not None and (nested.item != self.item or not nested.is_whole):
             xp.refuse(_ONLY_STACKS)
-        pairs = zip(
-            self.columns, nested.columns or [TensorList(0)] * len(self.columns), strict=True
-        )
+        columns = nested.columns or [TensorList(0)] * len(self.columns)
+        pairs = zip(self.columns, columns, strict=True)
         parts = (part for carrier, column in pairs for part in carrier.pack(column))
         return [index_value(nested.length), *parts]
 

@@ -13,7 +13,8 @@ from tf2iree.arrays import Shape, Size, dtypes, sizes, symbolic
 from tf2iree.arrays.carriers import Carrier, TensorCarrier, carrier_of
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.symbolic import is_natural
-from tf2iree.lowering.lists import Common, Hint, TensorList, shared
+from tf2iree.lowering.lists.item_shapes import Common, Hint, shared
+from tf2iree.lowering.lists.tensor_list import TensorList
 from tf2iree.mlir.types import DType
 
 _MOST_ROWS_RESERVED = 4096

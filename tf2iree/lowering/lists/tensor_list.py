@@ -1,31 +1,21 @@
-"""Tensor lists: a length, and one array in which the items are stacked."""
+"""A tensor list: a length, and one array in which the items are stacked."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, Size, sizes, symbolic
+from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.array import is_tracked
-from tf2iree.arrays.size_values import index_value
-from tf2iree.arrays.symbolic import is_natural
+from tf2iree.arrays.checks import require_if_reached
 from tf2iree.arrays.values import assume_shape
+from tf2iree.lowering.lists.item_shapes import UNKNOWN_SHAPE, Common, Hint, fitted, resolved, shared
+from tf2iree.lowering.lists.padding import corner, padded, with_room
 from tf2iree.lowering.scatters import Combine
 from tf2iree.mlir.types import DType
-
-Hint: TypeAlias = Shape | None
-"""TensorFlow's `element_shape`: -1 for a size that it leaves open, and `None` for any rank."""
-
-Common: TypeAlias = tuple[Size | None, ...]
-"""The sizes that all items are known to share, and `None` for each axis where they may differ."""
-
-_MISMATCH = "an item does not have the shape that its list asks for"
-_UNKNOWN_SHAPE = "a list is read before it is written; give it an `element_shape`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +38,7 @@ class TensorList:
 
     @classmethod
     def of(cls, items: Array, hint: Hint = None) -> TensorList:
-        items = assume_shape(items, (items.shape[0], *_fitted(items.shape[1:], hint)))
+        items = assume_shape(items, (items.shape[0], *fitted(items.shape[1:], hint)))
         return cls(items.shape[0], items.dtype, hint, items=items, common=items.shape[1:])
 
     def __repr__(self) -> str:
@@ -67,7 +57,7 @@ class TensorList:
         common = other.common if self.items is None else shared(self.common, other.common)
         (ours, *extents), (theirs, *more) = self.storage(common), other.storage(common)
         shape = tuple(map(sizes.maximum, ours.shape[1:], theirs.shape[1:]))
-        items = combine(*(_padded(x, (x.shape[0], *shape)) for x in (ours, theirs)))
+        items = combine(*(padded(x, (x.shape[0], *shape)) for x in (ours, theirs)))
         extents = list(map(combine_extents or combine, extents, more))
         return replace(self, common=common).with_storage(items, *extents)
 
@@ -81,7 +71,8 @@ class TensorList:
         if self.items is None:
             rows = self.length if rows is None else rows
             items = self._zeros([rows, *(1 if n is None else n for n in common)])
-            return [items, xp.full([rows, len(common)], -1, np.int32)][: 1 + (None in common)]
+            extents = xp.full([rows, len(common)], -1, np.int32)
+            return [items, extents] if None in common else [items]
         if self.extents is not None or None not in common:
             return [x for x in (self.items, self.extents) if x is not None]
         rows, *shape = self.items.shape
@@ -94,14 +85,9 @@ class TensorList:
 
     def get(self, index: Size, hint: Hint = None) -> Array:
         index = self._checked(index)
-        if (
-            self.items is None
-            and self.hint is None
-            and hint is None
-            and self.item_dtype is not None
-        ):
+        if self.item_dtype is not None and self._has_no_rank(hint):
             # A loop that writes the list later is traced again, with the rank of what it wrote.
-            check(False, _UNKNOWN_SHAPE)
+            require_if_reached(False, UNKNOWN_SHAPE)
             return self._zeros([])
         if self.items is None or self.length == 0:
             return self._zeros(self.blank_shape(hint))
@@ -115,15 +101,15 @@ class TensorList:
 
     def set(self, index: Size, item: Array) -> TensorList:
         index = self._checked(index)
-        shape = _fitted(item.shape, self.hint)
+        shape = fitted(item.shape, self.hint)
         item = assume_shape(item, shape)
         common = shape if self.items is None else shared(self.common, shape)
         items, *extents = replace(self, item_dtype=item.dtype).storage(common)
         if items.shape[0] == 0:
             return replace(self, common=common).with_storage(items, *extents)
         if extents:
-            items = _with_room(items, shape)
-            item = _padded(item, items.shape[1:])
+            items = with_room(items, shape)
+            item = padded(item, items.shape[1:])
             row = xp.from_sizes([*shape], np.int32).reshape(1, -1)
             extents = [xp.update_slice(extents[0], row, [index, 0])]
         items = xp.update_slice(items, xp.expand_dims(item, 0), [index, *[0] * item.ndim])
@@ -162,7 +148,7 @@ class TensorList:
             return replace(self, length=length)
         kept = sizes.minimum(self.length, length)
         storage = [
-            _padded(xp.slice_axis(x, 0, 0, kept), (length, *x.shape[1:]), blank)
+            padded(xp.slice_axis(x, 0, 0, kept), (length, *x.shape[1:]), blank)
             for x, blank in zip(self.storage(self.common), (0, -1), strict=False)
         ]
         return replace(self, length=length).with_storage(*storage)
@@ -193,14 +179,17 @@ class TensorList:
         return self._resolved((*[0] * first_axis, *largest.as_sizes()), self.hint, hint)
 
     def blank_shape(self, hint: Hint) -> Shape:
-        if self.item_dtype is None or (self.items is None and self.hint is None and hint is None):
-            xp.refuse(_UNKNOWN_SHAPE)
+        if self.item_dtype is None or self._has_no_rank(hint):
+            xp.refuse(UNKNOWN_SHAPE)
         return self._resolved(self.hint, hint)
+
+    def _has_no_rank(self, hint: Hint) -> bool:
+        return self.items is None and self.hint is None and hint is None
 
     def _checked(self, index: Size) -> Size:
         """MLIR refuses a slice that is known to be out of range, even if it never runs."""
         is_inside = (index >= 0) & (index < self.length)
-        check(is_inside, "an index is outside its list")
+        require_if_reached(is_inside, "an index is outside its list")
         return 0 if is_inside == 0 else index
 
     def _zeros(self, shape: Sequence[Size]) -> Array:
@@ -209,61 +198,6 @@ class TensorList:
 
     def _resolved(self, *hints: Hint) -> Shape:
         """For each axis, the common size, or else the first that a hint gives."""
-        known = [hint for hint in hints if hint is not None]
         if self.common or self.items is not None:
-            known.insert(0, tuple(-1 if size is None else size for size in self.common))
-        if len(set(map(len, known))) > 1:
-            xp.refuse(_MISMATCH)
-        axes = zip(*known, strict=True)
-        return tuple(_settled(functools.reduce(_first_given, axis)) for axis in axes)
-
-
-def check(condition: Size, message: str) -> None:
-    """Like `require`, but one that is known to fail may stand in a branch that is never taken."""
-    xp.require(xp.from_sizes(condition, bool), message)
-
-
-def shared(first: Common, second: Common) -> Common:
-    if len(first) != len(second):
-        xp.refuse("the items of a list must have one rank")
-    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
-
-
-def _fitted(shape: Shape, hint: Hint) -> Shape:
-    """Requires that the shape agrees with the hint, and gives the sizes that are best known."""
-    if hint is None:
-        return shape
-    if len(hint) != len(shape):
-        xp.refuse(_MISMATCH)
-    for size, wanted in zip(shape, hint, strict=True):
-        check((wanted < 0) | sizes.equal(size, wanted), _MISMATCH)
-    pairs = zip(shape, hint, strict=True)
-    return tuple(h if is_natural(h) and not isinstance(n, int) else n for n, h in pairs)
-
-
-def _first_given(size: Size, fallback: Size) -> Size:
-    return sizes.where(size < 0, fallback, size)
-
-
-def _settled(size: Size) -> Size:
-    """A size that is still open fails the call. What follows sees it as unknown, not as 0."""
-    check(size >= 0, _UNKNOWN_SHAPE)
-    return symbolic.of_value(index_value(0), low=0) if size == -1 else sizes.maximum(size, 0)
-
-
-def corner(x: Array, shape: Shape) -> Array:
-    """The corner of this shape. An item that was never written may be larger than its row."""
-    return _padded(xp.take_slice(x, [0] * x.ndim, [*map(sizes.minimum, x.shape, shape)]), shape)
-
-
-def _padded(x: Array, shape: Shape, value: int = 0) -> Array:
-    if x.shape == shape:
-        return x
-    return xp.update_slice(xp.full(shape, value, x.dtype), x, [0] * x.ndim)
-
-
-def _with_room(items: Array, shape: Shape) -> Array:
-    larger = (items.shape[0], *map(sizes.maximum, items.shape[1:], shape))
-    excess = sizes.total(new > old for new, old in zip(shape, items.shape[1:], strict=True))
-    (items,) = xp.cond(excess > 0, lambda: [_padded(items, larger)], lambda: [items])
-    return assume_shape(items, larger)
+            return resolved(tuple(-1 if size is None else size for size in self.common), *hints)
+        return resolved(*hints)
