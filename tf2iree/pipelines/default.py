@@ -12,7 +12,12 @@ from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.pipelines.targets.base import Gpu
 
 _KERNELS = "select-cpu-kernels"
-_SAFEGUARDS = ("protect-variables", "copy-shared-buffers", "deduplicate-weights")
+_SAFEGUARDS = (
+    "protect-variables",
+    "copy-shared-buffers",
+    "fence-widened-reads",
+    "deduplicate-weights",
+)
 
 
 @register_pass
@@ -38,6 +43,7 @@ def lowering_steps(kernel_isa: str | None) -> list[str]:
         *kernels,
         "nn-expand-to-linalg",
         "copy-shared-buffers",
+        "fence-widened-reads",
         "deduplicate-weights",
     ]
 

@@ -115,6 +115,7 @@ class TfToLinalg(Pipeline):
         "tf-to-nn",
         "nn-expand-to-linalg",
         "copy-shared-buffers",
+        "fence-widened-reads",
         "deduplicate-weights",
         "flatten-control-flow",
     )
