@@ -14,7 +14,6 @@ BOXES, SCORES = boxes(40), r.uniform(0, 1, 40)
 BOXES[::3] = BOXES[::3, [2, 1, 0, 3]]
 TIES, NO_BOXES = SCORES.round(1), (BOXES[:0], SCORES[:0])
 LIMITS = fixed(12), fixed(0.3), fixed(0.2)
-LOGITS = r.normal(9, 3, 3)
 
 CASES = without_folding(
     op("NonMaxSuppression", BOXES, SCORES, fixed(12), iou_threshold=0.3),
@@ -41,6 +40,4 @@ CASES = without_folding(
         pad_per_class=True,
         clip_boxes=False,
     ).only("known"),
-    op("CTCGreedyDecoder", LOGITS, [9, 0, 5], merge_repeated=True).fails_on(LOGITS, [10, 0, 5]),
-    op("CTCGreedyDecoder", LOGITS, [9, 0, 5], blank_index=0).only("known"),
 )

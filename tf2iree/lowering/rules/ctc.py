@@ -6,8 +6,15 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
+from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.arrays.reductions import arg_extreme
+from tf2iree.lowering.ctc.alignments import Targets, loss_and_occupancy
+from tf2iree.lowering.ctc.beam_search import search
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.row_splits import lengths_of, places_in_rows, splits_from_ids
+from tf2iree.lowering.rules.softmax import log_softmax
+from tf2iree.lowering.rules.sparse import checked_values
+from tf2iree.lowering.scanning import nonzero
 
 
 @rule("CTCGreedyDecoder")
@@ -15,31 +22,90 @@ def greedy_decode(
     logits: Array, lengths: Array, *, merge_repeated: bool = False, blank_index: int = -1
 ) -> list[Array]:
     """The labels as a sparse tensor, and the negative sum of the greatest logits."""
-    steps, batch, classes = logits.shape
+    _, batch, classes = logits.shape
     blank = blank_index + (classes if blank_index < 0 else 0)
     xp.require((blank >= 0) & (blank < classes), "the blank index is out of range")
-    xp.require(steps > 0, "there are no steps to decode")
+    is_used = _used_steps(logits, _checked_lengths(logits, lengths))
+    best = arg_extreme(logits, 2, np.int32, is_max=True, is_last=False)
+    is_kept = is_used & (best != blank)
+    if merge_repeated:
+        is_kept &= best != xp.pad(best, [(1, 0), (0, 0)], -1)[:-1]
+    cost = -xp.sum(xp.where(is_used, xp.max(logits, 2), 0), 0)
+    return [*_as_sparse(xp.where(is_kept, best, -1).transpose(1, 0)), cost.reshape(batch, 1)]
+
+
+@rule("CTCBeamSearchDecoder")
+def beam_search(
+    logits: Array, lengths: Array, *, beam_width: int, top_paths: int, merge_repeated: bool = True
+) -> list[Array]:
+    """The indices of each path, then the values, then the shapes, and their log probabilities."""
+    xp.require(logits.shape[2] > 0, "there must be at least one class")
+    lengths = _checked_lengths(logits, lengths)
+    found = search(log_softmax(logits), lengths, beam_width, top_paths, merge_repeated)
+    xp.require(found.counts >= top_paths, "the beam holds fewer paths than are asked for")
+    paths = [_as_sparse(found.labels[:, n]) for n in range(top_paths)]
+    return [*(part for parts in zip(*paths, strict=True) for part in parts), found.scores]
+
+
+@rule("CTCLoss")
+def loss(
+    logits: Array,
+    indices: Array,
+    labels: Array,
+    lengths: Array,
+    *,
+    preprocess_collapse_repeated: bool = False,
+    ctc_merge_repeated: bool = True,
+    ignore_longer_outputs_than_inputs: bool = False,
+) -> list[Array]:
+    """Each sequence's loss, and its gradient. The blank is the last class."""
+    _, batch, classes = logits.shape
+    xp.require(classes > 0, "there must be at least one class")
+    lengths, labels = _checked_lengths(logits, lengths), checked_values(labels, indices)
+    rows = indices[:, 0]
+    is_in_order = (rows >= _previous(rows, 0)) & (rows < batch)
+    xp.require(is_in_order & (labels >= 0), "the labels are negative, or not in order")
+
+    continues, is_label = rows == _previous(rows, -1), labels < classes - 1
+    follows_blank = continues & (_previous(labels, 0) >= classes - 1)
+    xp.require(~(is_label & follows_blank), "a label follows the blank, which ends a sequence")
+    if preprocess_collapse_repeated:
+        is_label &= ~continues | (labels != _previous(labels, 0))
+    kept = nonzero(is_label)
+    splits = splits_from_ids(take_unchecked(rows, kept).astype(np.int32), batch)
+
+    fits = lengths_of(splits) <= lengths
+    if not ignore_longer_outputs_than_inputs:
+        xp.require(fits, "a sequence has more labels than steps")
+    lengths, logs = xp.where(fits, lengths, 0), log_softmax(logits)
+    targets = Targets(take_unchecked(labels, kept), splits, ctc_merge_repeated)
+    losses, occupancy = loss_and_occupancy(logs, lengths, targets)
+    is_used = _used_steps(logits, lengths)[:, :, None]
+    return [losses, xp.where(is_used, xp.exp(logs) - occupancy, 0)]
+
+
+def _checked_lengths(logits: Array, lengths: Array) -> Array:
+    steps, batch, _ = logits.shape
+    xp.require(steps > 0, "there are no steps")
     lengths = xp.with_shape(lengths, [batch], "each sequence needs a length")
     xp.require(lengths <= steps, "a sequence is longer than the input")
-    best = arg_extreme(logits, 2, np.int32, is_max=True, is_last=False)
+    return lengths
 
-    def collect(_: Array, indices: xp.Buffer, labels: xp.Buffer, totals: xp.Buffer) -> None:
-        def sequence(n: Array, start: Array, longest: Array) -> list[Array]:
-            def step(t: Array, count: Array) -> list[Array]:
-                at, label = start + count, best[t, n]
-                indices[at, 0], indices[at, 1], labels[at] = n, count, label
-                is_repeat = (t > 0) & (label == best[xp.maximum(t - 1, 0), n]) & merge_repeated
-                return [xp.where((label == blank) | is_repeat, count, count + 1)]
 
-            (count,) = xp.for_loop(0, xp.minimum(lengths[n], steps), step, [0])
-            return [start + count, xp.maximum(longest, count)]
+def _used_steps(logits: Array, lengths: Array) -> Array:
+    return xp.arange(logits.shape[0], np.int32)[:, None] < lengths
 
-        totals[0], totals[1] = xp.for_loop(0, batch, sequence, [0, 0])
 
-    room = [xp.empty(shape, np.int64) for shape in ([steps * batch, 2], [steps * batch], [2])]
-    indices, labels, totals = xp.procedure("ctc_greedy_decode", collect, *room)
-    count, longest = totals.as_sizes()
-    is_used = xp.arange(steps, np.int32).reshape(steps, 1) < lengths
-    cost = -xp.sum(xp.where(is_used, xp.max(logits, 2), 0), 0)
-    found = [xp.slice_axis(each, 0, 0, count) for each in (indices, labels)]
-    return [*found, xp.from_sizes([batch, longest]), cost.reshape(batch, 1)]
+def _previous(x: Array, first: int) -> Array:
+    return xp.pad(x, [(1, 0)], first)[:-1]
+
+
+def _as_sparse(labels: Array) -> list[Array]:
+    """Moves each row's labels up to its start, leaving out those that are -1."""
+    batch, steps = labels.shape
+    positions = nonzero(labels >= 0)
+    rows = positions // steps
+    columns, longest = places_in_rows(rows, batch)
+    indices = xp.stack([rows, columns], 1)
+    values = take_unchecked(labels.reshape(labels.size), positions)
+    return [indices.astype(np.int64), values.astype(np.int64), xp.from_sizes([batch, longest])]

@@ -1,0 +1,1 @@
+"""Connectionist temporal classification, on log probabilities of `[time, batch, classes]`."""
