@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -24,13 +25,22 @@ def read_arguments(texts: Sequence[str], traces: Sequence[FunctionDescription]) 
     """The arguments, in the containers of the first trace that takes them."""
     names = {parameter.name for trace in traces for parameter in trace.convention.parameters}
     unnamed, named = _read_flags(texts, names)
+    if call := _first_fit(traces, unnamed, named):
+        return call
     # JSON has one kind of number, so `4.0` may stand for an integer where no trace takes a float.
-    for convert in (lambda value: value, _with_integers):
-        for trace in traces:
-            call = _arrange(trace, list(convert(unnamed)), dict(convert(named)))
-            if _fits(trace, call):
-                return call
-    return _arrange(traces[0], unnamed, named)
+    call = _first_fit(traces, _with_integers(unnamed), _with_integers(named))
+    return call or _arrange(traces[0], unnamed, named)
+
+
+def _first_fit(
+    traces: Sequence[FunctionDescription], unnamed: list[Any], named: dict[str, Any]
+) -> Arguments | None:
+    for trace in traces:
+        call = _arrange(trace, list(unnamed), dict(named))
+        with contextlib.suppress(InvalidTypeError):
+            flatten(trace, *call)
+            return call
+    return None
 
 
 def _read_flags(texts: Sequence[str], names: set[str]) -> Arguments:
@@ -128,11 +138,3 @@ def _shape(structure: Structure, value: Any) -> Any:
         case List(elements) | Tuple(elements), list() if len(value) == len(elements):
             return (list if isinstance(structure, List) else tuple)(map(_shape, elements, value))
     return value
-
-
-def _fits(trace: FunctionDescription, call: Arguments) -> bool:
-    try:
-        flatten(trace, *call)
-    except InvalidTypeError:
-        return False
-    return True
