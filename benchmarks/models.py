@@ -47,6 +47,63 @@ def recurrent(layer: keras.layers.Layer) -> keras.Model:
     return keras.Model(inputs, layers.Dense(12)(layer(inputs)))
 
 
+def unet() -> keras.Model:
+    """For images of any size."""
+
+    def block(x: keras.KerasTensor, width: int) -> keras.KerasTensor:
+        for _ in range(2):
+            x = layers.Conv2D(width, 3, padding="same", activation="relu")(x)
+        return x
+
+    x = inputs = keras.Input((None, None, 3))
+    skips = []
+    for width in (16, 32, 64):
+        skips.append(block(x, width))
+        x = layers.MaxPooling2D()(skips[-1])
+    x = block(x, 128)
+    for skip in reversed(skips):
+        x = layers.Conv2DTranspose(skip.shape[-1], 3, 2, "same")(x)
+        x = block(layers.Concatenate()([x, skip]), skip.shape[-1])
+    return keras.Model(inputs, layers.Conv2D(4, 1, activation="softmax")(x))
+
+
+def feature_pyramid() -> keras.Model:
+    """As a small detector has it: split and joined stages, then upsampling."""
+
+    def conv(x: keras.KerasTensor, width: int, side: int, stride: int = 1) -> keras.KerasTensor:
+        x = layers.Conv2D(width, side, stride, "same", use_bias=False)(x)
+        return layers.LeakyReLU(0.1)(layers.BatchNormalization()(x))
+
+    inputs = keras.Input((320, 320, 3))
+    x, stages = conv(inputs, 16, 3, 2), []
+    for width in (32, 64, 128, 256):
+        a, b = keras.ops.split(conv(conv(x, width, 3, 2), width, 1), 2, axis=-1)
+        c = b + conv(conv(b, width // 2, 3), width // 2, 3)
+        stages.append(x := conv(layers.Concatenate()([a, b, c]), width, 1))
+    for stage, interpolation in ((stages[2], "nearest"), (stages[1], "bilinear")):
+        x = layers.Concatenate()([layers.UpSampling2D(interpolation=interpolation)(x), stage])
+        x = conv(conv(x, stage.shape[-1], 1), stage.shape[-1], 3)
+    return keras.Model(inputs, layers.Conv2D(85, 1, activation="sigmoid")(x))
+
+
+def vision_transformer() -> keras.Model:
+    inputs = keras.Input((224, 224, 3))
+    x = layers.Reshape((196, 192))(layers.Conv2D(192, 16, 16)(inputs))
+    for _ in range(6):
+        y = layers.LayerNormalization()(x)
+        x += layers.MultiHeadAttention(3, 64)(y, y)
+        x += layers.Dense(192)(layers.Dense(768, "gelu")(layers.LayerNormalization()(x)))
+    return keras.Model(inputs, layers.Dense(100)(layers.GlobalAveragePooling1D()(x)))
+
+
+def temporal_convolutions() -> keras.Model:
+    inputs = keras.Input((1000, 12))
+    x = layers.Conv1D(64, 1)(inputs)
+    for rate in (1, 2, 4, 8, 16, 32):
+        x += layers.Conv1D(64, 3, padding="causal", dilation_rate=rate, activation="relu")(x)
+    return keras.Model(inputs, layers.Dense(5)(layers.GlobalMaxPooling1D()(x)))
+
+
 def application(build: Callable[..., keras.Model]) -> keras.Model:
     """Calibrates batch norm on one batch; otherwise the output is nearly constant."""
     model = build(weights=None, classifier_activation=None)
@@ -71,6 +128,13 @@ UNTUNED: dict[str, Callable[[], keras.Model]] = {
     "inception_v3": lambda: application(keras.applications.InceptionV3),
     "mobilenet_v3": lambda: application(keras.applications.MobileNetV3Large),
     "xception": lambda: application(keras.applications.Xception),
+    "convnext_tiny": lambda: application(keras.applications.ConvNeXtTiny),
+    "nasnet_mobile": lambda: keras.applications.NASNetMobile(weights=None),
+    "efficientnet_v2_b0": lambda: application(keras.applications.EfficientNetV2B0),
+    "unet": unet,
+    "feature_pyramid": feature_pyramid,
+    "vision_transformer": vision_transformer,
+    "temporal_convolutions": temporal_convolutions,
     "gru": lambda: recurrent(layers.GRU(192)),
     "bidirectional_lstm": lambda: recurrent(layers.Bidirectional(layers.LSTM(96))),
 }

@@ -111,7 +111,7 @@ def gated_convolution(draw):
 
 
 def winograd(draw):
-    filters, side = draw.one_of(32, 48, 160), draw.one_of(12, 24)
+    filters, side = draw.one_of(16, 48, 160), draw.one_of(12, 24)
     weights, finish = draw.weights(3, 3, 32, filters), draw.epilogue(filters)
     space = [(axis, side + draw.size(5)) for axis in "hw"]
     padding = draw.one_of("SAME", "VALID", [(2, 0), (0, 3)])
@@ -165,6 +165,37 @@ def network(draw):
         return values[-1], xp.max(values[-2], [1, 2]), values[sources[-3]][:, 1:]
 
     return program, [("n", 3), 13, 12, 64]
+
+
+def lookup(draw):
+    """Blends two pixels, as a resize does, or takes rows of a table."""
+    table, finish = draw.weights(9, width := 1 + draw.size(70)), draw.epilogue(width)
+
+    def resize(x):
+        def element(n, i, j, c):
+            near, far = (x[n, xp.minimum((i + k) // 2, x.shape[1] - 1), j, c] for k in (0, 1))
+            return near + (far - near) * table[i % 9, 0]
+
+        return finish(xp.tabulate([x.shape[0], 2 * x.shape[1], *x.shape[2:]], element))
+
+    def embed(x):
+        return xp.take(table, (x[..., 0] > 0).astype(np.int32) * 8) + x
+
+    x = [("n", 2), ("h", draw.size(9)), ("w", draw.size(9)), width]
+    return draw.one_of(resize, resize, embed), x
+
+
+def dense_block(draw):
+    """Each layer reads all that came before."""
+    growth, first = draw.size(20), draw.size(40)
+    layers = [draw.weights(1, 1, first + n * growth, growth) for n in range(3)]
+
+    def program(x):
+        for weights in layers:
+            earlier, x = x, xp.concatenate([x, same(xp.maximum(x, 0), weights)], -1)
+        return x, earlier
+
+    return program, [("n", 2), ("h", draw.size(9)), draw.size(9), first]
 
 
 def pooling(draw):
@@ -241,6 +272,8 @@ KERNELS = {
     reduction: "rows|columns",
     recurrence: "recurrence",
     network: "conv",
+    lookup: "lookup",
+    dense_block: "conv",
 }
 """Each with what the name of its kernel holds."""
 

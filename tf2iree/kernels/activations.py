@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from iree.compiler import ir
@@ -19,7 +19,7 @@ from tf2iree.arrays.size_values import index_value
 from tf2iree.kernels.tiles import typical
 from tf2iree.mlir import ops, storage, types
 from tf2iree.mlir.device import allocate
-from tf2iree.mlir.executables import Dispatch
+from tf2iree.mlir.executables import Dispatch, Sized
 from tf2iree.patterns.graph import Graph, is_pure
 
 _LEAST_FLOATS = 2**13
@@ -28,14 +28,17 @@ _LEAST_FLOATS = 2**13
 
 @dataclass
 class _Buffer:
+    first: ir.Operation
+    """The kernel that is the first to fill it."""
     tenants: dict[ir.Value, Size] = field(default_factory=dict)
     """The tensors that it holds in turn, each with its length."""
     readers: int = 0
-    """The ops that read the last of them, as a bit for each."""
+    """The kernels that read the last of them, as a bit for each."""
 
-    @property
-    def guess(self) -> int:
-        return max(map(typical, self.tenants.values()))
+    def misfit(self, length: Size) -> tuple[int, int]:
+        """First how much it would have to grow, and then how much of it might lie idle."""
+        room = max(map(typical, self.tenants.values()))
+        return max(typical(length) - room, 0), room
 
 
 def share_buffers(module: ir.Module) -> None:
@@ -44,14 +47,13 @@ def share_buffers(module: ir.Module) -> None:
         for block in function.regions[0].blocks:
             for is_run, run in itertools.groupby(ops.block_ops(block), is_pure):
                 valued = [op for op in run if is_run and len(op.results)]
-                if buffers := _plan(valued, graph):
-                    _move([op for op in valued if op.name == "flow.dispatch"], buffers, graph)
+                kernels = [op for op in valued if op.name == "flow.dispatch"]
+                _move(kernels, _plan(valued, graph), graph)
     graph.sweep()
 
 
 def _plan(run: Sequence[ir.Operation], graph: Graph) -> list[_Buffer]:
     """A kernel takes over a buffer only if it waits for all its readers anyway."""
-    first = next((op for op in run if op.name == "flow.dispatch"), None)
     bits = {op.results[0]: 1 << n for n, op in enumerate(run) if op.name == "flow.dispatch"}
     awaited: dict[ir.Value, int] = {}
     buffers: list[_Buffer] = []
@@ -59,33 +61,39 @@ def _plan(run: Sequence[ir.Operation], graph: Graph) -> list[_Buffer]:
         value = op.results[0]
         before = _union([awaited.get(operand, 0) for operand in op.operands])
         awaited.update(dict.fromkeys(op.results, before | bits.get(value, 0)))
-        if value not in bits or not _is_movable(op, first, bits):
+        if value not in bits or not _is_large(op, graph) or not _stays_among(value, bits):
             continue
-        length = _length(op, graph)
-        if typical(length) < _LEAST_FLOATS:
-            continue
-        free = [each for each in buffers if each.readers & before == each.readers]
-        buffer = min(free, key=lambda each: _misfit(each.guess, typical(length)), default=None)
+        length, (_, unknown) = _length(op, graph), Dispatch.of(op).results[0]
+        free = [
+            each
+            for each in buffers
+            if each.readers & before == each.readers
+            and all(_precedes(size, each.first) for size in unknown)
+        ]
+        buffer = min(free, key=lambda each: each.misfit(length), default=None)
         if buffer is None:
-            buffers.append(buffer := _Buffer())
+            buffers.append(buffer := _Buffer(op))
         buffer.tenants[value] = length
         buffer.readers = _union([bits[use.op.results[0]] for use in storage.uses(value)])
     return buffers
 
 
-def _is_movable(op: ir.Operation, first: ir.Operation, kernels: dict[ir.Value, int]) -> bool:
-    """Whether only this run's kernels read its first result, whose size is known at `first`."""
-    parts = Dispatch.of(op)
-    type_, unknown = parts.results[0]
-    return (
-        max(parts.tied) < 0
-        and types.dtype_of(type_) == "float32"
-        and all(_precedes(size, first) for size in unknown)
-        and all(
-            next(iter(use.op.results), None) in kernels and use not in storage.overwritten(use.op)
-            for use in storage.uses(op.results[0])
-        )
+def _is_large(op: ir.Operation, graph: Graph) -> bool:
+    """Whether the kernel's first result is, and needs a buffer of floats."""
+    is_fresh = max(Dispatch.of(op).tied) < 0 and types.dtype_of(op.results[0].type) == "float32"
+    return is_fresh and typical(_length(op, graph)) >= _LEAST_FLOATS
+
+
+def _stays_among(value: ir.Value, kernels: Collection[ir.Value]) -> bool:
+    """Only a kernel sees its buffers as flat, and does not mind one that is too long."""
+    return all(
+        next(iter(use.op.results), None) in kernels and use not in storage.overwritten(use.op)
+        for use in storage.uses(value)
     )
+
+
+def _is_only_returned(value: ir.Value) -> bool:
+    return [use.op.name for use in storage.uses(value)] == ["func.return"]
 
 
 def _length(op: ir.Operation, graph: Graph) -> Size:
@@ -93,34 +101,33 @@ def _length(op: ir.Operation, graph: Graph) -> Size:
     return sizes.product([*(n for n in type_.shape if n >= 0), *map(graph.size, unknown)])
 
 
-def _misfit(room: int, length: int) -> tuple[int, int]:
-    """First how much a buffer must grow, and then how much of it would lie idle."""
-    return max(length - room, 0), room
-
-
-def _move(dispatches: Sequence[ir.Operation], buffers: Sequence[_Buffer], graph: Graph) -> None:
-    """A result's binding comes right after the arguments, so a last argument takes its place."""
+def _move(kernels: Sequence[ir.Operation], buffers: Sequence[_Buffer], graph: Graph) -> None:
     homes = {value: n for n, buffer in enumerate(buffers) for value in buffer.tenants}
-    with graph.before(dispatches[0]):
-        distinct = (dict.fromkeys(buffer.tenants.values()) for buffer in buffers)
-        lengths = [index_value(functools.reduce(sizes.maximum, each)) for each in distinct]
-        contents = list(map(allocate, lengths))
-    for op in dispatches:
+    contents: dict[int, Sized] = {}
+    for op in kernels:
         parts, home = Dispatch.of(op), homes.get(op.results[0])
         for position, (value, _) in enumerate(parts.arguments):
             if (source := homes.get(storage.origin(value))) is not None:
-                parts.arguments[position] = contents[source], [lengths[source]]
-        if home is not None:
-            parts.tied[0] = len(parts.arguments)
-            parts.arguments.append((contents[home], [lengths[home]]))
-            parts.results[0] = contents[home].type, [lengths[home]]
+                parts.arguments[position] = contents[source]
         with graph.before(op):
+            if home is not None:
+                parts.write_into(contents.get(home) or _allocate_flat(buffers[home]))
+            elif _is_large(op, graph) and _is_only_returned(op.results[0]):
+                type_, unknown = parts.results[0]
+                parts.write_into(
+                    (allocate(type_, unknown, index_value(_length(op, graph))), unknown)
+                )
             twin = parts.create()
-        for old, new in zip(op.results, twin.results, strict=True):
+        for old, new, (_, unknown) in zip(op.results, twin.results, parts.results, strict=True):
             if old in homes:
-                contents[homes[old]] = new
+                contents[homes[old]] = new, unknown
             else:
                 old.replace_all_uses_with(new)
+
+
+def _allocate_flat(buffer: _Buffer) -> Sized:
+    length = index_value(functools.reduce(sizes.maximum, dict.fromkeys(buffer.tenants.values())))
+    return allocate(types.tensor_type([None], ir.F32Type.get()), [length], length), [length]
 
 
 def _union(masks: Sequence[int]) -> int:

@@ -97,18 +97,9 @@ class Evaluator:
 
         *steps, end = ops.block_ops(body)
         for op in steps:
-            if op.name == "arith.constant":
-                continue
-            inputs = [vector(operand) for operand in op.operands]
-            if op.name in _FUNCTIONS:
-                vectors[op.result] = _FUNCTIONS[op.name](*inputs)
-            elif op.name in _BOUNDS and _is_number(op.operands[1]):
-                vectors[op.result] = _BOUNDS[op.name](*inputs)
-            else:
-                attributes = {name: op.attributes[name] for name in op.attributes}
-                types = [lanes.type(result.type) for result in op.results]
-                twin = ops.create(op.name, [each.value for each in inputs], types, **attributes)
-                vectors.update(zip(op.results, map(Vector, twin.results), strict=True))
+            if op.name != "arith.constant":
+                results = widen(op, [vector(operand) for operand in op.operands])
+                vectors.update(zip(op.results, results, strict=True))
         return vector(end.operands[0])
 
 
@@ -131,6 +122,18 @@ class Epilogue:
         for start in (self.output + row * self._width, *self._evaluator.streams(row)):
             for column in columns:
                 (start + column).prefetch()
+
+
+def widen(op: ir.Operation, inputs: Sequence[Vector]) -> list[Vector]:
+    """Repeats a scalar op on vectors."""
+    if op.name in _FUNCTIONS:
+        return [_FUNCTIONS[op.name](*inputs)]
+    if op.name in _BOUNDS and _is_number(op.operands[1]):
+        return [_BOUNDS[op.name](*inputs)]
+    attributes = {name: op.attributes[name] for name in op.attributes}
+    types = [inputs[0].lanes.type(result.type) for result in op.results]
+    twin = ops.create(op.name, [each.value for each in inputs], types, **attributes)
+    return list(map(Vector, twin.results))
 
 
 def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, step: Size = 1) -> Vector:

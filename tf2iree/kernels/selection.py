@@ -14,11 +14,14 @@ from tf2iree.kernels.convolution import select_convolution
 from tf2iree.kernels.elementwise import reads_a_stretch, select_elementwise
 from tf2iree.kernels.expansion import select_expansion
 from tf2iree.kernels.isa import ISAS, Isa
+from tf2iree.kernels.lookup import select_lookup
 from tf2iree.kernels.narrow import select_narrow
 from tf2iree.kernels.recurrence import select_recurrence
 from tf2iree.kernels.rows import select_reduction, select_softmax
 from tf2iree.kernels.winograd import select_winograd
+from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Declined, Graph
+from tf2iree.patterns.layouts import stretched_value
 
 Select: TypeAlias = Callable[[ir.Operation, Graph, Isa], None]
 
@@ -55,4 +58,7 @@ def select_kernels(
             attempt(op, patterns[op.name])
     for op in filter(reads_a_stretch, graph.find("linalg.generic")):
         attempt(op, [select_elementwise])
+    for op in graph.find("linalg.generic"):
+        if ops.walk(op, "tensor.extract") and stretched_value(op) is None:
+            attempt(op, [select_lookup])
     share_buffers(module)

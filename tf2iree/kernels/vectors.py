@@ -129,9 +129,11 @@ class Pointer:
         operands = [*self._place(), lanes.mask(), rest.value]
         return Vector(ops.create("vector.maskedload", operands, [rest.value.type]).result)
 
+    def scalar(self) -> ir.Value:
+        return ops.create("memref.load", self._place(), [self.buffer.type.element_type]).result
+
     def broadcast(self, lanes: Lanes) -> Vector:
-        element = self.buffer.type.element_type
-        return lanes.broadcast(ops.create("memref.load", self._place(), [element]).result)
+        return lanes.broadcast(self.scalar())
 
     def store(self, vector: Vector, lanes: Lanes | None = None) -> None:
         if lanes is None or lanes.is_full:

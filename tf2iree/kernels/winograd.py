@@ -24,7 +24,7 @@ from tf2iree.kernels.operands import Matrix, Sink, Weights
 from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
-from tf2iree.kernels.tiles import Tile, typical
+from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Declined, Graph, expect
@@ -32,10 +32,11 @@ from tf2iree.patterns.nests import row_major
 
 _POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.625, -0.625, 1.5, -1.5)}
 """Where the polynomials are evaluated, beside infinity."""
-_LEAST_CHANNELS = 32
+_LEAST_CHANNELS = 16
 _LEAST_TILES = 36
 """With fewer, reading the larger weights takes longer than the products that are saved."""
 _MOST_TILES = 56
+_USUAL_SIDE = 128
 
 
 def matrices(size: int) -> tuple[NDArray[Any], ...]:
@@ -118,7 +119,8 @@ def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
     channels = window.channels
     expect(min(channels, filters) >= _LEAST_CHANNELS, "it has few channels")
     expect(channels % isa.lanes == filters % isa.lanes == 0, "its channels are ragged")
-    counts = {m: math.prod(math.ceil(typical(n) / m) for n in window.positions) for m in (4, 2)}
+    sides = [n if isinstance(n, int) else _USUAL_SIDE for n in window.positions]
+    counts = {m: math.prod(math.ceil(side / m) for side in sides) for m in (4, 2)}
     expect(counts[2] >= _LEAST_TILES, "its image is small")
     run = next(n for n in range(min(filters, 128), 0, -isa.lanes) if filters % n == 0)
     expect(run >= _LEAST_CHANNELS, "its filters do not divide evenly")

@@ -13,8 +13,8 @@ _DEVICE_LOCAL = 0x30
 _FOR_TRANSFERS_AND_DISPATCHES = 0xC03
 
 
-def allocate(floats: ir.Value) -> ir.Value:
-    """A flat tensor that holds anything, from the device's allocator."""
+def allocate(type_: ir.Type, unknown_sizes: Sequence[ir.Value], floats: ir.Value) -> ir.Value:
+    """A tensor that holds anything, from the device's allocator."""
     allocator = _create("hal.device.allocator", [_device()], "!hal.allocator")
     any_queue = ops.integer(-1, ir.IntegerType.get_signless(64))
     kind = (_DEVICE_LOCAL, _FOR_TRANSFERS_AND_DISPATCHES)
@@ -22,14 +22,14 @@ def allocate(floats: ir.Value) -> ir.Value:
     some = _create("arith.maxui", [floats, ops.integer(1)], "index")
     size = _create("arith.muli", [some, ops.integer(4)], "index")
     buffer = _create("hal.allocator.allocate", [allocator, any_queue, *flags, size], "!hal.buffer")
-    return _create(
+    return ops.create(
         "hal.tensor.import",
-        [buffer, floats],
-        "tensor<?xf32>",
-        target_encoding=ir.Type.parse("tensor<?xf32>"),
+        [buffer, *unknown_sizes],
+        [type_],
+        target_encoding=type_,
         consume=ir.UnitAttr.get(),
-        operandSegmentSizes=ir.DenseI32ArrayAttr.get([1, 1, 0, 0]),
-    )
+        operandSegmentSizes=ir.DenseI32ArrayAttr.get([1, len(unknown_sizes), 0, 0]),
+    ).result
 
 
 def worker_count() -> ir.Value:

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeAlias
 
 from iree.compiler import ir
 
@@ -15,6 +16,9 @@ _ENTRY = "run"
 _WORKERS = "tf2iree.workers"
 _MOST_CPU_WORKGROUPS = 1024
 
+Sized: TypeAlias = tuple[ir.Value, Sequence[ir.Value]]
+"""A value, and its unknown sizes."""
+
 
 @dataclass
 class Dispatch:
@@ -22,7 +26,7 @@ class Dispatch:
 
     entry: ir.Attribute
     workload: list[ir.Value]
-    arguments: list[tuple[ir.Value, Sequence[ir.Value]]]
+    arguments: list[Sized]
     results: list[tuple[ir.Type, Sequence[ir.Value]]]
     tied: list[int]
     """For each result, the argument that it overwrites, or -1."""
@@ -43,6 +47,11 @@ class Dispatch:
             [(type_, unknown_sizes(type_)) for type_ in op.results.types],
             list(ops.attribute(op, "tied_operands", [-1] * len(op.results))),
         )
+
+    def write_into(self, target: Sized) -> None:
+        """Makes the first result overwrite a tensor. Its binding stays where it was."""
+        self.tied[0], self.results[0] = len(self.arguments), (target[0].type, target[1])
+        self.arguments.append(target)
 
     def create(self) -> ir.Operation:
         segments = [
@@ -134,7 +143,7 @@ class Executable:
         self,
         name: str,
         workgroups: ir.Value,
-        arguments: Sequence[tuple[ir.Value, Sequence[ir.Value]]],
+        arguments: Sequence[Sized],
         results: Sequence[tuple[ir.Type, Sequence[ir.Value]]],
         tied: Mapping[int, int] | None = None,
     ) -> list[ir.Value]:

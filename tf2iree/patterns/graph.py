@@ -50,9 +50,9 @@ class Graph:
         self._shapes: dict[ir.Value, Shape] = {}
         self._sizes: dict[ir.Value, Size] = {}
 
-    def find(self, *names: str) -> Iterator[ir.Operation]:
+    def find(self, *names: str, backwards: bool = False) -> Iterator[ir.Operation]:
         """The ops of these names, in order, but for those that are replaced on the way."""
-        for value in self._positions:
+        for value in reversed(self._positions) if backwards else self._positions:
             if value not in self._retired and value.owner.operation.name in names:
                 yield value.owner.operation
 
@@ -139,10 +139,8 @@ class Graph:
             return None
         position = value.result_number if ops.producer(value) else value.arg_number - 1
         first = self.shape(op.operands[3 + position])
-        last = ops.terminator(ops.body(op)).operands[position]
+        last = _before_updates(ops.terminator(ops.body(op)).operands[position])
         carried = ops.body(op).arguments[1 + position]
-        while (update := ops.producer(last)) is not None and update.name == "tensor.insert_slice":
-            last = update.operands[1]
         return first if last == carried or self.shape(last) == first else None
 
     def _produced_shape(self, value: ir.Value) -> Shape:
@@ -160,8 +158,8 @@ class Graph:
                 return self.mixed_sizes(op, "static_sizes", 2)
             case "tensor.cast" if types.shape_of(op.operands[0].type) is not None:
                 return self.shape(op.operands[0])
-            case "tensor.insert_slice" if ops.producer(op.operands[1]) is None:
-                return self.shape(op.operands[1])
+            case "tensor.insert_slice":
+                return self.shape(_before_updates(value))
             case name if name.startswith(("nn.", "linalg.")):
                 return self.shape(op.operands[value.result_number - len(op.results)])
         point = ir.InsertionPoint.after(op) if op else ir.InsertionPoint.at_block_begin(value.owner)
@@ -174,6 +172,12 @@ def is_pure(op: ir.Operation) -> bool:
         blocks = (block for region in op.regions for block in region.blocks)
         return all(is_pure(each) for block in blocks for each in ops.block_ops(block)[:-1])
     return op.name.startswith(_PURE)
+
+
+def _before_updates(value: ir.Value) -> ir.Value:
+    while (update := ops.producer(value)) is not None and update.name == "tensor.insert_slice":
+        value = update.operands[1]
+    return value
 
 
 def _has_constant_axis(dim: ir.Operation) -> bool:
@@ -191,10 +195,10 @@ def _are_natural(product: ir.Operation) -> bool:
     )
 
 
-def rewrite(module: ir.Module, patterns: Mapping[str, Pattern]) -> None:
-    """Tries its pattern on each op, by the op's name, in order."""
+def rewrite(module: ir.Module, patterns: Mapping[str, Pattern], *, backwards: bool = False) -> None:
+    """Tries its pattern on each op, by the op's name."""
     graph = Graph(module)
-    for op in graph.find(*patterns):
+    for op in graph.find(*patterns, backwards=backwards):
         with suppress(Declined):
             patterns[op.name](op, graph)
     graph.sweep()

@@ -86,6 +86,7 @@ class Optimize(Pipeline):
         "fold-transposes",
         "fold-padding",
         "fold-batch-norm",
+        "fold-concatenations",
         "hoist-checks",
     )
 
