@@ -3,6 +3,8 @@
 import contextlib
 import random
 import shutil
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -164,6 +166,33 @@ def test_calls_past_the_limits_are_refused(folder, levels, calls, message):
             caller.signature.name = f"level{level}"
     with pytest.raises(tf2iree.Error, match=message):
         import_model(folder)
+
+
+def test_refusals_keep_under_a_cap_on_memory_and_time(folder, tmp_path):
+    names = ("graph", "index", "weights", "shape")
+    copies = graph, index, weights, shape = [shutil.copytree(folder, tmp_path / n) for n in names]
+    longest_length = b"\x12" + b"\xff" * 4 + b"\x07"
+    (graph / "saved_model.pb").write_bytes(longest_length)
+    (index / "variables/variables.index").write_bytes(longest_length * 100)
+    next(weights.glob("variables/*.data-*")).write_bytes(longest_length)
+    with editing(shape) as meta_graph:
+        for node in meta_graph.object_graph_def.nodes:
+            if node.HasField("variable"):
+                node.variable.shape.dim.add(size=2**40)
+    script = """
+import os
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # It reserves memory for each core.
+import resource, sys, tensorflow, tf2iree
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+for path in sys.argv[1:]:
+    try:
+        tf2iree.compile(path)
+    except tf2iree.Error:
+        print("refused")
+"""
+    run = subprocess.run([sys.executable, "-c", script, *copies], capture_output=True, text=True)
+    assert run.stdout.split() == ["refused"] * len(copies), run.stderr
 
 
 def test_names_stay_text():

@@ -117,6 +117,8 @@ def test_files_that_claim_terabytes_are_refused_under_a_cap_on_memory(artifact, 
             np.lib.format.write_array_header_1_0(member, claim)
         members.filelist[0].file_size += 2**40
     code = """
+import os
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # It reserves memory for each core.
 import resource, sys, tf2iree
 model = tf2iree.load(sys.argv[1], threads=1)
 resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
