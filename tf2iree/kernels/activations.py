@@ -14,9 +14,8 @@ from dataclasses import dataclass, field
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, sizes
+from tf2iree.arrays import Size, sizes, symbolic
 from tf2iree.arrays.size_values import index_value
-from tf2iree.kernels.tiles import typical
 from tf2iree.mlir import ops, storage, types
 from tf2iree.mlir.device import allocate
 from tf2iree.mlir.executables import Dispatch, Sized
@@ -24,6 +23,8 @@ from tf2iree.patterns.graph import Graph, is_pure
 
 _LEAST_FLOATS = 2**13
 """A smaller tensor is not worth an allocation."""
+_USUAL_SEQUENCE = 128
+_SIZE_OPS = ("arith.", "tensor.dim")
 
 
 @dataclass
@@ -37,8 +38,8 @@ class _Buffer:
 
     def misfit(self, length: Size) -> tuple[int, int]:
         """First how much it would have to grow, and then how much of it might lie idle."""
-        room = max(map(typical, self.tenants.values()))
-        return max(typical(length) - room, 0), room
+        room = max(map(_guess, self.tenants.values()))
+        return max(_guess(length) - room, 0), room
 
 
 def share_buffers(module: ir.Module) -> None:
@@ -48,8 +49,27 @@ def share_buffers(module: ir.Module) -> None:
             for is_run, run in itertools.groupby(ops.block_ops(block), is_pure):
                 valued = [op for op in run if is_run and len(op.results)]
                 kernels = [op for op in valued if op.name == "flow.dispatch"]
-                _move(kernels, _plan(valued, graph), graph)
+                if kernels:
+                    _hoist_sizes(valued, kernels[0])
+                    _move(kernels, _plan(valued, graph), graph)
     graph.sweep()
+
+
+def _hoist_sizes(run: Sequence[ir.Operation], first: ir.Operation) -> None:
+    """A buffer must have room for all its tenants from the start."""
+    late: set[ir.Value] = set()
+    for op in run[run.index(first) :]:
+        is_scalar = not isinstance(op.results[0].type, ir.ShapedType)
+        if is_scalar and op.name.startswith(_SIZE_OPS) and late.isdisjoint(op.operands):
+            op.move_before(first)
+        else:
+            late.update(op.results)
+
+
+def _guess(length: Size) -> int:
+    """One unknown factor is taken for a batch of one, and each other for a sequence."""
+    terms = symbolic.terms(length).items()
+    return sum(factor * _USUAL_SEQUENCE ** max(len(atoms) - 1, 0) for atoms, factor in terms)
 
 
 def _plan(run: Sequence[ir.Operation], graph: Graph) -> list[_Buffer]:
@@ -81,7 +101,7 @@ def _plan(run: Sequence[ir.Operation], graph: Graph) -> list[_Buffer]:
 def _is_large(op: ir.Operation, graph: Graph) -> bool:
     """Whether the kernel's first result is, and needs a buffer of floats."""
     is_fresh = max(Dispatch.of(op).tied) < 0 and types.dtype_of(op.results[0].type) == "float32"
-    return is_fresh and typical(_length(op, graph)) >= _LEAST_FLOATS
+    return is_fresh and _guess(_length(op, graph)) >= _LEAST_FLOATS
 
 
 def _stays_among(value: ir.Value, kernels: Collection[ir.Value]) -> bool:
@@ -136,8 +156,4 @@ def _union(masks: Sequence[int]) -> int:
 
 def _precedes(value: ir.Value, op: ir.Operation) -> bool:
     source = ops.producer(value)
-    if source is None or source.block != op.block or source.is_before_in_block(op):
-        return True
-    return source.name in ("arith.muli", "arith.constant") and all(
-        _precedes(operand, op) for operand in source.operands
-    )
+    return source is None or source.block != op.block or bool(source.is_before_in_block(op))
