@@ -15,7 +15,7 @@ from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.values import tensor_type
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import digits
-from tf2iree.kernels.vectors import Lanes, Pointer
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.kernels.workgroups import points_of, workgroup_count
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.executables import Executable
@@ -97,15 +97,17 @@ class Kernel:
                 buffer, symbolic.of_value(index_value(FLOATS_IN_A_LINE - past_line), low=0)
             )
 
-    def stack(self, floats: int) -> Pointer:
-        """Like `scratch`, for a few vectors."""
+    def spill(self, vectors: Sequence[Vector]) -> Pointer:
+        """Puts registers on the stack, where a loop can index them."""
         with self._prologue:
-            type_ = ir.MemRefType.get([floats], ir.F32Type.get())
+            type_ = ir.MemRefType.get([len(vectors) * self.isa.lanes], ir.F32Type.get())
             segments = ir.DenseI32ArrayAttr.get([0, 0])
             op = ops.create(
                 "memref.alloca", [], [type_], alignment=64, operandSegmentSizes=segments
             )
-        return Pointer(op.result)
+        place = Pointer(op.result)
+        place.store_row(vectors)
+        return place
 
     def _pass(self, x: Array) -> Pointer:
         with self._host.entered(self._host_point):

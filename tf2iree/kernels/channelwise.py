@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from iree.compiler import ir
 
 from tf2iree.arrays import Shape, Size, sizes
@@ -54,10 +53,6 @@ class Stencil:
     weights: Pointer | None
     is_max: bool = False
 
-    @property
-    def neutral(self) -> float:
-        return float(np.finfo(np.float32).min) if self.is_max else 0.0
-
     def emit_line(
         self,
         kernel: Kernel,
@@ -96,9 +91,8 @@ class Stencil:
         if not is_static([window.positions[-1], window.space[-1], *window.padding[-1]]):
             yield from self._runs_of_unknown_line()
             return
-        positions, size, before = map(
-            int, (window.positions[-1], window.space[-1], window.padding[-1][0])
-        )
+        positions, size = int(window.positions[-1]), int(window.space[-1])
+        before = int(window.padding[-1][0])
         most = max(min(isa.registers - window.extents[-1] - 3, 2 * _USUAL_RUN), 4)
         step = math.ceil(positions / math.ceil(positions / most))
 
@@ -118,9 +112,8 @@ class Stencil:
         window = self.window
         users: dict[int, list[tuple[int, int]]] = {}
         for n, tap in itertools.product(range(run.length), range(window.extents[-1])):
-            users.setdefault(n * window.strides[-1] + tap * window.dilations[-1], []).append(
-                (n, tap)
-            )
+            pixel = n * window.strides[-1] + tap * window.dilations[-1]
+            users.setdefault(pixel, []).append((n, tap))
 
         def add_line(taps: list[Size], sums: list[Vector]) -> list[Vector]:
             if len(taps) < len(outer):
@@ -134,12 +127,12 @@ class Stencil:
                 if run.reads is None:
                     used *= (at[-1] + pixel >= 0) & (at[-1] + pixel < window.space[-1])
                 place = start + pixel * image.strides[-1]
-                x = place.load(Lanes(lanes.total, used), lanes.splat(self.neutral))
+                x = place.load(Lanes(lanes.total, used), lanes.splat(window.neutral))
                 for n, tap in users[pixel]:
                     sums[n] = add(x, tap, sums[n])
             return sums
 
-        return add_line([], [lanes.splat(self.neutral)] * run.length)
+        return add_line([], [lanes.splat(window.neutral)] * run.length)
 
     def _adder(
         self, taps: Sequence[Size], channel: Size, lanes: Lanes
@@ -179,9 +172,6 @@ def _results(
     if not sink.is_long and most is None:
         yield from enumerate(sums)
         return
-    size = kernel.lanes.total
-    spill = kernel.stack(len(sums) * size)
-    for n, vector in enumerate(sums):
-        (spill + n * size).store(vector)
+    spill = kernel.spill(sums)
     for number in loop(0, len(sums) if most is None else sizes.minimum(most, len(sums))):
-        yield number, (spill + number * size).load(kernel.lanes)
+        yield number, (spill + number * kernel.isa.lanes).load(kernel.lanes)

@@ -53,16 +53,9 @@ def fold_lines(
     name, neutral = nest.reduction()
 
     def add_line(line: Size, totals: list[Vector]) -> list[Vector]:
-        start = first + line * stride
-        loaded = [(start + n * each.total).load(each) for n, each in enumerate(lanes)]
-        return list(map(combiner(name), totals, loaded))
+        return list(map(combiner(name), totals, (first + line * stride).load_row(lanes)))
 
     return accumulate(0, count, add_line, [lanes[0].splat(neutral)] * len(lanes))
-
-
-def store_row(first: Pointer, vectors: Sequence[Vector], lanes: Sequence[Lanes]) -> None:
-    for n, (vector, each) in enumerate(zip(vectors, lanes, strict=True)):
-        (first + n * each.total).store(vector, each)
 
 
 def _extents(nest: Nest) -> Shape:

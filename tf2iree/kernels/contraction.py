@@ -79,9 +79,8 @@ class Term:
         return all(len(merged_runs(*each)) < 2 for each in axes)
 
     def start(self, kernel: Kernel, letters: str, indices: list[Size]) -> Pointer:
-        return (
-            kernel.input(self.array) + self.offset + dot(indices, list(map(self.stride, letters)))
-        )
+        strides = list(map(self.stride, letters))
+        return kernel.input(self.array) + self.offset + dot(indices, strides)
 
 
 def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
@@ -105,10 +104,7 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         tile = Tile.choose(isa, rows, columns, has_even_rows=isinstance(row_step, int))
         if is_packed:
             right = _packed(right, tile, int(depth), int(columns))
-            if (
-                second[1] == roles.columns + roles.depth
-                and len(roles.columns) == len(roles.depth) == 1
-            ):
+            if tuple(second[1]) == (roles.columns, roles.depth):
                 look_up_in_panels(second[0], xp.to_value(right.array), graph)
         product = Product.plan(isa, tile, rows, depth, columns)
         result = Term.dense(graph.array(op.result), terms[2], extents)

@@ -21,8 +21,9 @@ from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile, known_factor
 from tf2iree.kernels.vectors import Pointer
 from tf2iree.mlir import ops
-from tf2iree.patterns.fusion import Group, prologue
+from tf2iree.patterns.fusion import prologue
 from tf2iree.patterns.graph import Graph
+from tf2iree.patterns.groups import Group
 from tf2iree.patterns.nests import row_major
 
 _ROWS_AHEAD = 16

@@ -10,8 +10,9 @@ from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.rewriting import replacing
 from tf2iree.kernels.rows import each_row
 from tf2iree.mlir import ops, types
-from tf2iree.patterns.fusion import Group, epilogue
+from tf2iree.patterns.fusion import epilogue
 from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.groups import Group
 from tf2iree.patterns.layouts import stretched_value
 from tf2iree.patterns.nests import Nest
 

@@ -15,7 +15,7 @@ from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.channelwise import Lines, Stencil
-from tf2iree.kernels.columns import column_reduction_of, fold_lines, reduce_columns, store_row
+from tf2iree.kernels.columns import column_reduction_of, fold_lines, reduce_columns
 from tf2iree.kernels.convolution import patches, prepared
 from tf2iree.kernels.formulas import Evaluator, is_long
 from tf2iree.kernels.isa import Isa
@@ -27,8 +27,9 @@ from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops
-from tf2iree.patterns.fusion import Group, epilogue
+from tf2iree.patterns.fusion import epilogue
 from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.groups import Group
 from tf2iree.patterns.nests import Nest
 
 _DEEPEST = 192
@@ -96,21 +97,17 @@ def _emit(
             if pooling and totals:
                 start = results.output + (image * height + top) * width * filters + channel
                 vectors = fold_lines(pooling, start, (bottom - top) * width, filters, lanes)
-                store_row(totals + (image * bands + band) * filters + channel, vectors, lanes)
+                (totals + (image * bands + band) * filters + channel).store_row(vectors, lanes)
 
 
 def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:
     expect(second.x.shape[1:] == (*first.positions, filters), "it is reshaped in between")
-    expect(
-        len(second.space) == 2 and is_static([*second.space, *second.positions]),
-        "its image has no known size",
-    )
+    is_known = len(second.space) == 2 and is_static([*second.space, *second.positions])
+    expect(is_known, "its image has no known size")
     (height, width), lines = map(int, second.space), int(second.positions[0])
     expect(height * width * filters > isa.cache_floats // 4, "its result fits the cache as it is")
-    tile, reach = (
-        Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise),
-        second.reach(0, 1),
-    )
+    tile = Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise)
+    reach = second.reach(0, 1)
     most = (isa.cache_floats // 2 // (width * tile.width) - reach) // second.strides[0] + 1
     expect(most >= reach, "its lines are too long for the cache")
     return Block(first, between, second, tile, math.ceil(lines / math.ceil(lines / most)))
@@ -129,10 +126,8 @@ def _expand(
     (start,) = block.second.reads([band * block.band], [0])
     top = sizes.clamp(start, 0, height)
     count = sizes.clamp(start + block.band_reach, 0, height) - top
-    held, first_row = (
-        kernel.scratch(block.band_reach * width * pixel),
-        (image * height + top) * width,
-    )
+    held = kernel.scratch(block.band_reach * width * pixel)
+    first_row = (image * height + top) * width
     evaluator, root = Evaluator(kernel, block.between), next(iter(block.between.widths))
 
     def put(row: Size, column: Size, lanes: Lanes, sums: Vector) -> None:

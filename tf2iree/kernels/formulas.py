@@ -15,7 +15,7 @@ from tf2iree.kernels.loops import vectors_of
 from tf2iree.kernels.operands import Sink
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
-from tf2iree.patterns.fusion import Formula, Group, View
+from tf2iree.patterns.groups import Formula, Group, View
 from tf2iree.patterns.nests import Addressing, scalar_constant
 
 Source: TypeAlias = Callable[[Size, Size, Lanes], Vector]

@@ -99,9 +99,7 @@ class _Panel:
             add = functools.partial(self._add_tap, tile=tile, row_at=row_at, is_alone=False)
             sums = accumulate(0, self.left.taps, add, zeros)
             if sink.is_long:
-                spill = self.kernel.stack(len(sums) * self.kernel.isa.lanes)
-                self._store(spill, sums)
-                self._put_from(spill, height, row_at, sink)
+                self._put_from(self.kernel.spill(sums), height, row_at, sink)
             else:
                 for position, vector in enumerate(sums):
                     self._put(sink, row_at, *divmod(position, len(self.lanes)), vector)
@@ -116,9 +114,8 @@ class _Panel:
         for tap in loop(0, self.left.taps):
             for tile, height, row_at in self._tiles():
                 place = held + tile * slot
-                offsets = range(0, height * len(self.lanes) * lanes.total, lanes.total)
-                sums = [(place + offset).load(lanes) for offset in offsets]
-                self._store(place, self._add_tap(tap, sums, tile, row_at, is_alone=True))
+                sums = place.load_row([lanes] * (height * len(self.lanes)))
+                place.store_row(self._add_tap(tap, sums, tile, row_at, is_alone=True))
         for tile, height, row_at in self._tiles():
             self._put_from(held + tile * slot, height, row_at, sink)
 
@@ -179,10 +176,6 @@ class _Panel:
         lines = range(0, len(self.lanes) * self.kernel.isa.lanes, FLOATS_IN_A_LINE)
         for n in range(height):
             sink.prefetch(row_at(n), [first + line for line in lines])
-
-    def _store(self, place: Pointer, sums: list[Vector]) -> None:
-        for position, vector in enumerate(sums):
-            (place + position * self.kernel.isa.lanes).store(vector)
 
     def _put_from(self, place: Pointer, height: int, row_at: RowAt, sink: Sink) -> None:
         lanes = self.kernel.lanes

@@ -27,9 +27,8 @@ def select_recurrence(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     cell = Cell.of(op, graph)
     weights = sum(product.weights.size for product in cell.products.values())
     expect(weights <= 4 * isa.cache_floats, "its weights are too large for one core's cache")
-    held = 2 * sum(map(cell.width, cell.states)) + sum(
-        sum(p.weights.shape) for p in cell.products.values()
-    )
+    operands = sum(sum(product.weights.shape) for product in cell.products.values())
+    held = 2 * sum(map(cell.width, cell.states)) + operands
     expect(held * _ROWS <= isa.scratch_floats // 2, "its state is too large for scratch memory")
     with graph.before(op):
         kernel = Kernel(f"recurrence_{'_'.join(str(cell.width(s)) for s in cell.states)}", isa)
@@ -105,9 +104,8 @@ class _Block:
         width = self._cell.width(like)
         for row in loop(self._first, self._stop):
             for column, lanes in vectors_of(width, self._kernel.isa.lanes):
-                (target + row * width + column).store(
-                    (source + row * width + column).load(lanes), lanes
-                )
+                at = row * width + column
+                (target + at).store((source + at).load(lanes), lanes)
 
     def _room(self, value: ir.Value) -> Pointer:
         width = self._cell.width(value)

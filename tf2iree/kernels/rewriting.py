@@ -12,8 +12,9 @@ from tf2iree.kernels.builder import Kernel
 from tf2iree.kernels.formulas import Epilogue
 from tf2iree.kernels.isa import Isa
 from tf2iree.mlir import ops
-from tf2iree.patterns.fusion import Group, epilogue
+from tf2iree.patterns.fusion import epilogue
 from tf2iree.patterns.graph import Graph
+from tf2iree.patterns.groups import Group
 
 
 class FusedKernel(Kernel):

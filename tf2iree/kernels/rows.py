@@ -19,8 +19,9 @@ from tf2iree.kernels.rewriting import fused, replacing
 from tf2iree.kernels.tiles import typical
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector, combiner
 from tf2iree.mlir import types
-from tf2iree.patterns.fusion import Group, Reduction, prologue, row_computation
+from tf2iree.patterns.fusion import prologue, row_computation
 from tf2iree.patterns.graph import Graph, expect
+from tf2iree.patterns.groups import Group, Reduction
 from tf2iree.patterns.nests import Nest
 
 _ELEMENTS_OF_A_WORKGROUP = 2**14

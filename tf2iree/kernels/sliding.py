@@ -25,6 +25,8 @@ class Sliding:
     strides: tuple[int, ...]
     dilations: tuple[int, ...]
     padding: tuple[tuple[Size, Size], ...]
+    neutral: float
+    """What the padding holds."""
 
     @classmethod
     def of(cls, op: ir.Operation, graph: Graph) -> Sliding:
@@ -32,13 +34,14 @@ class Sliding:
         extents = ops.attribute(op, "extents") or graph.shape(op.operands[1])[: len(positions)]
         expect(positions and is_static([*extents, x.shape[-1]]), "its window or depth is unknown")
         expect(is_static(graph.shape(op.result)[-1:]), "its number of filters is unknown")
-        attributes = (ops.attribute(op, name) for name in ("strides", "dilations", "padding"))
-        window = cls(x, positions, tuple(map(int, extents)), *attributes)
-        source, widths = window.x, window.padding
+        strides, dilations = ops.attribute(op, "strides"), ops.attribute(op, "dilations")
+        widths, filling = ops.attribute(op, "padding"), neutral(ops.attribute(op, "kind"), x)
         with suppress(Declined):  # Widths that are unknown come as an op of their own.
-            value, widths = padding_of(op, graph, neutral(ops.attribute(op, "kind"), x))
-            source = graph.array(value)
-        return replace(window, x=source, padding=widths)
+            value, widths = padding_of(op, graph, filling)
+            x = graph.array(value)
+        return cls(
+            x, positions, tuple(map(int, extents)), strides, dilations, widths, float(filling)
+        )
 
     @property
     def space(self) -> Shape:
@@ -74,16 +77,14 @@ class Sliding:
 
     def reach(self, axis: int, count: int) -> int:
         """The length of input that `count` neighbouring positions read along an axis."""
-        return (
-            (count - 1) * self.strides[axis] + (self.extents[axis] - 1) * self.dilations[axis] + 1
-        )
+        span = (self.extents[axis] - 1) * self.dilations[axis] + 1
+        return (count - 1) * self.strides[axis] + span
 
     def is_outside(self, coordinates: Sequence[Size]) -> Size:
         outside: Size = False
         for at, size, (before, after) in zip(coordinates, self.space, self.padding, strict=False):
-            outside = (
-                outside | (at < 0 if before != 0 else False) | (at >= size if after != 0 else False)
-            )
+            outside |= before != 0 and at < 0
+            outside |= after != 0 and at >= size
         return outside
 
     def taps_inside(self, axis: int, position: Size) -> tuple[Size, Size]:

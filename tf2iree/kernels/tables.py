@@ -25,7 +25,6 @@ def look_up_in_panels(table: ir.Value, panels: ir.Value, graph: Graph) -> None:
                 ops.create(name, [column, width], [width.type]).result
                 for name in ("arith.divui", "arith.remui")
             )
-            twin = ops.create(
-                read.name, [panels, ops.integer(0), panel, depth, lane], [read.result.type]
-            )
+            operands = [panels, ops.integer(0), panel, depth, lane]
+            twin = ops.recreate(read, operands)
         ops.replace(read, [twin.result])

@@ -34,11 +34,11 @@ class Tile:
         """The fastest for this product. Without `has_even_rows`, each row needs a pointer."""
         least_rows = known_factor(rows)
         most_rows = 14 if has_even_rows and least_rows >= 14 else _MOST_POINTERS
+        if isinstance(rows, int):
+            most_rows = min(most_rows, rows)
         candidates = [
             cls(height, vectors, isa.lanes)
-            for height in range(
-                1, (min(most_rows, rows) if isinstance(rows, int) else most_rows) + 1
-            )
+            for height in range(1, most_rows + 1)
             for vectors in range(1, 9)
             if (height + 1) * vectors + 1 <= isa.registers
         ]
@@ -52,12 +52,8 @@ class Tile:
         """For one step along the depth. Weights are the dearer loads, as they come from L2."""
 
         def panel(vectors: int) -> float:
-            sums = self.rows * vectors
-            return (
-                max(sums, 1.4 * (self.rows + vectors), _SUMS_IN_FLIGHT)
-                + 0.3 * vectors
-                + 0.1 * self.rows
-            )
+            products, loads = self.rows * vectors, self.rows + vectors
+            return max(products, 1.4 * loads, _SUMS_IN_FLIGHT) + 0.3 * vectors + 0.1 * self.rows
 
         full, rest = divmod(columns, self.width)
         ragged = panel(math.ceil(rest / self.lanes)) if rest else 0
@@ -112,8 +108,7 @@ def multiply(
 
     def advance(k: Size, sums: list[Vector]) -> list[Vector]:
         prefetch(k)
-        start = weights + k * weight_step
-        columns = [(start + n * each.total).load(each) for n, each in enumerate(lanes)]
+        columns = (weights + k * weight_step).load_row(lanes)
         remaining, new = iter(sums), []
         for row in rows:
             factor = (row + k * row_step).broadcast(lanes[0])

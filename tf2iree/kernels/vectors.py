@@ -141,6 +141,14 @@ class Pointer:
         else:
             ops.create("vector.maskedstore", [*self._place(), lanes.mask(), vector.value])
 
+    def load_row(self, lanes: Sequence[Lanes]) -> list[Vector]:
+        """Vectors that lie side by side."""
+        return [(self + n * each.total).load(each) for n, each in enumerate(lanes)]
+
+    def store_row(self, vectors: Sequence[Vector], lanes: Sequence[Lanes] | None = None) -> None:
+        for n, vector in enumerate(vectors):
+            (self + n * vector.lanes.total).store(vector, lanes[n] if lanes else None)
+
     def prefetch(self) -> None:
         """Into the L2 cache. The place may lie past the end of the buffer."""
         hint = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 2)

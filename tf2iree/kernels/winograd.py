@@ -134,9 +134,7 @@ def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
 def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) -> None:
     window, (matrix, _, _) = plan.window, matrices(plan.size)
     image, *corner = digits(tile, plan.grid)
-    top, left = (
-        at * plan.size - before for at, (before, _) in zip(corner, window.padding, strict=True)
-    )
+    top, left = window.reads([at * plan.size for at in corner], [0, 0])
     zeros = kernel.input(xp.constant(np.zeros(window.channels, np.float32)))
     stride, (height, width) = plan.point_stride(window.channels), window.space
     for i in loop(0, plan.side):

@@ -155,11 +155,8 @@ class Executable:
         symbol = self._publish(name)
         positions = [(tied or {}).get(n, -1) for n in range(len(results))]
         entry = ir.SymbolRefAttr.get([symbol, symbol])
-        return list(
-            Dispatch(entry, [workgroups], list(arguments), list(results), positions)
-            .create()
-            .results
-        )
+        call = Dispatch(entry, [workgroups], list(arguments), list(results), positions)
+        return list(call.create().results)
 
     def _publish(self, name: str) -> str:
         """The symbol ends in a digest of the code, so that equal kernels are stored once."""

@@ -39,9 +39,8 @@ def einsum(subscripts: str, a: Array, b: Array) -> Array:
 
     def aligned(x: Array, letters: str) -> tuple[Array, str]:
         own = {c: n for c, n in zip(letters, x.shape, strict=True) if n != 1 or known[c] == 1}
-        x = xp.with_shape(
-            x.reshape(*own.values()), [n if c.isupper() else known[c] for c, n in own.items()]
-        )
+        expected = [n if c.isupper() else known[c] for c, n in own.items()]
+        x = xp.with_shape(x.reshape(*own.values()), expected)
         return stretch(x, [known[c] for c in own]), "".join(own)
 
     (a, left), (b, right) = aligned(a, left), aligned(b, right)

@@ -19,10 +19,8 @@ def convolve(x: Array, weights: Array, window: Window) -> Array:
     *taps, depth, filters = weights.shape
     if not isinstance(x.shape[-1], int) or not isinstance(depth, int):
         depth = xp.same_size(x.shape[-1], depth, message="the input has the wrong depth")
-        x, weights = (
-            xp.with_shape(x, [*x.shape[:-1], depth]),
-            xp.with_shape(weights, [*taps, depth, filters]),
-        )
+        x = xp.with_shape(x, [*x.shape[:-1], depth])
+        weights = xp.with_shape(weights, [*taps, depth, filters])
     groups = 1 if depth == x.shape[-1] else int(x.shape[-1] // depth)
     fits = xp.sizes.equal(groups * depth, x.shape[-1]) & xp.sizes.equal(filters % groups, 0)
     xp.require(fits, f"the channels of {x} do not divide into groups for {weights}")
@@ -56,9 +54,8 @@ def _plain(
         Access(x, [0, *sliding(strides, dilations, first_tap), *group, channel]),
         Access(weights, [*range(first_tap, channel + 1), *group, first_tap - 1]),
     ]
-    sums = accumulate(
-        channel + 1, inputs, [Access(zero_sums(sums), range(first_tap))], multiply_add
-    )
+    outputs = [Access(zero_sums(sums), range(first_tap))]
+    sums = accumulate(channel + 1, inputs, outputs, multiply_add)
     return sums.astype(result.dtype).reshape(*result.shape)
 
 

@@ -69,13 +69,11 @@ def _plain(
     start = xp.constant(neutral(kind, x), dtypes.widened(x.dtype))
     combine, loops = xp.maximum if kind == "max" else xp.add, result.ndim + len(strides)
     reads = [0, *sliding(strides, dilations, result.ndim), result.ndim - 1]
-    inputs = [
-        Access(
-            within_reach(padded(x, padding, neutral(kind, x)), result, extents, dilations), reads
-        ),
-        Access(xp.empty(extents, "float32"), range(result.ndim, loops)),  # Only sizes the loops.
-    ]
+    x = within_reach(padded(x, padding, neutral(kind, x)), result, extents, dilations)
+    taps = Access(xp.empty(extents, "float32"), range(result.ndim, loops))  # Only sizes the loops.
     outputs = [Access(filled(result.shape, start), range(result.ndim))]
-    return accumulate(
-        loops, inputs, outputs, lambda tap, _, so_far: combine(so_far, tap.astype(start.dtype))
-    ).astype(result.dtype)
+
+    def step(pixel: Array, _: Array, so_far: Array) -> Array:
+        return combine(so_far, pixel.astype(start.dtype))
+
+    return accumulate(loops, [Access(x, reads), taps], outputs, step).astype(result.dtype)

@@ -10,8 +10,8 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.mlir import ops
 from tf2iree.nn.contraction import split_subscripts
-from tf2iree.patterns.fusion import Formula, Group, View
 from tf2iree.patterns.graph import Declined, Graph, expect
+from tf2iree.patterns.groups import Formula, Group, View
 from tf2iree.patterns.nests import scalar_constant
 
 Line: TypeAlias = tuple[Any, Any]
@@ -48,9 +48,8 @@ def _affine_chain(value: ir.Value, width: int, graph: Graph) -> tuple[ir.Value, 
             group.admit(users[0])
             step = group.steps[group.result]
             expect(group.widths[group.result] == width, "it changes the width")
-            if not isinstance(step, View):
-                if not isinstance(step, Formula):
-                    break
+            expect(isinstance(step, View | Formula), "it reduces")
+            if isinstance(step, Formula):
                 line = _through(step, value, line, graph)
         except Declined:
             break
@@ -66,9 +65,8 @@ def _through(formula: Formula, value: ir.Value, line: Line, graph: Graph) -> Lin
             continue
         x = graph.array(operand)
         is_by_column = all(stride == 0 for _, stride in place.digits)
-        expect(
-            place.offset == 0 and x.size == (len(line[1]) if place.step == 1 else 1), "it is sliced"
-        )
+        columns = len(line[1]) if place.step == 1 else 1
+        expect(place.offset == 0 and x.size == columns, "it is sliced")
         expect(x.is_constant and x.dtype == np.float32 and is_by_column, "it is not constant")
         lines[argument] = None, x.as_numpy().reshape(-1).astype(np.float64)
 

@@ -10,8 +10,8 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.mlir import ops, types
 from tf2iree.nn.contraction import split_subscripts
-from tf2iree.patterns.fusion import Formula, Group, View
 from tf2iree.patterns.graph import Declined, Graph, expect
+from tf2iree.patterns.groups import Formula, Group, View
 from tf2iree.patterns.loops import is_inside, item_index, offset_at
 
 
@@ -48,10 +48,8 @@ class Cell:
         expect([graph.size(loop.operands[n]) for n in (0, 2)] == [0, 1], "it does not count from 0")
         *body, end = ops.block_ops(block := ops.body(loop))
         are_floats = all(types.dtype_of(t) == "float32" for t in loop.results.types)
-        expect(
-            are_floats and all(map(types.shape_of, loop.results.types)),
-            "it carries scalars or integers",
-        )
+        have_axes = all(map(types.shape_of, loop.results.types))
+        expect(are_floats and have_axes, "it carries scalars or integers")
         sides = block.arguments[1:], loop.operands[3:], end.operands, loop.results
         carried = list(zip(*sides, strict=True))
         states = [each for each in carried if not _is_record(each[0], each[2], graph)]

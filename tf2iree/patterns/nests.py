@@ -38,9 +38,8 @@ class Nest:
             expect(len(set(loops)) == len(loops), "it reads a diagonal")
             extents.update(zip(loops, graph.shape(operand), strict=True))
         expect(list(axes[-1]) == sorted(axes[-1]), "it writes transposed")
-        return cls(
-            op, tuple(extents[n] for n in sorted(extents)), dict(enumerate(axes[:-1])), axes[-1]
-        )
+        lengths = tuple(extents[n] for n in sorted(extents))
+        return cls(op, lengths, dict(enumerate(axes[:-1])), axes[-1])
 
     @property
     def is_parallel(self) -> bool:
@@ -72,9 +71,8 @@ class Nest:
         """If it only reduces its input, the combining op and the initial value."""
         *steps, end = ops.block_ops(self.body)
         is_plain = len(self.inputs) == len(steps) == 1 and end.operands[0] == steps[0].results[0]
-        expect(
-            is_plain and {*steps[0].operands} == {*self.body.arguments}, "it does more than reduce"
-        )
+        is_plain = is_plain and {*steps[0].operands} == {*self.body.arguments}
+        expect(is_plain, "it does more than reduce")
         expect(self.inputs[0] == tuple(range(len(self.loops))), "it reads transposed")
         expect(steps[0].name in _COMBINERS, f"it reduces with {steps[0].name}")
         fill = ops.producer(self.op.operands[-1])
@@ -104,10 +102,8 @@ class Addressing:
         runs = merged_runs(loops, strides)
         if width == 1:
             return cls(tuple(runs), 0, offset)
-        expect(
-            runs and symbolic.bounds(runs[0][1]) in ((0, 0), (0, 1), (1, 1)),
-            "an operand is read with a stride",
-        )
+        is_adjacent = runs and symbolic.bounds(runs[0][1]) in ((0, 0), (0, 1), (1, 1))
+        expect(is_adjacent, "an operand is read with a stride")
         (length, step), *rest = runs
         expect(length % width == 0, "an operand repeats within a row")
         first = [(length // width, step * width)] if length != width else []
