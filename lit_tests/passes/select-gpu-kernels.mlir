@@ -1,4 +1,9 @@
 // RUN: tf2iree opt %s --pass-pipeline=tf-lower-to-linalg,nn-expand-to-linalg,select-gpu-kernels --split-input-file | filecheck %s
+// RUN: tf2iree opt %s --pass-pipeline='tf-lower-to-linalg,select-gpu-kernels{narrow-sizes}' --split-input-file | filecheck %s --check-prefix=NARROW
+
+// NARROW: func.func @map_{{[0-9a-f]*}}(%arg0: i32,
+// NARROW: arith.index_cast %arg0 : i32 to index
+// NARROW: flow.dispatch @map_{{.*}} : (i32,
 
 // A chain of element-wise ops is one kernel, whose threads stride over the elements.
 // CHECK: stream.executable private @map_

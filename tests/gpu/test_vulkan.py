@@ -41,6 +41,16 @@ def test_a_model_needs_only_the_features_that_it_uses(artifacts):
     assert {"shaderFloat64", "shaderInt64", "storageBuffer8BitAccess"} <= set(needed)
 
 
+def test_a_kernel_with_many_unknown_sizes_fits_the_push_constants():
+    def crop(images, boxes, owners):
+        return tf.image.crop_and_resize(images, boxes, owners, [3, 2])
+
+    signature = [*map(tf.TensorSpec, ([None] * 4, [None] * 2)), tf.TensorSpec([None], "int32")]
+    model = tf2iree.compile(tf.function(crop, signature, autograph=False), "vulkan").load()
+    inputs = np.arange(70, dtype=np.float32).reshape(1, 5, 7, 2), [[0.1, 0.2, 0.8, 0.9]], [0]
+    np.testing.assert_allclose(model(*inputs), crop(*inputs), rtol=1e-5)
+
+
 def test_a_device_that_lacks_a_feature_is_refused(monkeypatch):
     never_enabled = ("shaderFloat64", "shader_bfloat16_cooperative_matrix", "float64")
     monkeypatch.setitem(vulkan_require_features._FEATURES, 10, never_enabled)

@@ -19,7 +19,7 @@ from tf2iree.mlir import ops
 Indices = Sequence[ir.Value]
 
 _MOST_BUFFERS = 6
-"""An offset and a length can take four words, and Vulkan promises only 32 for all arguments."""
+"""Each brings an offset, a length and sizes, and Vulkan promises only 32 words for them all."""
 _MOST_FUSED = 32
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.mlir import executables, ops
+from tf2iree.gpu.narrowing import narrow_sizes
+from tf2iree.mlir import executables, global_ops, ops
 from tf2iree.passes.base import Pass, register_pass
 
 _THREADS = 128
@@ -28,11 +29,17 @@ class SelectGpuKernels(Pass):
 
     name = "select-gpu-kernels"
 
+    narrow_sizes: bool = False
+    """Passes sizes to the kernels in 32 bits, as Vulkan needs."""
+
     def run(self, module: ir.Module) -> None:
         from tf2iree.gpu.selection import select_kernels  # The array layer is slow to import.
 
-        for function in ops.functions(module).values():
-            select_kernels(function)
         for op in ops.block_ops(module.body):
-            if executables.has_workers(op):
-                executables.spread_workers(op, _THREADS, _MOST_WORKGROUPS)
+            if op.name in ("func.func", global_ops.INITIALIZER):
+                select_kernels(op)
+        kernels = list(filter(executables.has_workers, ops.block_ops(module.body)))
+        for kernel in kernels:
+            executables.spread_workers(kernel, _THREADS, _MOST_WORKGROUPS)
+        if self.narrow_sizes:
+            narrow_sizes(module, kernels)

@@ -23,6 +23,7 @@ _GENERIC_PROFILE = "vp_android_baseline_2022"
 @dataclass(frozen=True)
 class Vulkan(Gpu):
     name = "vulkan"
+    last_passes = ("select-gpu-kernels{narrow-sizes}",)
     late_passes: ClassVar[Mapping[str, str]] = {
         "executable-targets": "vulkan-keep-rounding",
         "hal": "vulkan-guard-empty-bindings,vulkan-require-features",
@@ -45,7 +46,10 @@ class Vulkan(Gpu):
             "subgroup = none",
             _iree_device(self.architecture),
         )
-        return [f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}"]
+        return [
+            f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}",
+            "--iree-stream-resource-index-bits=32",  # A buffer's offset takes one push constant.
+        ]
 
 
 @functools.cache
