@@ -2,6 +2,8 @@
 
 import re
 import runpy
+import subprocess
+import sysconfig
 from pathlib import Path
 
 import keras
@@ -25,6 +27,17 @@ def run_example(name, capsys):
 def blocks(page, language):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def save_files(page, folder):
+    """Writes out the blocks whose first line names a file, and gives the other Python."""
+    others = []
+    for block in blocks(page, "(?:python|mlir)"):
+        if name := re.match(r"(?:#|//) (\S+\.\w+)\n", block):
+            (folder / name[1]).write_text(block)
+        else:
+            others.append(block)
+    return others
 
 
 def test_quickstart(capsys):
@@ -56,7 +69,8 @@ def test_the_python_of_a_page_runs_and_prints_what_it_says(
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "saved_model_dir").symlink_to(dense_model)
-    (tmp_path / "page.py").write_text(source := "\n".join(blocks(page, "python")))
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "page.py").write_text(source := "\n".join(save_files(page, tmp_path)))
     runpy.run_path("page.py")
     promised = re.findall(r"^print\(.*\)  # (.*)", source, re.MULTILINE)
     assert promised
@@ -90,16 +104,14 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
     assert [page.name for page in pages if f"(docs/{page.name})" not in listed] == []
 
 
-def test_the_lit_test_in_write_a_pass_holds(tmp_path, cli):
-    (tmp_path / "my_passes.py").write_text(blocks("write-a-pass.md", "python")[0])
-    (tmp_path / "test.mlir").write_text(source := blocks("write-a-pass.md", "mlir")[0])
-    flags = [
-        "--load-plugin",
-        tmp_path / "my_passes.py",
-        "--pass-pipeline=make-relu-leaky{alpha=0.5}",
-    ]
-    (check,) = re.findall(r"CHECK: (.*)", source)
-    assert check in cli("opt", tmp_path / "test.mlir", *flags).out
+def test_the_lit_test_in_write_a_pass_holds(tmp_path):
+    save_files("write-a-pass.md", tmp_path)
+    with (tmp_path / "lit.cfg.py").open("a") as config:  # A checkout need not be installed.
+        config.write(f"config.environment['PYTHONPATH'] = {str(ROOT)!r}\n")
+    scripts = sysconfig.get_path("scripts")
+    command = [Path(scripts, "lit"), "-v", "--path", scripts, tmp_path]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
 
 
 def test_the_page_of_commands_has_every_flag():
