@@ -51,6 +51,12 @@ def test_a_kernel_with_many_unknown_sizes_fits_the_push_constants():
     np.testing.assert_allclose(model(*inputs), crop(*inputs), rtol=1e-5)
 
 
+def test_kernels_find_their_buffers_at_offsets_of_unknown_size():
+    function = tf.function(lambda x: tf.nn.softmax(x), [tf.TensorSpec([None] * 2)], autograph=False)
+    x = np.float32([[1, 2, 4], [0, -1, 3]])
+    np.testing.assert_allclose(tf2iree.compile(function, "vulkan").load()(x), function(x), 1e-5)
+
+
 def test_a_device_that_lacks_a_feature_is_refused(monkeypatch):
     never_enabled = ("shaderFloat64", "shader_bfloat16_cooperative_matrix", "float64")
     monkeypatch.setitem(vulkan_require_features._FEATURES, 10, never_enabled)

@@ -19,7 +19,7 @@ from tf2iree.mlir import ops
 Indices = Sequence[ir.Value]
 
 _MOST_BUFFERS = 6
-"""Each brings an offset, a length and sizes, and Vulkan promises only 32 words for them all."""
+"""An offset takes two words and each size one, and Vulkan promises only 32 for all arguments."""
 _MOST_FUSED = 32
 
 

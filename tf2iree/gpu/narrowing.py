@@ -12,7 +12,7 @@ from tf2iree.tf_ir.functions import update_type
 
 
 def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:
-    """They keep their sign, which IREE's own narrowing of an `index` would drop."""
+    """IREE's own `--iree-stream-resource-index-bits=32` would drop signs, and spoil offsets."""
     for kernel in kernels:
         (function,) = ops.walk(kernel, "func.func")
         for argument in filter(_is_size, ops.body(function).arguments):

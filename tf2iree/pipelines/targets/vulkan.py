@@ -46,10 +46,7 @@ class Vulkan(Gpu):
             "subgroup = none",
             _iree_device(self.architecture),
         )
-        return [
-            f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}",
-            "--iree-stream-resource-index-bits=32",  # A buffer's offset takes one push constant.
-        ]
+        return [f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}"]
 
 
 @functools.cache
