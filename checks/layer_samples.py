@@ -163,11 +163,14 @@ add(
 
 # These change nothing outside training. Keras draws from stateless ops, so the results compare.
 for name in (
-    *("AugMix", "AutoContrast", "ContrastLimitedAdaptiveHistogramEqualization", "CutMix"),
-    *("Equalization", "MixUp", "Mosaic", "RandAugment", "RandomElasticTransform", "RandomErasing"),
+    *("AutoContrast", "ContrastLimitedAdaptiveHistogramEqualization", "CutMix"),
+    *("Equalization", "MixUp", "Mosaic", "RandomElasticTransform", "RandomErasing"),
     *("RandomFlip", "RandomGaussianBlur", "RandomGrayscale", "RandomInvert", "RandomPerspective"),
 ):
     add(name, on=[PHOTO], training=True)
+# Each further op or chain traces all the augmentations again.
+add("AugMix", num_chains=1, chain_depth=1, on=[PHOTO], training=True)
+add("RandAugment", num_ops=1, on=[PHOTO], training=True)
 for name in ("Brightness", "ColorDegeneration", "Contrast", "Hue", "Rotation", "Saturation"):
     add(f"Random{name}", 0.4, on=[PHOTO], training=True)
 for name in ("RandomShear", "RandomTranslation", "RandomZoom", "Solarization"):
