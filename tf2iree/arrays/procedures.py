@@ -171,7 +171,7 @@ def _origin(value: ir.Value) -> Hashable:
     op = ops.producer(value)
     if op is None or not isinstance(value.type, ir.RankedTensorType):
         return value
-    if op.name in (*storage.VIEWS, "tensor.extract_slice"):
+    if op.name in storage.VIEWS_AND_SLICES:
         return _origin(op.operands[0])
     is_filled = op.name in ("arith.constant", "linalg.fill")
     return value.type if is_filled else (op.name, value.type)

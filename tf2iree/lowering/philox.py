@@ -36,7 +36,11 @@ class Philox:
     def of_state(cls, key: Array, counter: Array) -> Philox:
         key = xp.with_shape(key, [1], "a key must have one element")
         xp.require(counter.shape[0] >= 2, "a counter must have two elements")
-        words = xp.tabulate([], lambda: _halves(key[0], counter[0], counter[1]))
+
+        def split() -> Words:
+            return _halves(key[0], counter[0], counter[1])
+
+        words = split() if key.is_constant and counter.is_constant else xp.tabulate([], split)
         return cls(words[:2], words[2:])
 
     @classmethod

@@ -19,6 +19,7 @@ VIEWS = (
     "tensor.reshape",
 )
 PARTS_AND_VIEWS = (*VIEWS, "tensor.extract_slice")
+VIEWS_AND_SLICES = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
 """Ops that hand their operands on under new names."""

@@ -9,8 +9,6 @@ from iree.compiler import ir
 from tf2iree.mlir import ops, storage, types
 from tf2iree.passes.base import Pass, register_pass
 
-_VIEWS = (*storage.VIEWS, "tensor.extract_slice")
-
 
 @register_pass
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ def _may_widen(tensor: ir.Value, fusion: _Fusion) -> bool:
 
 
 def _source(tensor: ir.Value) -> ir.Value:
-    while (op := ops.producer(tensor)) is not None and op.name in _VIEWS:
+    while (op := ops.producer(tensor)) is not None and op.name in storage.VIEWS_AND_SLICES:
         tensor = op.operands[0]
     return tensor
 

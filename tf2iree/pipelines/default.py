@@ -15,6 +15,7 @@ _KERNELS = "select-cpu-kernels"
 _SAFEGUARDS = (
     "protect-variables",
     "copy-shared-buffers",
+    "guard-generated-tensors",
     "fence-widened-reads",
     "deduplicate-weights",
 )
@@ -43,6 +44,7 @@ def lowering_steps(kernel_isa: str | None) -> list[str]:
         *kernels,
         "nn-expand-to-linalg",
         "copy-shared-buffers",
+        "guard-generated-tensors",
         "fence-widened-reads",
         "deduplicate-weights",
     ]

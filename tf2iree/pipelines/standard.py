@@ -116,6 +116,7 @@ class TfToLinalg(Pipeline):
         "tf-to-nn",
         "nn-expand-to-linalg",
         "copy-shared-buffers",
+        "guard-generated-tensors",
         "fence-widened-reads",
         "deduplicate-weights",
         "flatten-control-flow",
