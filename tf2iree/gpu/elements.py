@@ -14,7 +14,7 @@ from tf2iree.arrays.values import scalar_index, scalar_value
 from tf2iree.gpu.forms import can_generate
 from tf2iree.gpu.nests import Nest
 from tf2iree.gpu.tensors import Tensors, real_users, scalar_of
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import ops
 
 Indices = Sequence[ir.Value]
 
@@ -106,8 +106,8 @@ class Elements:
             tensor, *indices = op.operands
             mapping[op.result] = self.at(tensor, [self._mapped(i, mapping) for i in indices])
             return
-        if op.name == "arith.extf" and isinstance(op.operands[0].type, ir.BF16Type):
-            mapping[op.result] = _widened(self._mapped(op.operands[0], mapping), op.result.type)
+        if _widens_bfloat16(op):
+            mapping[op.result] = _widened(self._mapped(op.operands[0], mapping))
             return
         twin = ops.recreate(op, [self._mapped(value, mapping) for value in op.operands])
         mapping.update(zip(op.results, twin.results, strict=True))
@@ -156,10 +156,15 @@ def _is_map(op: ir.Operation) -> bool:
     return is_nest and not Nest.of(op).reductions and can_generate(op)
 
 
-def _widened(bfloat16: ir.Value, type_: ir.Type) -> ir.Value:
+def _widens_bfloat16(op: ir.Operation) -> bool:
+    is_from_bfloat16 = op.name == "arith.extf" and isinstance(op.operands[0].type, ir.BF16Type)
+    return is_from_bfloat16 and isinstance(op.result.type, ir.F32Type)
+
+
+def _widened(bfloat16: ir.Value) -> ir.Value:
     """By its bits. For Vulkan, IREE would cancel `extf` against the rounding before it."""
     bits = xp.bitcast(scalar_of(bfloat16), "uint16").astype("uint32") << 16
-    return scalar_value(xp.bitcast(bits, "float32").astype(types.dtype_of(type_)))
+    return scalar_value(xp.bitcast(bits, "float32"))
 
 
 def _evaluate(index: ir.AffineExpr, loops: Indices) -> ir.Value:
