@@ -28,14 +28,16 @@ def build_module(programs):
     return module
 
 
-def compile_programs(programs, pipeline="nn-expand-to-linalg,flatten-control-flow", inspect=None):
+def compile_programs(
+    programs, pipeline="nn-expand-to-linalg,flatten-control-flow", inspect=None, driver="local-sync"
+):
     """Gives a function that calls a program by name, and returns a list of arrays."""
     module = build_module(programs)
     tf2iree.PassManager(pipeline).run(module)
     if inspect:
         inspect(module)
     binary = run_iree(module, find_cpu("host").iree_flags(module))
-    config = iree.runtime.Config("local-sync")
+    config = iree.runtime.Config(driver)
     loaded = iree.runtime.load_vm_module(
         iree.runtime.VmModule.copy_buffer(config.vm_instance, binary), config
     )

@@ -1,31 +1,15 @@
-"""IREE updates tensors in place. None of these programs may then see another value change."""
+"""IREE updates tensors in place. None of these programs may then see another value change.
+
+`TF2IREE_UPDATE_SEEDS=500` tries more random programs than CI does.
+"""
+
+import functools
+import os
 
 import numpy as np
 import pytest
 from array_programs import compile_programs
-
-from tf2iree import arrays as xp
-
-
-class OnArrays:
-    loop = staticmethod(lambda n, body, initial: xp.for_loop(0, n, body, initial))
-    cond = staticmethod(xp.cond)
-    zeros = staticmethod(lambda n: xp.zeros([n.as_size()], np.float32))
-    join = staticmethod(xp.concatenate)
-    put = staticmethod(lambda x, i, item: xp.update_slice(x, item, [xp.asarray(i).as_size()]))
-
-
-class OnNumPy:
-    cond = staticmethod(lambda holds, then, otherwise: then() if holds else otherwise())
-    zeros = staticmethod(lambda n: np.zeros(n, np.float32))
-    join = staticmethod(np.concatenate)
-    put = staticmethod(lambda x, i, item: np.concatenate([x[:i], item, x[i + 1 :]]))
-
-    @staticmethod
-    def loop(n, body, values):
-        for i in np.arange(n):
-            values = body(i, *values)
-        return values
+from update_programs import ROWS, OnArrays, OnNumPy, random_program
 
 
 def equal_starts(on, x, n):
@@ -103,3 +87,18 @@ def test_an_update_changes_no_other_value(program, call):
     actual = call(program.__name__, x, np.array(3, np.int32))
     for ours, expected in zip(actual, program(OnNumPy, x, np.int32(3)), strict=True):
         np.testing.assert_array_equal(ours, expected)
+
+
+@pytest.mark.parametrize("first", range(0, int(os.environ.get("TF2IREE_UPDATE_SEEDS", 20)), 20))
+def test_random_updates_change_no_other_value(first):
+    programs = {f"seed{seed}": random_program(seed) for seed in range(first, first + 20)}
+    specs = [((ROWS, None if first % 40 else 3), np.float32), ((), np.int32)]
+    sources = {name: (functools.partial(f, OnArrays), specs) for name, f in programs.items()}
+    call = compile_programs(
+        sources, "copy-shared-buffers,flatten-control-flow", driver="local-task"
+    )
+    x = np.arange(ROWS * 3, dtype=np.float32).reshape(ROWS, 3) ** 2
+    for name, program in programs.items():
+        for n in np.arange(ROWS, dtype=np.int32):
+            expected = program(OnNumPy, x, n)
+            np.testing.assert_allclose(call(name, x, np.array(n)), expected, 1e-6, err_msg=name)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
@@ -29,3 +31,13 @@ def kept_in_branch(x: Array) -> Array:
     """
     copy = opaque_copy(fenced(xp.to_value(x)), ir.InsertionPoint.current)
     return Array(x.dtype, x.shape, value=copy)
+
+
+def rename_all(tensors: Sequence[ir.Value], point: ir.InsertionPoint) -> None:
+    """Fences the tensors off for all their users. Nothing is copied."""
+    for tensor in tensors:
+        uses = [(use.owner, use.operand_number) for use in tensor.uses]
+        with xp.building(point):
+            twin = fenced(tensor)
+        for user, position in uses:
+            user.operands[position] = twin

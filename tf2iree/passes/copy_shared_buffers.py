@@ -23,6 +23,9 @@ class CopySharedBuffers(Pass):
     IREE overwrites a value at its last use, and does not see that the use may run again, or that
     a loop or a branch has given the buffer a second name. It then answers wrongly. The copy is made
     once, where the value enters the loop or leaves the branch.
+
+    IREE also copies a carried tensor whole at each use, which makes a loop over a list quadratic.
+    So where only a part of one is read or written, a barrier gives it a name of its own.
     """
 
     name = "copy-shared-buffers"
@@ -33,6 +36,8 @@ class CopySharedBuffers(Pass):
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in functions:
             _copy_where_shared(function)
+            for op in ops.walk(function, "scf.if", *storage.LOOPS):
+                _take_over(op)
 
 
 def _forwards_tensors(function: ir.Operation) -> bool:
@@ -56,6 +61,24 @@ def _copy_where_shared(function: ir.Operation) -> None:
             pending += storage.sources(origin)
 
 
+def _take_over(op: ir.Operation) -> None:
+    """Renames the tensors that a loop or a branch hands over, once the device has them all."""
+    from tf2iree.arrays.copies import rename_all  # Slow to import, and seldom needed.
+
+    arrivals = [
+        (block.arguments, ir.InsertionPoint.at_block_begin(block)) for block in ops.blocks(op)
+    ]
+    for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
+        tensors = [each for each in values if isinstance(each.type, ir.RankedTensorType)]
+        if any(_touches_a_part(use) for each in tensors for use in storage.uses(each)):
+            with op.location:
+                rename_all(tensors, point)
+
+
+def _touches_a_part(use: Use) -> bool:
+    return use.op.name == "tensor.extract_slice" or use in storage.overwritten(use.op)
+
+
 def _is_shared(origin: ir.Value, use: Use) -> bool:
     """`use` overwrites the value, or forwards it to where it will be overwritten."""
     producer = ops.producer(origin)
@@ -72,9 +95,15 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
         is_earlier = None if other == use else _runs_earlier(other.op, use.op)
         if is_earlier and other.op.name in storage.FORWARDERS:
             return True
-        if is_earlier is False and is_forwarded:
+        if is_forwarded and is_earlier is not None and not (is_earlier and _waits_for(use, other)):
             return True
     return False
+
+
+def _waits_for(forwarding: Use, reader: Use) -> bool:
+    """The device may run a reader late, unless its result leaves the region by the same door."""
+    is_exit = forwarding.op.name not in storage.LOOPS
+    return is_exit and forwarding.op.parent in _nesting(reader.op)
 
 
 def _nesting(op: ir.Operation) -> list[ir.Operation]:
