@@ -100,6 +100,20 @@ def narrow_convolution(draw):
     return lambda x: finish(same(x, weights, 2)), x
 
 
+def narrow_groups(draw):
+    (space, extents, window), groups = draw.window(draw.one_of(1, 2), 3), 1 + draw.size(12)
+    depth, filters = draw.one_of((1, 2), (2, 2), (1, 2), (3, 4), (4, 4))
+    weights = draw.weights(*extents, depth, groups * filters)
+    finish, x = draw.epilogue(groups * filters), [("n", 2), *enumerate(space), groups * depth]
+    return lambda x: finish(nn.convolve(x, weights, window(x))), x
+
+
+def group_reduction(draw):
+    reduce, axes = draw.one_of(xp.sum, xp.max), draw.one_of([1, 3], [0, 1, 3])
+    shape = [("n", 2), ("h", 7 + draw.size(30)), 1 + draw.size(8), ("c", 1 + draw.size(8))]
+    return lambda x: reduce(x, axes) * 2, shape
+
+
 def gated_convolution(draw):
     depth = draw.size(40)
     weights = draw.weights(1, 1, depth, draw.size(40))
@@ -172,9 +186,11 @@ def lookup(draw):
     table, finish = draw.weights(9, width := 1 + draw.size(70)), draw.epilogue(width)
 
     def resize(x):
+        is_used = xp.constant([True, False])
+
         def element(n, i, j, c):
             near, far = (x[n, xp.minimum((i + k) // 2, x.shape[1] - 1), j, c] for k in (0, 1))
-            return near + (far - near) * table[i % 9, 0]
+            return xp.where(is_used[j % 2], near + (far - near) * table[i % 9, 0], 2)
 
         return finish(xp.tabulate([x.shape[0], 2 * x.shape[1], *x.shape[2:]], element))
 
@@ -274,6 +290,8 @@ KERNELS = {
     network: "conv",
     lookup: "lookup",
     dense_block: "conv",
+    narrow_groups: "grouped",
+    group_reduction: "columns",
 }
 """Each with what the name of its kernel holds."""
 

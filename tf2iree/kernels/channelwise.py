@@ -1,177 +1,56 @@
-"""The kernels for `nn.depthwise` and `nn.pool`: a vector of channels, several positions a step."""
+"""The kernels whose lanes run along the channels: depthwise, narrow groups, and pooling."""
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import replace
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Shape, Size, sizes
-from tf2iree.arrays.values import is_static
-from tf2iree.kernels.builder import Kernel
+from tf2iree.arrays import sizes
 from tf2iree.kernels.isa import Isa
-from tf2iree.kernels.loops import accumulate, digits, dot, loop, vectors_of, when
-from tf2iree.kernels.operands import Sink
+from tf2iree.kernels.loops import digits, loop
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
+from tf2iree.kernels.stencils import Lines, Stencil
 from tf2iree.kernels.tiles import typical
-from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Graph, expect
 from tf2iree.patterns.nests import row_major
 
-_USUAL_RUN = 7
 _WIDEST_WINDOW = 32
 _WORK_OF_A_WORKGROUP = 2**18
 
 
-class Lines(NamedTuple):
-    """One image: its first channel of interest, and a stride for each spatial axis."""
-
-    first: Pointer
-    strides: Shape
-
-
-class Run(NamedTuple):
-    """Neighbouring positions along the last axis, whose sums are in registers together."""
-
-    first: Size
-    length: int
-    reads: range | None
-    """Which of the pixels that it reaches over are not padding; `None` if that is unknown."""
-
-
-@dataclass(frozen=True)
-class Stencil:
-    """What happens at each tap: a product with `weights`, a maximum, or a plain sum."""
-
-    window: Sliding
-    weights: Pointer | None
-    is_max: bool = False
-
-    def emit_line(
-        self,
-        kernel: Kernel,
-        image: Lines,
-        number: Size,
-        outer: Sequence[Size],
-        channels: tuple[Size, Size],
-        sink: Sink,
-    ) -> None:
-        """The result's line `number`, which lies at `outer`, for a first channel and a count."""
-        length = self.window.positions[-1]
-        for run in self._runs(kernel.isa):
-            for offset, lanes in vectors_of(channels[1], kernel.isa.lanes):
-                row, channel = number * length + run.first, channels[0] + offset
-                for n in range(run.length):
-                    sink.prefetch(row + length + n, [channel])
-                lines = Lines(image.first + offset, image.strides)
-                sums = self._sums(lines, outer, run, channel, lanes)
-                count = length - run.first if run.reads is None else None
-                for step, vector in _results(kernel, sums, sink, count):
-                    sink.put(row + step, channel, lanes, vector)
-
-    def _runs_of_unknown_line(self) -> Iterator[Run]:
-        window, reach = self.window, self.window.reach(-1, _USUAL_RUN)
-        for first in loop(0, window.positions[-1], _USUAL_RUN):
-            start = first * window.strides[-1] - window.padding[-1][0]
-            is_inside = (start >= 0) & (start + reach <= window.space[-1])
-            for _ in when(is_inside):
-                yield Run(first, _USUAL_RUN, range(reach))
-            for _ in when(1 - is_inside):
-                yield Run(first, _USUAL_RUN, None)
-
-    def _runs(self, isa: Isa) -> Iterator[Run]:
-        """The runs at the edges get code of their own, so that nothing is tested at run time."""
-        window = self.window
-        if not is_static([window.positions[-1], window.space[-1], *window.padding[-1]]):
-            yield from self._runs_of_unknown_line()
-            return
-        positions, size = int(window.positions[-1]), int(window.space[-1])
-        before = int(window.padding[-1][0])
-        most = max(min(isa.registers - window.extents[-1] - 3, 2 * _USUAL_RUN), 4)
-        step = math.ceil(positions / math.ceil(positions / most))
-
-        def pattern(first: int) -> tuple[int, range]:
-            length = min(step, positions - first)
-            start = first * window.strides[-1] - before
-            return length, range(max(-start, 0), min(window.reach(-1, length), size - start))
-
-        for (length, reads), alike in itertools.groupby(range(0, positions, step), pattern):
-            firsts = list(alike)
-            for first in loop(firsts[0], firsts[-1] + 1, step):
-                yield Run(first, length, reads)
-
-    def _sums(
-        self, image: Lines, outer: Sequence[Size], run: Run, channel: Size, lanes: Lanes
-    ) -> list[Vector]:
-        window = self.window
-        users: dict[int, list[tuple[int, int]]] = {}
-        for n, tap in itertools.product(range(run.length), range(window.extents[-1])):
-            pixel = n * window.strides[-1] + tap * window.dilations[-1]
-            users.setdefault(pixel, []).append((n, tap))
-
-        def add_line(taps: list[Size], sums: list[Vector]) -> list[Vector]:
-            if len(taps) < len(outer):
-                low, high = window.taps_inside(len(taps), outer[len(taps)])
-                return accumulate(low, high, lambda tap, sums: add_line([*taps, tap], sums), sums)
-            at = window.reads([*outer, run.first], [*taps, 0])
-            start = image.first + dot(at, image.strides)
-            add, sums = self._adder(taps, channel, lanes), list(sums)
-            for pixel in sorted(users if run.reads is None else users.keys() & run.reads):
-                used = lanes.used
-                if run.reads is None:
-                    used *= (at[-1] + pixel >= 0) & (at[-1] + pixel < window.space[-1])
-                place = start + pixel * image.strides[-1]
-                x = place.load(Lanes(lanes.total, used), lanes.splat(window.neutral))
-                for n, tap in users[pixel]:
-                    sums[n] = add(x, tap, sums[n])
-            return sums
-
-        return add_line([], [lanes.splat(window.neutral)] * run.length)
-
-    def _adder(
-        self, taps: Sequence[Size], channel: Size, lanes: Lanes
-    ) -> Callable[[Vector, int, Vector], Vector]:
-        """Adds a pixel, at a tap along the last axis, to a sum."""
-        if self.weights is None:
-            name = "arith.maximumf" if self.is_max else "arith.addf"
-            return lambda x, _, so_far: x.apply(name, so_far)
-        strides = row_major([*self.window.extents, self.window.channels])
-        starts = (dot([*taps, tap, channel], strides) for tap in range(self.window.extents[-1]))
-        weights = [(self.weights + start).load(lanes) for start in starts]
-        return lambda x, tap, so_far: x.fma(weights[tap], so_far)
-
-
 def select_channelwise(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     window, kind = Sliding.of(op, graph), ops.attribute(op, "kind")
+    name = f"{kind}_pool" if kind else "depthwise"
+    _select(op, graph, isa, name, Stencil(window, is_max=kind == "max"))
+
+
+def select_narrow_groups(op: ir.Operation, graph: Graph, isa: Isa) -> None:
+    """For a convolution that has several groups to a vector."""
+    window, groups = Sliding.of(op, graph), ops.attribute(op, "groups")
+    depth, filters = window.channels // groups, int(graph.shape(op.result)[-1]) // groups
+    is_narrow = groups > 1 and depth <= filters < isa.lanes and isa.lanes % filters == 0
+    expect(is_narrow, "its groups do not divide a vector")
+    expect(depth * window.extents[-1] <= _WIDEST_WINDOW, "its window is too wide to unroll")
+    _select(op, graph, isa, "grouped", Stencil(window, depth=depth, filters=filters))
+
+
+def _select(op: ir.Operation, graph: Graph, isa: Isa, name: str, stencil: Stencil) -> None:
+    window, width = stencil.window, stencil.width
     expect(window.extents[-1] <= _WIDEST_WINDOW, "its window is too wide to unroll")
-    name = f"{f'{kind}_pool' if kind else 'depthwise'}_{window.name}_{window.channels}"
-    with fused(graph, op, window.channels, name, isa) as kernel:
+    with fused(graph, op, width, f"{name}_{window.name}_{width}", isa) as kernel:
         grid = [window.x.shape[0], *window.positions[:-1]]
-        work = typical(window.positions[-1]) * window.channels * math.prod(window.extents)
+        work = typical(window.positions[-1]) * width * stencil.depth * math.prod(window.extents)
         lines, band = sizes.product(grid), max(_WORK_OF_A_WORKGROUP // work, 1)
         image_stride, *strides, _ = row_major(window.x.shape)
         with kernel.workgroups(sizes.ceil_divide(lines, band)) as (block,):
-            weights = None if kind else kernel.input(graph.array(op.operands[1]))
-            stencil, sink = Stencil(window, weights, kind == "max"), kernel.epilogue().sink
+            if op.name != "nn.pool":
+                stencil = replace(stencil, weights=kernel.input(graph.array(op.operands[1])))
+            sink = kernel.epilogue().sink
             for number in loop(block * band, sizes.minimum((block + 1) * band, lines)):
                 batch, *outer = digits(number, grid)
                 image = Lines(kernel.input(window.x) + batch * image_stride, tuple(strides))
-                stencil.emit_line(kernel, image, number, outer, (0, window.channels), sink)
-
-
-def _results(
-    kernel: Kernel, sums: list[Vector], sink: Sink, most: Size | None
-) -> Iterator[tuple[Size, Vector]]:
-    """Each with its number; in a loop, if the sink's code is long or they may be too many."""
-    if not sink.is_long and most is None:
-        yield from enumerate(sums)
-        return
-    spill = kernel.spill(sums)
-    for number in loop(0, len(sums) if most is None else sizes.minimum(most, len(sums))):
-        yield number, (spill + number * kernel.isa.lanes).load(kernel.lanes)
+                stencil.emit_line(kernel, image, number, outer, (0, width), sink)

@@ -14,7 +14,6 @@ from iree.compiler import ir
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.channelwise import Lines, Stencil
 from tf2iree.kernels.columns import column_reduction_of, fold_lines, reduce_columns
 from tf2iree.kernels.convolution import patches, prepared
 from tf2iree.kernels.formulas import Evaluator, is_long
@@ -24,6 +23,7 @@ from tf2iree.kernels.operands import Sink, Weights
 from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import FusedKernel, replacing
 from tf2iree.kernels.sliding import Sliding
+from tf2iree.kernels.stencils import Lines, Stencil
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Lanes, Vector
 from tf2iree.mlir import ops

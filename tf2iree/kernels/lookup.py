@@ -51,7 +51,7 @@ class _Row:
             elif op.name == "tensor.extract" and op.result in lookup.varying:
                 self._starts[op.result] = self._address(op)
             elif op.name == "tensor.extract":
-                self._scalars[op.result] = self._address(op).scalar()
+                self._scalars[op.result] = _narrowed(self._address(op).scalar(), op.result.type)
             elif op.results[0] not in lookup.varying:
                 twin = ops.recreate(op, list(map(self._scalar, op.operands)))
                 self._scalars.update(zip(op.results, twin.results, strict=True))
@@ -78,3 +78,8 @@ class _Row:
         source = ops.producer(value)
         is_constant = source is not None and source.name == "arith.constant"
         return ops.recreate(source, []).result if is_constant else self._kernel.capture(value)
+
+
+def _narrowed(scalar: ir.Value, type_: ir.Type) -> ir.Value:
+    """A bool is a byte in memory."""
+    return scalar if scalar.type == type_ else ops.create("arith.trunci", [scalar], [type_]).result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 from collections.abc import Callable, Iterator
 
 from iree.compiler import ir
@@ -11,7 +12,7 @@ from iree.compiler import ir
 from tf2iree.arrays import Size, sizes
 from tf2iree.kernels import functions
 from tf2iree.kernels.builder import Kernel
-from tf2iree.kernels.columns import reduce_columns
+from tf2iree.kernels.columns import reduce_columns, reduce_in_two_steps
 from tf2iree.kernels.formulas import Epilogue, Evaluator, Source, compute_row, loader
 from tf2iree.kernels.isa import Isa
 from tf2iree.kernels.loops import accumulate, loop, vectors_of
@@ -72,7 +73,10 @@ def select_reduction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     nest = Nest.of(op, graph)
     expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
     nest.reduction()
-    if nest.moving and nest.moving[-1] in nest.kept:
+    layout = "".join("k" if n in nest.kept else "r" for n in nest.moving)
+    if re.search("rk+r", layout):
+        reduce_in_two_steps(nest, graph, isa)
+    elif layout.endswith("k"):
         reduce_columns(nest, graph, isa)
     else:
         _reduce_rows(nest, graph, isa)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from iree.compiler import ir
 
 from tf2iree.kernels.activations import share_buffers
-from tf2iree.kernels.channelwise import select_channelwise
+from tf2iree.kernels.channelwise import select_channelwise, select_narrow_groups
 from tf2iree.kernels.contraction import select_contraction
 from tf2iree.kernels.convolution import select_convolution
 from tf2iree.kernels.elementwise import reads_a_stretch, select_elementwise
@@ -34,6 +34,7 @@ def select_kernels(
         "nn.contract": [select_contraction],
         "nn.conv": [
             select_narrow,
+            select_narrow_groups,
             select_expansion,
             *[select_winograd] * winograd,
             select_convolution,

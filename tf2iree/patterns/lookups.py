@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -39,8 +40,9 @@ class Lookup:
                 *row, column = step.operands
                 is_along_row = columns.isdisjoint(row) and varying.isdisjoint(step.operands)
                 expect(is_along_row, "it gathers single numbers")
-                expect(str(step.result.type) != "i1", "it reads booleans")
-                varying.update(step.results if column in columns else ())
+                is_row = column in columns
+                expect(not is_row or str(step.result.type) != "i1", "it reads rows of booleans")
+                varying.update(step.results if is_row else ())
             else:
                 is_scalar = step.name.startswith(("arith.", "math.")) and step.name != "arith.remf"
                 expect(is_scalar, f"it has {step.name}")
@@ -58,4 +60,4 @@ def _check_operands(step: ir.Operation, body: ir.Block) -> None:
         is_local = source is not None and (source.block == body or source.name == "arith.constant")
         is_passed = isinstance(value.type, ir.RankedTensorType | ir.IndexType)
         expect(is_local or is_passed, "it uses a host value")
-        expect("complex" not in str(value.type), "it is complex")
+        expect(not re.search("complex|ui[0-9]", str(value.type)), "it has a rare dtype")
