@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
+
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
 from tf2iree.arrays.casts import widen
-from tf2iree.lowering import nests
 from tf2iree.lowering.axes import along_axis
 from tf2iree.lowering.layouts import Layout
 from tf2iree.lowering.registry import rule
+
+_LARGEST_RADIUS = 256
 
 
 @rule("BiasAdd", "BiasAddV1")
@@ -110,12 +113,14 @@ def local_response_gradient(
 
 
 def _neighbourhood_sums(x: Array, radius: int) -> Array:
+    """A sum of slices, which IREE vectorises, where it would not a loop."""
+    if isinstance(x.shape[-1], int):
+        radius = min(radius, x.shape[-1])
+    if radius > _LARGEST_RADIUS:
+        xp.refuse(f"a depth_radius above {_LARGEST_RADIUS} is not supported")
     padded = xp.pad(x, [*[(0, 0)] * (x.ndim - 1), (radius, radius)])
-
-    def element(*at: Array) -> Array:
-        return nests.total([2 * radius + 1], lambda n: padded[(*at[:-1], at[-1] + n)], x.dtype)
-
-    return xp.tabulate(x.shape, element)
+    shifted = (xp.slice_axis(padded, -1, n, x.shape[-1]) for n in range(2 * radius + 1))
+    return functools.reduce(xp.add, shifted)
 
 
 def _other_axes(x: Array, data_format: str) -> list[int]:
