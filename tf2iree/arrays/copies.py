@@ -33,11 +33,14 @@ def kept_in_branch(x: Array) -> Array:
     return Array(x.dtype, x.shape, value=copy)
 
 
-def rename_all(tensors: Sequence[ir.Value], point: ir.InsertionPoint) -> None:
-    """Fences the tensors off for all their users. Nothing is copied."""
-    for tensor in tensors:
-        uses = [(use.owner, use.operand_number) for use in tensor.uses]
-        with xp.building(point):
-            twin = fenced(tensor)
-        for user, position in uses:
-            user.operands[position] = twin
+def rename(
+    tensors: Sequence[ir.Value], awaited: Sequence[ir.Value], point: ir.InsertionPoint
+) -> None:
+    """Fences the tensors off for all their users, once the device has computed `awaited` too."""
+    uses = [[(use.owner, use.operand_number) for use in each.uses] for each in tensors]
+    with xp.building(point):
+        if others := [each for each in awaited if each not in tensors]:
+            ops.create("util.optimization_barrier", others, [each.type for each in others])
+        for twin, places in zip(map(fenced, tensors), uses, strict=True):
+            for user, position in places:
+                user.operands[position] = twin

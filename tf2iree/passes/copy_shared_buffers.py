@@ -63,16 +63,17 @@ def _copy_where_shared(function: ir.Operation) -> None:
 
 def _take_over(op: ir.Operation) -> None:
     """Renames the tensors that a loop or a branch hands over, once the device has them all."""
-    from tf2iree.arrays.copies import rename_all  # Slow to import, and seldom needed.
+    from tf2iree.arrays.copies import rename  # Slow to import, and seldom needed.
 
     arrivals = [
         (block.arguments, ir.InsertionPoint.at_block_begin(block)) for block in ops.blocks(op)
     ]
     for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
         tensors = [each for each in values if isinstance(each.type, ir.RankedTensorType)]
-        if any(_touches_a_part(use) for each in tensors for use in storage.uses(each)):
+        lists = [each for each in tensors if any(map(_touches_a_part, storage.uses(each)))]
+        if lists:
             with op.location:
-                rename_all(tensors, point)
+                rename(lists, tensors, point)
 
 
 def _touches_a_part(use: Use) -> bool:
