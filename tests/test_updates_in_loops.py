@@ -62,7 +62,14 @@ def joined_again(on, x, n):
     )
 
 
+def range_is_updated(on, x, n):
+    steps = on.arange(n) * 3
+    later = steps + 1
+    return [on.put(later, 0, x[:1]), on.put(steps, 1, x[:1]), steps, later]
+
+
 PROGRAMS = [
+    range_is_updated,
     equal_starts,
     start_is_needed_later,
     branch_passes_on,

@@ -13,6 +13,8 @@ class OnArrays:
     loop = staticmethod(lambda n, body, initial: xp.for_loop(0, n, body, initial))
     cond = staticmethod(xp.cond)
     zeros = staticmethod(lambda n: xp.zeros([n.as_size()], np.float32))
+    arange = staticmethod(lambda n: xp.arange(n.as_size(), np.float32))
+    ramp = staticmethod(lambda shape: xp.tabulate(shape, lambda i, _: i.astype(np.float32)))
     join = staticmethod(xp.concatenate)
     get = staticmethod(lambda x, i: xp.slice_axis(x, 0, xp.asarray(i).as_size(), 1))
 
@@ -34,6 +36,8 @@ class OnArrays:
 class OnNumPy:
     cond = staticmethod(lambda holds, then, otherwise: then() if holds else otherwise())
     zeros = staticmethod(lambda n: np.zeros(n, np.float32))
+    arange = staticmethod(lambda n: np.arange(n, dtype=np.float32))
+    ramp = staticmethod(lambda shape: np.indices(shape, np.float32)[0])
     join = staticmethod(np.concatenate)
     get = staticmethod(lambda x, i: x[i : i + 1])
     put = staticmethod(lambda x, i, item: np.concatenate([x[:i], item, x[i + 1 :]]))
@@ -76,4 +80,8 @@ def random_program(seed):
                 tables += getattr(on, kind)(indices[0], region(results), initial)
         return [table() for _ in range(count)]
 
-    return lambda on, x, n: block(on, seed, [x, x * 0, x + 1], [n], 3, 3)
+    def program(on, x, n):
+        ramp = on.ramp(x.shape)
+        return block(on, seed, [x, x * 0, ramp, ramp + 1, x + 1], [n], 3, 3)
+
+    return program

@@ -39,8 +39,8 @@ def rename(
     """Fences the tensors off for all their users, once the device has computed `awaited` too."""
     uses = [[(use.owner, use.operand_number) for use in each.uses] for each in tensors]
     with xp.building(point):
-        if others := [each for each in awaited if each not in tensors]:
-            ops.create("util.optimization_barrier", others, [each.type for each in others])
+        for other in (each for each in awaited if each not in tensors):
+            ops.create("util.optimization_barrier", [other], [other.type])
         for twin, places in zip(map(fenced, tensors), uses, strict=True):
             for user, position in places:
                 user.operands[position] = twin

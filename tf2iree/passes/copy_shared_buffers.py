@@ -12,17 +12,17 @@ from tf2iree.passes.base import Pass, register_pass
 from tf2iree.passes.native import run_native
 
 _REMADE_FOR_EACH_WRITE = ("arith.constant", "linalg.fill", "tensor.empty")
-_BORROWING = ("arith.select", "func.call", "util.global.load")
 
 
 @register_pass
 @dataclass(frozen=True)
 class CopySharedBuffers(Pass):
-    """Copies a tensor that is updated in place while a loop or a branch shares its buffer.
+    """Copies a tensor that is updated in place while another value may share its buffer.
 
     IREE overwrites a value at its last use, and does not see that the use may run again, or that
     a loop or a branch has given the buffer a second name. It then answers wrongly. The copy is made
-    once, where the value enters the loop or leaves the branch.
+    once, where the value enters the loop or leaves the branch. A tensor that is computed from no
+    other, such as a range, is always copied, because IREE's own copy of one is unsound.
 
     IREE also copies a carried tensor whole at each use, which makes a loop over a list quadratic.
     So where only a part of one is read or written, a barrier gives it a name of its own.
@@ -31,8 +31,8 @@ class CopySharedBuffers(Pass):
     name = "copy-shared-buffers"
 
     def run(self, module: ir.Module) -> None:
-        functions = [each for each in ops.functions(module).values() if _forwards_tensors(each)]
-        if functions:
+        functions = ops.functions(module).values()
+        if any(map(_forwards_tensors, functions)):
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in functions:
             _copy_where_shared(function)
@@ -87,7 +87,8 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
     is_forwarded = use.op.name in storage.FORWARDERS
     if maker.name in _REMADE_FOR_EACH_WRITE:
         return is_forwarded
-    if is_forwarded and maker.name in (*_BORROWING, "func.func"):
+    # IREE may yet find a fresh value equal to another, after it has simplified both.
+    if storage.is_conjured(origin) or (is_forwarded and not _continues_a_buffer(origin)):
         return True
     around = _nesting(use.op)[len(_nesting(maker)) - (producer is not None) : -1]
     if any(op.name in storage.LOOPS for op in around):
@@ -99,6 +100,14 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
         if is_forwarded and is_earlier is not None and not (is_earlier and _waits_for(use, other)):
             return True
     return False
+
+
+def _continues_a_buffer(value: ir.Value) -> bool:
+    """Whether it is carried by a loop or a branch, or is an update of another value."""
+    op = ops.producer(value)
+    updated = [use.value for use in storage.overwritten(op)] if op is not None else []
+    is_update = any(not ops.is_result_of(each, *_REMADE_FOR_EACH_WRITE) for each in updated)
+    return is_update or bool(storage.sources(value))
 
 
 def _waits_for(forwarding: Use, reader: Use) -> bool:
