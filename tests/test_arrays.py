@@ -273,12 +273,3 @@ def test_a_size_from_a_branch_is_kept_apart_from_an_equal_constant():
 
     call = compile_programs({"f": (program, [((None,), np.float32), ((), np.int32)])})
     assert call("f", normal(4), np.int32(1))[0].shape == (7,)
-
-
-def test_results_of_a_nest_that_reads_nothing_stay_apart():
-    def program(x):
-        tables = xp.tabulate([2], lambda i: tuple((i + n).astype(np.float32) for n in (1, 20, 300)))
-        return [xp.tabulate(x.shape, lambda i, table=table: x[i] + table[1]) for table in tables]
-
-    call = compile_programs({"f": (program, [((None,), np.float32)])})
-    np.testing.assert_array_equal(call("f", np.float32([0])), [[2], [21], [301]])

@@ -11,6 +11,10 @@ import pytest
 from array_programs import compile_programs
 from update_programs import ROWS, OnArrays, OnNumPy, random_program
 
+from tf2iree.pipelines.standard import SAFEGUARDS
+
+PIPELINE = [*SAFEGUARDS, "flatten-control-flow"]
+
 
 def equal_starts(on, x, n):
     return on.loop(
@@ -85,7 +89,7 @@ PROGRAMS = [
 def call():
     specs = [((4,), np.float32), ((), np.int32)]
     programs = {f.__name__: (lambda x, n, f=f: f(OnArrays, x, n), specs) for f in PROGRAMS}
-    return compile_programs(programs, "copy-shared-buffers,flatten-control-flow")
+    return compile_programs(programs, PIPELINE)
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
@@ -101,9 +105,7 @@ def test_random_updates_change_no_other_value(first):
     programs = {f"seed{seed}": random_program(seed) for seed in range(first, first + 20)}
     specs = [((ROWS, None if first % 40 else 3), np.float32), ((), np.int32)]
     sources = {name: (functools.partial(f, OnArrays), specs) for name, f in programs.items()}
-    call = compile_programs(
-        sources, "copy-shared-buffers,flatten-control-flow", driver="local-task"
-    )
+    call = compile_programs(sources, PIPELINE, driver="local-task")
     x = np.arange(ROWS * 3, dtype=np.float32).reshape(ROWS, 3) ** 2
     for name, program in programs.items():
         for n in np.arange(ROWS, dtype=np.int32):

@@ -7,9 +7,7 @@ func.func @start_is_needed_later(%x: tensor<4xf32>, %item: tensor<1xf32>, %n: in
   // CHECK: util.optimization_barrier
   // CHECK: %[[COPY:.*]] = linalg.generic
   // CHECK: scf.for {{.*}} = %[[COPY]])
-  // CHECK-NEXT: util.optimization_barrier
-  // CHECK-NEXT: %[[OWN:.*]] = flow.tensor.tie_shape
-  // CHECK-NEXT: tensor.insert_slice %{{.*}} into %[[OWN]]
+  // CHECK-NEXT: tensor.insert_slice
   %start = tensor.insert_slice %item into %x[0] [1] [1] : tensor<1xf32> into tensor<4xf32>
   %end = scf.for %i = %zero to %n step %one iter_args(%old = %start) -> tensor<4xf32> {
     %new = tensor.insert_slice %item into %old[%i] [1] [1] : tensor<1xf32> into tensor<4xf32>

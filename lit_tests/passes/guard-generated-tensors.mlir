@@ -16,7 +16,8 @@ func.func @range(%item: tensor<1xi32>) -> (tensor<4xi32>, tensor<4xi32>) {
     linalg.yield %number : i32
   } -> tensor<4xi32>
   // CHECK: %[[COPY:.*]] = linalg.generic {{.*}} ins(%[[FENCED]]
-  // CHECK: tensor.insert_slice %{{.*}} into %[[COPY]]
+  // CHECK: util.optimization_barrier %[[COPY]]
+  // CHECK: tensor.insert_slice
   %updated = tensor.insert_slice %item into %range[0] [1] [1] : tensor<1xi32> into tensor<4xi32>
   // CHECK: return %[[FENCED]]
   return %range, %updated : tensor<4xi32>, tensor<4xi32>

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
@@ -33,14 +31,16 @@ def kept_in_branch(x: Array) -> Array:
     return Array(x.dtype, x.shape, value=copy)
 
 
-def rename(
-    tensors: Sequence[ir.Value], awaited: Sequence[ir.Value], point: ir.InsertionPoint
-) -> None:
-    """Fences the tensors off for all their users, once the device has computed `awaited` too."""
-    uses = [[(use.owner, use.operand_number) for use in each.uses] for each in tensors]
+def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:
+    """Puts a barrier between the tensor and all its users. Nothing is copied."""
+    uses = [(use.owner, use.operand_number) for use in tensor.uses]
     with xp.building(point):
-        for other in (each for each in awaited if each not in tensors):
-            ops.create("util.optimization_barrier", [other], [other.type])
-        for twin, places in zip(map(fenced, tensors), uses, strict=True):
-            for user, position in places:
-                user.operands[position] = twin
+        twin = fenced(tensor)
+    for user, position in uses:
+        user.operands[position] = twin
+
+
+def wait_for(tensor: ir.Value, point: ir.InsertionPoint) -> None:
+    """The host goes no further until the device has computed the tensor."""
+    with point:
+        ops.create("util.optimization_barrier", [tensor], [tensor.type])

@@ -119,6 +119,14 @@ def is_result_of(value: ir.Value, *names: str) -> bool:
     return (op := producer(value)) is not None and op.name in names
 
 
+def is_inside(value: ir.Value, outer: ir.Operation) -> bool:
+    owner = producer(value) or value.owner
+    op = owner.owner.operation if isinstance(owner, ir.Block) else owner.parent
+    while op is not None and op != outer:
+        op = op.parent
+    return op is not None
+
+
 def users(value: ir.Value) -> list[ir.Operation]:
     """The op of each use of `value`."""
     return [use.owner.operation for use in value.uses]

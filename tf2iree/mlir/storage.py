@@ -36,6 +36,12 @@ class Use(NamedTuple):
         return self.op.operands[self.position]
 
 
+def carriers(function: ir.Operation) -> list[ir.Operation]:
+    """The loops and branches that hand tensors on."""
+    found = ops.walk(function, "scf.if", *LOOPS)
+    return [op for op in found if any(isinstance(t, ir.ShapedType) for t in op.results.types)]
+
+
 def origin(value: ir.Value) -> ir.Value:
     """The value of which this is a view."""
     while (op := ops.producer(value)) is not None and _is_view(op):

@@ -21,28 +21,17 @@ class CopySharedBuffers(Pass):
 
     IREE overwrites a value at its last use, and does not see that the use may run again, or that
     a loop or a branch has given the buffer a second name. It then answers wrongly. The copy is made
-    once, where the value enters the loop or leaves the branch. A tensor that is computed from no
-    other, such as a range, is always copied, because IREE's own copy of one is unsound.
-
-    IREE also copies a carried tensor whole at each use, which makes a loop over a list quadratic.
-    So where only a part of one is read or written, a barrier gives it a name of its own.
+    once, where the value enters the loop or leaves the branch.
     """
 
     name = "copy-shared-buffers"
 
     def run(self, module: ir.Module) -> None:
-        functions = ops.functions(module).values()
-        if any(map(_forwards_tensors, functions)):
+        functions = [each for each in ops.functions(module).values() if storage.carriers(each)]
+        if functions:
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in functions:
             _copy_where_shared(function)
-            for op in ops.walk(function, "scf.if", *storage.LOOPS):
-                _take_over(op)
-
-
-def _forwards_tensors(function: ir.Operation) -> bool:
-    results = (r for op in ops.walk(function, "scf.if", *storage.LOOPS) for r in op.results)
-    return any(isinstance(result.type, ir.ShapedType) for result in results)
 
 
 def _copy_where_shared(function: ir.Operation) -> None:
@@ -61,25 +50,6 @@ def _copy_where_shared(function: ir.Operation) -> None:
             pending += storage.sources(origin)
 
 
-def _take_over(op: ir.Operation) -> None:
-    """Renames the tensors that a loop or a branch hands over, once the device has them all."""
-    from tf2iree.arrays.copies import rename  # Slow to import, and seldom needed.
-
-    arrivals = [
-        (block.arguments, ir.InsertionPoint.at_block_begin(block)) for block in ops.blocks(op)
-    ]
-    for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
-        tensors = [each for each in values if isinstance(each.type, ir.RankedTensorType)]
-        lists = [each for each in tensors if any(map(_touches_a_part, storage.uses(each)))]
-        if lists:
-            with op.location:
-                rename(lists, tensors, point)
-
-
-def _touches_a_part(use: Use) -> bool:
-    return use.op.name == "tensor.extract_slice" or use in storage.overwritten(use.op)
-
-
 def _is_shared(origin: ir.Value, use: Use) -> bool:
     """`use` overwrites the value, or forwards it to where it will be overwritten."""
     producer = ops.producer(origin)
@@ -88,7 +58,7 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
     if maker.name in _REMADE_FOR_EACH_WRITE:
         return is_forwarded
     # IREE may yet find a fresh value equal to another, after it has simplified both.
-    if storage.is_conjured(origin) or (is_forwarded and not _continues_a_buffer(origin)):
+    if is_forwarded and not _continues_a_buffer(origin):
         return True
     around = _nesting(use.op)[len(_nesting(maker)) - (producer is not None) : -1]
     if any(op.name in storage.LOOPS for op in around):

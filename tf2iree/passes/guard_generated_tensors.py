@@ -67,7 +67,9 @@ def _copy_before_updates(op: ir.Operation, generated: set[ir.Value]) -> None:
             from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
 
             with op.location:
-                op.operands[use.position] = opaque_copy(use.value, ir.InsertionPoint(op))
+                copy = opaque_copy(use.value, ir.InsertionPoint(op))
+            op.operands[use.position] = copy
+            _fence(copy)  # It is generated too, and IREE may give it a second user.
 
 
 def _is_handed_on(value: ir.Value) -> bool:
@@ -75,10 +77,7 @@ def _is_handed_on(value: ir.Value) -> bool:
 
 
 def _fence(result: ir.Value) -> None:
-    from tf2iree import arrays
+    from tf2iree.arrays.copies import fence_off  # Slow to import, and seldom needed.
 
-    uses = [(use.owner, use.operand_number) for use in result.uses]
-    with arrays.building(ir.InsertionPoint.after(result.owner)), result.owner.location:
-        fenced = arrays.values.fenced(result)
-    for user, position in uses:
-        user.operands[position] = fenced
+    with result.owner.location:
+        fence_off(result, ir.InsertionPoint.after(result.owner))

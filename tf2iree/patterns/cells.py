@@ -12,7 +12,7 @@ from tf2iree.mlir import ops, types
 from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.groups import Formula, Group, View
-from tf2iree.patterns.loops import is_inside, item_index, offset_at
+from tf2iree.patterns.loops import item_index, offset_at
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Cell:
             expect(is_record, "it joins arrays")
         elif op.name == "nn.contract":
             self._add_product(op)
-        elif op.name == "tensor.extract_slice" and not is_inside(op.operands[0], self.loop):
+        elif op.name == "tensor.extract_slice" and not ops.is_inside(op.operands[0], self.loop):
             self.items[op.result] = op.operands[0], item_index(op, op.operands[0], graph)
             self.index(self.items[op.result][1], 0)
             self._provide(op.result, graph.shape(op.operands[0])[1:])
@@ -119,7 +119,8 @@ class Cell:
         scalars = [value for each in ops.walk(op) for value in each.operands]
         sizes_used = [value for value in scalars if isinstance(value.type, ir.IndexType)]
         outer = [value for value in (*step.inputs, *sizes_used) if value not in self.group.widths]
-        expect(not any(is_inside(value, self.loop) for value in outer), "it uses the loop's index")
+        is_varying = any(ops.is_inside(value, self.loop) for value in outer)
+        expect(not is_varying, "it uses the loop's index")
 
     def _add_product(self, op: ir.Operation) -> None:
         source, weights = op.operands[0], self.group.graph.array(op.operands[1])

@@ -15,20 +15,12 @@ from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.graph import RESHAPES, Declined, Graph, expect, is_pure
 
 
-def is_inside(value: ir.Value, loop: ir.Operation) -> bool:
-    owner = ops.producer(value) or value.owner
-    op = owner.owner.operation if isinstance(owner, ir.Block) else owner.parent
-    while op is not None and op != loop:
-        op = op.parent
-    return op is not None
-
-
 def offset_at(index: ir.Value, loop: ir.Operation, graph: Graph, step: Size) -> Size:
     """An `index` of the loop's body, if the loop's own index is `step`."""
     if index == ops.body(loop).arguments[0]:
         return step
     op = ops.producer(index)
-    if not is_inside(index, loop) or (op is not None and op.name == "arith.constant"):
+    if not ops.is_inside(index, loop) or (op is not None and op.name == "arith.constant"):
         return graph.size(index)
     expect(op is not None and op.name in ("arith.addi", "arith.muli"), "an index is not linear")
     assert op is not None
@@ -50,7 +42,7 @@ def hoist_invariants(loop: ir.Operation, graph: Graph) -> None:
     expect(is_pure(loop), "it has checks")
     for op in ops.block_ops(ops.body(loop))[:-1]:
         used = [value for each in (op, *ops.walk(op)) for value in each.operands]
-        if not any(is_inside(value, loop) and not is_inside(value, op) for value in used):
+        if not any(ops.is_inside(value, loop) and not ops.is_inside(value, op) for value in used):
             op.move_before(loop)
 
 
@@ -64,7 +56,7 @@ def hoist_projections(loop: ir.Operation, graph: Graph) -> None:
 
 def _hoist_projection(op: ir.Operation, loop: ir.Operation, graph: Graph) -> None:
     left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
-    expect(not is_inside(op.operands[1], loop), "its weights change")
+    expect(not ops.is_inside(op.operands[1], loop), "its weights change")
     read = ops.producer(op.operands[0])
     while read is not None and read.name in RESHAPES:
         read = ops.producer(read.operands[0])
@@ -72,7 +64,7 @@ def _hoist_projection(op: ir.Operation, loop: ir.Operation, graph: Graph) -> Non
     assert read is not None
     sequence, item = read.operands[0], graph.shape(op.operands[0])
     index, length = item_index(read, sequence, graph), graph.shape(sequence)[0]
-    expect(not is_inside(sequence, loop) and not isinstance(index, int), "it reads no sequence")
+    expect(not ops.is_inside(sequence, loop) and not isinstance(index, int), "it reads no sequence")
     expect(length == graph.size(loop.operands[1]), "the loop may not need the whole sequence")
     expect(item == graph.shape(sequence)[1:], "it reshapes the items")
     time = next(letter for letter in string.ascii_letters if letter not in left + right)

@@ -8,17 +8,11 @@ from dataclasses import asdict, dataclass
 from tf2iree.passes.base import Pass, Pipeline, register_pass
 from tf2iree.passes.manager import PassManager
 from tf2iree.pipelines.record_target import RecordTarget
+from tf2iree.pipelines.standard import SAFEGUARDS
 from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.pipelines.targets.base import Gpu
 
 _KERNELS = "select-cpu-kernels"
-_SAFEGUARDS = (
-    "protect-variables",
-    "copy-shared-buffers",
-    "guard-generated-tensors",
-    "fence-widened-reads",
-    "deduplicate-weights",
-)
 
 
 @register_pass
@@ -39,15 +33,7 @@ class TfToIree(TargetOptions, Pipeline):
 def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
     kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa else []
-    return [
-        "tf-to-nn",
-        *kernels,
-        "nn-expand-to-linalg",
-        "copy-shared-buffers",
-        "guard-generated-tensors",
-        "fence-widened-reads",
-        "deduplicate-weights",
-    ]
+    return ["tf-to-nn", *kernels, "nn-expand-to-linalg", *SAFEGUARDS]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
@@ -60,7 +46,7 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
         else:
             manager.remove(_KERNELS)
     if not planned:  # A list written by hand, which has not left these out on purpose.
-        manager.append([name for name in _SAFEGUARDS if name not in manager])
+        manager.append([n for n in ("protect-variables", *SAFEGUARDS) if n not in manager])
     for name in {*Gpu.last_passes} - {*target.last_passes}:
         if name in manager:
             manager.remove(name)

@@ -6,6 +6,15 @@ from dataclasses import dataclass
 
 from tf2iree.passes.base import Pipeline, register_pass
 
+SAFEGUARDS = (
+    "copy-shared-buffers",
+    "guard-generated-tensors",
+    "guard-carried-tensors",
+    "fence-widened-reads",
+    "deduplicate-weights",
+)
+"""What plain `linalg` needs before IREE gets it."""
+
 
 @register_pass
 @dataclass(frozen=True)
@@ -115,9 +124,6 @@ class TfToLinalg(Pipeline):
     steps = (
         "tf-to-nn",
         "nn-expand-to-linalg",
-        "copy-shared-buffers",
-        "guard-generated-tensors",
-        "fence-widened-reads",
-        "deduplicate-weights",
+        *SAFEGUARDS,
         "flatten-control-flow",
     )
