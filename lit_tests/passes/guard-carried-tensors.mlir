@@ -15,9 +15,11 @@ func.func @list(%x: tensor<4xf32>, %item: tensor<1xf32>, %n: index) -> tensor<4x
   return %end : tensor<4xf32>
 }
 
-// CHECK-LABEL: func.func @one_branch
-// CHECK-NOT: util.optimization_barrier
-func.func @one_branch(%x: tensor<2xf32>, %flag: i1) -> tensor<2xf32> {
+// CHECK-LABEL: func.func @constant
+// CHECK: scf.yield %arg0
+// CHECK: %[[COPY:.*]] = linalg.generic
+// CHECK: scf.yield %[[COPY]]
+func.func @constant(%x: tensor<2xf32>, %flag: i1) -> tensor<2xf32> {
   %table = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
   %chosen = scf.if %flag -> tensor<2xf32> {
     scf.yield %x : tensor<2xf32>
@@ -25,23 +27,4 @@ func.func @one_branch(%x: tensor<2xf32>, %flag: i1) -> tensor<2xf32> {
     scf.yield %table : tensor<2xf32>
   }
   return %chosen : tensor<2xf32>
-}
-
-// CHECK-LABEL: func.func @two_branches
-// CHECK: } else {
-// CHECK: %[[COPY:.*]] = linalg.generic
-// CHECK: scf.yield %[[COPY]]
-func.func @two_branches(%x: tensor<2xf32>, %a: i1, %b: i1) -> tensor<2xf32> {
-  %table = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
-  %first = scf.if %a -> tensor<2xf32> {
-    scf.yield %x : tensor<2xf32>
-  } else {
-    scf.yield %table : tensor<2xf32>
-  }
-  %second = scf.if %b -> tensor<2xf32> {
-    scf.yield %first : tensor<2xf32>
-  } else {
-    scf.yield %x : tensor<2xf32>
-  }
-  return %second : tensor<2xf32>
 }

@@ -24,7 +24,7 @@ class GuardCarriedTensors(Pass):
       is read or written, a barrier gives the tensor a name that IREE does not copy. Updates are
       then made in place, so `copy-shared-buffers` must have run.
     - It fails to compile if two jumps hand on the result of one barrier. Each gets its own.
-    - It may fail if a constant passes through several loops or branches. That is copied.
+    - It may fail if a constant and an argument are handed on in one place. The first is copied.
     """
 
     name = "guard-carried-tensors"
@@ -34,9 +34,8 @@ class GuardCarriedTensors(Pass):
             carriers = storage.carriers(function)
             for op in carriers:
                 _take_over(op)
-            if len(carriers) > 1:
-                for use in [use for op in carriers for use in _handed_on(op)]:
-                    _guard(use)
+            for use in [use for op in carriers for use in _handed_on(op)]:
+                _guard(use)
 
 
 def _take_over(op: ir.Operation) -> None:
@@ -91,6 +90,6 @@ def _may_be_constant(value: ir.Value) -> bool:
 
 
 def _may_be_fenced(value: ir.Value) -> bool:
-    """IREE also forgets the name that a `while` gives a value as it passes the test."""
+    """A loop's own name for a value may be simplified away."""
     op = ops.producer(value) or value.owner.owner.operation
-    return op.name in (_FENCE, "scf.while")
+    return op.name in (_FENCE, *storage.LOOPS)
