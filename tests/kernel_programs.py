@@ -165,6 +165,18 @@ def expansion(draw):
     return program, x
 
 
+def expansion_of_any_size(draw):
+    extent, wide, stride = draw.one_of(1, 1, 3), 16 + draw.size(60), draw.one_of(1, 2)
+    first, second = draw.weights(extent, extent, 5, wide), draw.weights(3, 5, 1, wide)
+    between, padding = draw.epilogue(wide), draw.one_of([(1, 1), (2, 2)], [(0, 1), (1, 3)])
+
+    def program(x):
+        window = nn.Window.over(x.shape[1:3], [3, 5], [stride] * 2, padding)
+        return nn.convolve(between(same(x, first)), second, window)
+
+    return program, [("n", 2), ("h", 2 + draw.size(40)), ("w", 50 + draw.size(120)), 5]
+
+
 def network(draw):
     """Layers with skips and branches, whose results are large enough to share buffers."""
     widths = [64, *(draw.one_of(64, 96, 160) for _ in range(9))]
@@ -292,6 +304,7 @@ KERNELS = {
     dense_block: "conv",
     narrow_groups: "grouped",
     group_reduction: "columns",
+    expansion_of_any_size: r"conv\w+depthwise",
 }
 """Each with what the name of its kernel holds."""
 
@@ -309,7 +322,7 @@ class Program:
         self.draw = Draw([seed, list(KERNELS).index(make)])
         self.function, *self.shapes = make(self.draw)
         names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
-        is_hidden = make.__name__ == "broadcasting"
+        is_hidden = make in (broadcasting, expansion_of_any_size)
         self.unknown = [name for name in names if is_hidden or self.draw.one_of(True, False)]
         specs = [
             (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes

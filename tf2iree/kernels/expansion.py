@@ -23,9 +23,9 @@ from tf2iree.kernels.operands import Sink, Weights
 from tf2iree.kernels.products import Product
 from tf2iree.kernels.rewriting import FusedKernel, replacing
 from tf2iree.kernels.sliding import Sliding
-from tf2iree.kernels.stencils import Lines, Stencil
+from tf2iree.kernels.stencils import USUAL_RUN, Lines, Stencil
 from tf2iree.kernels.tiles import Tile
-from tf2iree.kernels.vectors import Lanes, Vector
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.mlir import ops
 from tf2iree.patterns.fusion import epilogue
 from tf2iree.patterns.graph import Graph, expect
@@ -33,6 +33,9 @@ from tf2iree.patterns.groups import Group
 from tf2iree.patterns.nests import Nest
 
 _DEEPEST = 192
+_DEEPEST_OF_ANY_SIZE = 32
+"""Later layers have small images as a rule, and gain nothing."""
+_STRIP = 8 * USUAL_RUN
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,17 @@ class Block:
     tile: Tile
     band: int
     """The result's lines that a workgroup computes."""
+    strip: int | None
+    """And their columns, if they may be too long to take whole."""
 
     @property
     def band_reach(self) -> int:
         """The lines between the two that a band needs."""
         return self.second.reach(0, self.band)
+
+    @property
+    def strip_reach(self) -> int:
+        return self.second.reach(1, self.strip) if self.strip else int(self.second.space[1])
 
 
 def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
@@ -67,7 +76,8 @@ def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     block = _plan(first, between, Sliding.of(depthwise, graph), filters, isa)
     name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{block.second.name}"
     after = epilogue(graph, depthwise.result, filters)
-    pooling = column_reduction_of(after.result, graph, first.x.shape[0], filters)
+    images = first.x.shape[0]
+    pooling = None if block.strip else column_reduction_of(after.result, graph, images, filters)
     with replacing(after, depthwise, name, isa) as kernel:
         block = replace(block, first=prepared(first, first.channels))
         packed = block.tile.pack(weights.as_numpy().reshape(-1, filters))
@@ -83,17 +93,21 @@ def _emit(
     images, filters = block.first.x.shape[0], block.second.channels
     height, width = block.second.positions
     bands = sizes.ceil_divide(height, block.band)
-    with kernel.workgroups(images, bands, block.tile.panel_count(filters)) as (image, band, number):
+    strips = sizes.ceil_divide(width, block.strip) if block.strip else 1
+    grid = images, bands, strips, block.tile.panel_count(filters)
+    with kernel.workgroups(*grid) as (image, band, strip, number):
         stencil, results = Stencil(block.second, kernel.input(taps)), kernel.epilogue()
         totals = kernel.output([images, bands, filters]) if pooling else None
         top, bottom = band * block.band, sizes.minimum((band + 1) * block.band, height)
+        left = strip * (block.strip or 0)
+        span = left, sizes.minimum(left + (block.strip or width), width)
         for panel, lanes in block.tile.panels(filters, number, number + 1):
             channel = panel * block.tile.width
             channels = channel, sizes.total(each.used for each in lanes)
-            lines = _expand(kernel, block, packed, image, band, channels)
+            lines = _expand(kernel, block, packed, image, (top, left), channels)
             for line in loop(top, bottom):
                 at = image * height + line
-                stencil.emit_line(kernel, lines, at, [line], channels, results.sink)
+                stencil.emit_line(kernel, lines, at, [line], channels, results.sink, span)
             if pooling and totals:
                 start = results.output + (image * height + top) * width * filters + channel
                 vectors = fold_lines(pooling, start, (bottom - top) * width, filters, lanes)
@@ -102,15 +116,19 @@ def _emit(
 
 def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:
     expect(second.x.shape[1:] == (*first.positions, filters), "it is reshaped in between")
-    is_known = len(second.space) == 2 and is_static([*second.space, *second.positions])
-    expect(is_known, "its image has no known size")
-    (height, width), lines = map(int, second.space), int(second.positions[0])
-    expect(height * width * filters > isa.cache_floats // 4, "its result fits the cache as it is")
-    tile = Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise)
-    reach = second.reach(0, 1)
-    most = (isa.cache_floats // 2 // (width * tile.width) - reach) // second.strides[0] + 1
+    expect(len(second.space) == 2, "it is not an image")
+    room, reach = isa.cache_floats // 2, second.reach(0, 1)
+    if is_static([*second.space, *second.positions]):
+        (height, width), lines, strip = map(int, second.space), int(second.positions[0]), None
+        expect(height * width * filters > room // 2, "its result fits the cache as it is")
+    else:
+        expect(not is_static(second.space[1:]), "only its height is unknown")
+        expect(first.channels <= _DEEPEST_OF_ANY_SIZE, "its image is likely to be small")
+        width, lines, strip = second.reach(1, _STRIP), _STRIP, _STRIP
+    tile = Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise and not strip)
+    most = (room // (width * tile.width) - reach) // second.strides[0] + 1
     expect(most >= reach, "its lines are too long for the cache")
-    return Block(first, between, second, tile, math.ceil(lines / math.ceil(lines / most)))
+    return Block(first, between, second, tile, math.ceil(lines / math.ceil(lines / most)), strip)
 
 
 def _expand(
@@ -118,27 +136,37 @@ def _expand(
     block: Block,
     packed: Array,
     image: Size,
-    band: Size,
+    corner: tuple[Size, Size],
     channels: tuple[Size, Size],
 ) -> Lines:
-    """Computes some channels of the lines that a band needs, into scratch memory."""
-    (height, width), pixel = map(int, block.second.space), block.tile.width
-    (start,) = block.second.reads([band * block.band], [0])
-    top = sizes.clamp(start, 0, height)
-    count = sizes.clamp(start + block.band_reach, 0, height) - top
-    held = kernel.scratch(block.band_reach * width * pixel)
-    first_row = (image * height + top) * width
+    """Computes some channels of the pixels that a workgroup needs, into scratch memory."""
+    (height, width), pixel = block.second.space, block.tile.width
+    first_line, first_column = block.second.reads(corner, [0, 0])
+    top, bottom = (sizes.clamp(first_line + n, 0, height) for n in (0, block.band_reach))
+    line_stride = block.strip_reach * pixel
+    held = kernel.scratch(block.band_reach * line_stride)
     evaluator, root = Evaluator(kernel, block.between), next(iter(block.between.widths))
 
-    def put(row: Size, column: Size, lanes: Lanes, sums: Vector) -> None:
-        evaluate = evaluator.at(first_row + row, lanes, {root: lambda *_: sums})
-        (held + row * pixel + column).store(evaluate(block.between.result, channels[0] + column))
+    def multiply(first_row: Size, count: Size, target: Pointer) -> None:
+        def put(row: Size, column: Size, lanes: Lanes, sums: Vector) -> None:
+            evaluate = evaluator.at(first_row + row, lanes, {root: lambda *_: sums})
+            result = evaluate(block.between.result, channels[0] + column)
+            (target + row * pixel + column).store(result)
 
-    depth = packed.shape[-2]
-    Product.whole(block.tile, count * width, depth, channels[1], streams_weights=True).emit(
-        kernel,
-        patches(kernel, block.first).from_row(first_row),
-        Weights(kernel.input(packed) + channels[0] * depth),
-        Sink(put, is_long(block.between)),
-    )
-    return Lines(held + -top * width * pixel, (width * pixel, pixel))
+        depth = packed.shape[-2]
+        Product.whole(block.tile, count, depth, channels[1], streams_weights=not block.strip).emit(
+            kernel,
+            patches(kernel, block.first).from_row(first_row),
+            Weights(kernel.input(packed) + channels[0] * depth),
+            Sink(put, is_long(block.between)),
+        )
+
+    left: Size = 0
+    if block.strip:
+        left, right = (sizes.clamp(first_column + n, 0, width) for n in (0, block.strip_reach))
+        for line in loop(top, bottom):
+            start = (image * height + line) * width + left
+            multiply(start, right - left, held + (line - top) * line_stride)
+    else:
+        multiply((image * height + top) * width, (bottom - top) * width, held)
+    return Lines(held + -(top * line_stride + left * pixel), (line_stride, pixel))

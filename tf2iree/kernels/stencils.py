@@ -18,7 +18,7 @@ from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.patterns.nests import row_major
 
-_USUAL_RUN = 7
+USUAL_RUN = 7
 
 
 class Lines(NamedTuple):
@@ -61,10 +61,14 @@ class Stencil:
         outer: Sequence[Size],
         channels: tuple[Size, Size],
         sink: Sink,
+        span: tuple[Size, Size] | None = None,
     ) -> None:
-        """The result's line `number`, which lies at `outer`, for a first channel and a count."""
+        """The result's line `number`, which lies at `outer`, for a first channel and a count.
+
+        Of a line of unknown length, `span` may choose whole runs of positions.
+        """
         length = self.window.positions[-1]
-        for run in self._runs(kernel.isa):
+        for run in self._runs(kernel.isa, span or (0, length)):
             for offset, lanes in vectors_of(channels[1], kernel.isa.lanes):
                 row, channel = number * length + run.first, channels[0] + offset
                 for n in range(run.length):
@@ -75,28 +79,28 @@ class Stencil:
                 for step, vector in _results(kernel, sums, sink, count):
                     sink.put(row + step, channel, lanes, vector)
 
-    def _runs_of_unknown_line(self) -> Iterator[Run]:
-        window, reach = self.window, self.window.reach(-1, _USUAL_RUN)
-        for first in loop(0, window.positions[-1], _USUAL_RUN):
+    def _runs_of_unknown_line(self, span: tuple[Size, Size]) -> Iterator[Run]:
+        window, reach = self.window, self.window.reach(-1, USUAL_RUN)
+        for first in loop(*span, USUAL_RUN):
             start = first * window.strides[-1] - window.padding[-1][0]
             is_inside = (start >= 0) & (start + reach <= window.space[-1])
             for _ in when(is_inside):
-                yield Run(first, _USUAL_RUN, range(reach))
+                yield Run(first, USUAL_RUN, range(reach))
             for _ in when(1 - is_inside):
-                yield Run(first, _USUAL_RUN, None)
+                yield Run(first, USUAL_RUN, None)
 
-    def _runs(self, isa: Isa) -> Iterator[Run]:
+    def _runs(self, isa: Isa, span: tuple[Size, Size]) -> Iterator[Run]:
         """The runs at the edges get code of their own, so that nothing is tested at run time."""
         window = self.window
         if not is_static([window.positions[-1], window.space[-1], *window.padding[-1]]):
-            yield from self._runs_of_unknown_line()
+            yield from self._runs_of_unknown_line(span)
             return
         positions, size = int(window.positions[-1]), int(window.space[-1])
         before = int(window.padding[-1][0])
         free = isa.registers - window.extents[-1] - 3
         if self.depth > 1:  # The pixels stay in registers too.
             free //= 1 + window.strides[-1]
-        most = max(min(free, 2 * _USUAL_RUN), 4)
+        most = max(min(free, 2 * USUAL_RUN), 4)
         step = math.ceil(positions / math.ceil(positions / most))
 
         def pattern(first: int) -> tuple[int, range]:
