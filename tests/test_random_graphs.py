@@ -15,6 +15,18 @@ def regression(name, source, signature, *calls, dtype="float32"):
 
 REGRESSIONS = [
     regression(
+        "shape_is_known_only_inside_a_loop",
+        """
+        total = tf.Variable(values(0, [5, 6], "float32"))
+        def graph(x):
+            steps = tf.shape(x)[0] // 5
+            return [loop(steps, lambda x: total.assign_add(x), x + 1, reshapes=True) * 2]
+        """,
+        [[None, 6]],
+        [[3, 6]],
+        [[5, 6]],
+    ),
+    regression(
         "amounts_do_not_broadcast",
         """
         up, down = (tf.Variable(values(0, [3], "float32")) for _ in range(2))

@@ -21,7 +21,7 @@ def convolve(x: Array, weights: Array, window: Window) -> Array:
         depth = xp.same_size(x.shape[-1], depth, message="the input has the wrong depth")
         x = xp.with_shape(x, [*x.shape[:-1], depth])
         weights = xp.with_shape(weights, [*taps, depth, filters])
-    groups = 1 if depth == x.shape[-1] else int(x.shape[-1] // depth)
+    groups = max(int(x.shape[-1] // depth), 1) if depth not in (0, x.shape[-1]) else 1
     fits = xp.sizes.equal(groups * depth, x.shape[-1]) & xp.sizes.equal(filters % groups, 0)
     xp.require(fits, f"the channels of {x} do not divide into groups for {weights}")
     shape = [x.shape[0], *window.positions(x.shape[1:-1]), filters]

@@ -91,5 +91,11 @@ def _may_be_constant(value: ir.Value) -> bool:
 
 def _may_be_fenced(value: ir.Value) -> bool:
     """A loop's own name for a value may be simplified away."""
-    op = ops.producer(value) or value.owner.owner.operation
-    return op.name in (_FENCE, *storage.LOOPS)
+    pending, seen = [value], {value}
+    while pending:
+        if ops.is_result_of(value := pending.pop(), _FENCE):
+            return True
+        fresh = {storage.origin(use.value) for use in storage.sources(value)} - seen
+        seen |= fresh
+        pending += fresh
+    return False
