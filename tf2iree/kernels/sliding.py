@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 from iree.compiler import ir
 
+from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.mlir import ops
 from tf2iree.nn.pooling import neutral
-from tf2iree.nn.windows import padded
 from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.padding import padding_of
 
@@ -65,8 +65,13 @@ class Sliding:
 
     def with_padded_input(self) -> Sliding:
         """Pads with zeros ahead of the kernel, which then need not."""
-        none = ((0, 0),) * len(self.padding)
-        return replace(self, x=padded(self.x, self.padding, 0), padding=none)
+        # With the channels as an axis of their own, IREE would copy a few floats at a time.
+        *outer, (before, after) = self.padding
+        *rest, width, channels = self.x.shape
+        lines = xp.reshape(self.x, [*rest, width * channels])
+        lines = xp.pad(lines, [(0, 0), *outer, (before * channels, after * channels)])
+        x = xp.reshape(lines, [*lines.shape[:-1], before + width + after, channels])
+        return replace(self, x=x, padding=((0, 0),) * len(self.padding))
 
     def reads(self, positions: Sequence[Size], taps: Sequence[Size]) -> list[Size]:
         """The input's coordinates along the first axes. They may fall in the padding."""
