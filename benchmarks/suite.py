@@ -68,13 +68,13 @@ def _compile(model: Path, pipeline: Any, options: argparse.Namespace) -> bytes:
     )
 
 
-def machine() -> dict[str, Any]:
+def machine(cpu: str | None) -> dict[str, Any]:
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     installed = {each.name.replace("_", "-"): each.version for each in metadata.distributions()}
     return {
         "cpu": name[1] if name else platform.processor(),
-        "isa": TfToIree().find_target().kernel_isa,
+        "isa": TfToIree(cpu=cpu).find_target().kernel_isa,
         "versions": {name: installed[name] for name in PACKAGES if name in installed},
     }
 
@@ -122,7 +122,7 @@ def main() -> None:
         print(f"{summarise(ratios)}, over {len(ratios)} of {len(results)} models")
     if options.json:
         settings = {"threads": options.threads, "batch": options.batch, "rounds": options.rounds}
-        document = {**machine(), **settings, "models": results}
+        document = {**machine(options.cpu), **settings, "models": results}
         write_atomically(options.json, json.dumps(document, indent=1).encode())
 
 
