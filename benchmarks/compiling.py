@@ -1,6 +1,6 @@
 """Compares the time and peak memory of compiling a model with `iree-import-tf` and `iree-compile`.
 
-    python -m benchmarks.compiling SAVED_MODEL
+    python -m benchmarks.compiling SAVED_MODEL [--rounds 3]
 
 The official tools need a copy with fixed shapes; making it is not counted.
 """
@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import argparse
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import tensorflow as tf
 
-from benchmarks.processes import Cost, cost
+from benchmarks.processes import Cost, cost, median_costs
 from tf2iree.benchmarking.timing import sample_call
 from tf2iree.calls import select_function
 from tf2iree.frontend import describe_model, oracle
@@ -29,22 +30,25 @@ def save_with_fixed_shapes(model: Path, copy: Path) -> None:
     tf.saved_model.save(module, str(copy), signatures=function)
 
 
-def official(model: Path, folder: Path) -> Cost:
-    copy, imported = folder / "fixed", folder / "model.mlirbc"
-    save_with_fixed_shapes(model, copy)
+def official(model: Path, output: Path) -> Cost:
+    imported = output.with_suffix(".mlirbc")
     flags = ["--tf-import-type=savedmodel_v1", "--tf-savedmodel-exported-names=serving_default"]
-    first = cost("iree-import-tf", copy, *flags, "-o", imported)
-    second = cost("iree-compile", imported, *find_cpu("host").flags, "-o", folder / "official.vmfb")
+    first = cost("iree-import-tf", model, *flags, "-o", imported)
+    second = cost("iree-compile", imported, *find_cpu("host").flags, "-o", output)
     return Cost(first.seconds + second.seconds, max(first.megabytes, second.megabytes))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", type=Path)
-    model = parser.parse_args().model
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    model = options.model
     with tempfile.TemporaryDirectory() as folder:
-        ours = cost("tf2iree", "compile", model, "-o", Path(folder, "ours.vmfb"))
-        theirs = official(model, Path(folder))
+        copy, output = Path(folder, "fixed"), Path(folder, "model.vmfb")
+        save_with_fixed_shapes(model, copy)
+        compile_ours = partial(cost, "tf2iree", "compile", model, "-o", output)
+        ours, theirs = median_costs([compile_ours, partial(official, copy, output)], options.rounds)
     time, memory = ours.seconds / theirs.seconds, ours.megabytes / theirs.megabytes
     print(f"{model.name}: {ours}; the official tools {theirs}")
     print(f"ours over theirs: time {time:.2f}, memory {memory:.2f}")

@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import mmap
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +44,18 @@ def cost(tool: str, *arguments: object) -> Cost:
             log.seek(0)
             sys.exit(f"{tool} failed:\n{os.fsdecode(log.read()[-2000:])}")
     return Cost(time.perf_counter() - start, peak)
+
+
+def median_costs(jobs: Sequence[Callable[[], Cost]], rounds: int) -> list[Cost]:
+    """The jobs take turns, so that a slow minute falls on them all."""
+    turns = [[job() for job in jobs] for _ in range(rounds)]
+    return [
+        Cost(
+            statistics.median(each.seconds for each in costs),
+            statistics.median(each.megabytes for each in costs),
+        )
+        for costs in zip(*turns, strict=True)
+    ]
 
 
 def _tree_megabytes(process: int | str) -> float:
