@@ -1,4 +1,5 @@
 import shlex
+import signal
 import subprocess
 import tempfile
 
@@ -95,3 +96,9 @@ def test_bytecode_with_weights_parses_wherever_it_lies_in_memory():
         module.operation.attributes["test.weights"] = weights
     copies = [bytes(bytearray(printing.bytecode(module))) for _ in range(16)]
     assert {str(parse(each, new_context())) for each in copies} == {str(module)}
+
+
+def test_a_failure_is_described_where_there_is_no_sigkill(monkeypatch):
+    assert "was killed" in backend.describe_exit(-signal.SIGKILL)
+    monkeypatch.delattr(signal, "SIGKILL")
+    assert backend.describe_exit(1) == "IREE cannot compile the module"

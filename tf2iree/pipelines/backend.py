@@ -128,7 +128,7 @@ class IreeJob:
 
 
 def describe_exit(status: int) -> str:
-    if status == -signal.SIGKILL:
+    if status < 0 and -status == signal.SIGKILL:  # Windows has neither such a status nor the name.
         return "IREE's compiler was killed, most likely for lack of memory"
     if status < 0:
         return f"IREE's compiler crashed ({signal.strsignal(-status)})"
