@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import platform
 import re
@@ -9,13 +10,14 @@ from pathlib import Path
 
 from tf2iree.description import TargetDescription
 from tf2iree.errors import InvalidValueError
+from tf2iree.runtime import cpuid
 
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 _SAME_IN_LINUX = """
     ssse3 sse4a popcnt movbe bmi2 tbm f16c fma fma4 xop gfni avx avx2
     avx512f avx512cd avx512vl avx512dq avx512bw avx512ifma avx512vbmi
-    i8mm bf16 sha3 sve sve2 sme
+    i8mm bf16 sha3 cssc mops cmpbr faminmax fprcvt sve sve2 sve2p1 sve2p2 sme sme2
 """
 _LINUX_FLAGS = {feature: feature for feature in _SAME_IN_LINUX.split()} | {
     "sse3": "pni",
@@ -33,12 +35,15 @@ _LINUX_FLAGS = {feature: feature for feature in _SAME_IN_LINUX.split()} | {
     "complxnum": "fcma",
     "dotprod": "asimddp",
     "fp16fml": "asimdfhm",
+    "fptoint": "frint",
     "fullfp16": "asimdhp",
     "lse": "atomics",
     "rdm": "asimdrdm",
+    "sve-b16b16": "sveb16b16",
+    "sve-bitperm": "svebitperm",
 }
-"""By LLVM's names, the features that compiled arithmetic can use. The others, such as `sgx`, never
-appear in a model's code."""
+"""By LLVM's names, the features that compiled arithmetic can use, but for those that only `cpuid`
+knows. The others, such as `sgx`, `aes` or AMX, need intrinsics that no model's code has."""
 
 
 def architecture() -> str:
@@ -52,13 +57,21 @@ def check_processor(target: TargetDescription) -> None:
             f"the artifact is for {target.architecture} and this CPU is {architecture()}; "
             f"compile it again, with --cpu={architecture()}"
         )
-    flags = _cpu_flags()
-    needed = [feature for feature in target.features if feature in _LINUX_FLAGS]
-    if flags and (missing := [each for each in needed if _LINUX_FLAGS[each] not in flags]):
+    needed = target.features
+    if "sve" not in needed:  # Where a system turns it off, LLVM still lists its extensions.
+        needed = tuple(each for each in needed if not each.startswith("sve"))
+    if _cpu_flags() and (missing := [each for each in needed if _is_missing(each)]):
         raise InvalidValueError(
             f"this CPU lacks {', '.join(missing)}, which the artifact needs; compile it on this "
             f"machine, or for any such processor with --cpu={architecture()}"
         )
+
+
+def _is_missing(feature: str) -> bool:
+    if feature in cpuid.UNLISTED_FEATURES and architecture() == "x86_64":
+        with contextlib.suppress(PermissionError):  # A policy may forbid the page of code.
+            return feature not in cpuid.unlisted_features()
+    return feature in _LINUX_FLAGS and _LINUX_FLAGS[feature] not in _cpu_flags()
 
 
 @functools.cache
