@@ -23,6 +23,10 @@ class ArgumentError(InvalidTypeError, ValueError):
     """A call's arguments have the wrong structure, dtype or shape."""
 
 
+class OutOfMemoryError(InvalidValueError, MemoryError):
+    """Loading or calling a model needs more memory than the system gives."""
+
+
 class FileError(Error, OSError):
     """A file cannot be read or written."""
 

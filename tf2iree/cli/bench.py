@@ -53,7 +53,7 @@ def bench(
     from tf2iree.calls import Call, select_function
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.frontend import graph_file
-    from tf2iree.runtime.devices import core_count
+    from tf2iree.runtime.cores import core_count
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
 

@@ -14,7 +14,8 @@ def devices() -> None:
     Example:
       tf2iree devices
     """
-    from tf2iree.runtime.devices import GPU_KINDS, core_count, gpu_names
+    from tf2iree.runtime.cores import core_count
+    from tf2iree.runtime.devices import GPU_KINDS, gpu_names
     from tf2iree.runtime.processor import architecture
 
     rows = [("cpu", f"{architecture()}, {counted(core_count(), 'core')}")]

@@ -8,7 +8,7 @@ import re
 # loading a model.
 from iree._runtime.libs import _runtime as iree
 
-__all__ = ["FAILURES", "iree", "reason"]
+__all__ = ["FAILURES", "iree", "is_out_of_memory", "reason"]
 
 FAILURES = (RuntimeError, ValueError, IndexError)
 """What the bindings raise for IREE's status codes."""
@@ -16,6 +16,10 @@ FAILURES = (RuntimeError, ValueError, IndexError)
 _STATUS = re.compile(r"\b[A-Z_]{7,}; (.*?)(?:; *(?:\n.*)?|; while invoking .*)?\Z", re.DOTALL)
 
 iree.disable_leak_checker()  # Devices stay open until the process ends.
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, MemoryError) or "RESOURCE_EXHAUSTED;" in str(error)
 
 
 def reason(error: Exception) -> str:

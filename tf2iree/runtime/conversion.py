@@ -10,13 +10,20 @@ from numpy.typing import NDArray
 
 from tf2iree.description import TensorType
 from tf2iree.dtypes import dtype_named
-from tf2iree.errors import ArgumentError
+from tf2iree.errors import ArgumentError, OutOfMemoryError
 
 _LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 """Python's numbers convert to their own level and to those above."""
 
 
 def to_array(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -> NDArray[Any]:
+    try:
+        return _convert(value, type_, where, casts_arrays=casts_arrays)
+    except MemoryError as error:
+        raise OutOfMemoryError(f"{where} does not fit in memory as {type_}: {error}") from None
+
+
+def _convert(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -> NDArray[Any]:
     dtype = dtype_named(type_.dtype)
     try:
         array = np.asarray(value)

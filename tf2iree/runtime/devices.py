@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.runtime.bindings import FAILURES, iree, reason
+from tf2iree.runtime.cores import core_count
+from tf2iree.runtime.spare_buffers import CACHING_ALLOCATOR, SpareBuffers
 
 GPU_KINDS = ("vulkan", "cuda")
 
 _MOST_THREADS = 64  # IREE's limit for one pool of workers.
 _SCRATCH_BYTES = 2**20
 """The most that a kernel asks for. By default a worker gets the size of its L2 cache."""
-_CACHING = ["caching:*=*;*;32"]
-"""Keeps up to 32 freed buffers, so that a call need not zero and page in its activations anew."""
 
 _DEVICE_LOCAL = int(iree.MemoryType.DEVICE_LOCAL)
 _READABLE = int(iree.MemoryType.HOST_LOCAL) | int(iree.MemoryType.DEVICE_VISIBLE)
@@ -34,6 +34,7 @@ class Device:
     def __init__(self, hal: Any, *, has_threads: bool = True) -> None:
         self.hal = hal
         self.allocator = hal.allocator
+        self.spare_buffers = SpareBuffers(self.allocator)
         self.has_threads = has_threads
         self.is_lost_in_fork = False
         # A buffer that outlives its device's allocator crashes, and a traceback can hold one.
@@ -91,12 +92,6 @@ def open_device(kind: str, index: int, threads: int | None) -> Device:
         return _open[key]
 
 
-def core_count() -> int:
-    """The logical cores that this process may use."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    return len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
-
-
 def gpu_names(kind: str) -> list[str]:
     """The GPUs of one kind, by index. It is an error if the driver is missing."""
     return [gpu["name"] for gpu in _find_gpus(kind)[1]]
@@ -118,7 +113,8 @@ def _open_cpu(threads: int) -> Device:
         driver = iree.create_hal_driver("local-sync" if threads == 1 else "local-task")
     finally:
         iree.parse_flags("--task_topology_group_count=0")
-    return Device(driver.create_default_device(allocators=_CACHING), has_threads=threads > 1)
+    hal = driver.create_default_device(allocators=[CACHING_ALLOCATOR])
+    return Device(hal, has_threads=threads > 1)
 
 
 def _open_gpu(kind: str, index: int) -> Device:

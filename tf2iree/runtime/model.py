@@ -29,7 +29,8 @@ def load(artifact: Source, device: str | None = None, threads: int | None = None
         artifact: The file, which must not change while the model lives, or its bytes.
         device: `cpu`, `vulkan`, `cuda`, or one of several such as `cuda:1`. By default, the first
             one of the kind that the artifact was compiled for.
-        threads: How many threads a call uses on the CPU. By default, one for each core.
+        threads: How many threads a call uses on the CPU. By default, one for each core that the
+            process may use, within its CPU quota.
     """
     return Model(Vmfb(artifact), device, threads)
 

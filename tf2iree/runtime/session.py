@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
+from time import perf_counter
 from typing import Any, NoReturn
 
 from numpy.typing import NDArray
 
 from tf2iree.description import FunctionDescription, TensorType
 from tf2iree.dtypes import dtype_named
-from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.runtime.bindings import FAILURES, iree, reason
+from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, OutOfMemoryError
+from tf2iree.runtime.bindings import FAILURES, iree, is_out_of_memory, reason
 from tf2iree.runtime.devices import Device
+from tf2iree.runtime.spare_buffers import QUICK_CALL_SECONDS
 from tf2iree.runtime.vmfb import Vmfb
 
 _ELEMENT_TYPES = {
@@ -43,11 +45,21 @@ class Session:
                 modules = [hal, *vmfb.parameter_modules, vmfb.module]
                 self.context = iree.VmContext(vmfb.instance, modules)
             except FAILURES as error:
+                if is_out_of_memory(error):
+                    raise OutOfMemoryError(
+                        f"{vmfb.label} does not fit in memory: {reason(error)}"
+                    ) from None
                 built = vmfb.target
                 hint = f"IREE {built.iree_release} compiled it" if built else "try another device="
                 raise InvalidValueError(
                     f"{vmfb.label} cannot start on this device ({hint}): {reason(error)}"
                 ) from None
+        self.device.spare_buffers.skip_growth()
+
+    def __del__(self) -> None:
+        self.context = None  # First, because the variables' buffers become spare ones.
+        if not self.device.is_lost_in_fork:
+            self.device.spare_buffers.free()
 
     def __reduce__(self) -> NoReturn:
         raise InvalidTypeError(
@@ -70,8 +82,9 @@ class FlatFunction:
         self.description = description
         self._session = session
         self._function = function
-        self._element_types = [_element_type(each) for each in description.inputs.values()]
-        self._result_dtypes = [dtype_named(_numeric(each)) for each in description.results.values()]
+        self._element_types = list(enumerate(map(_element_type, description.inputs.values())))
+        result_dtypes = (dtype_named(_numeric(each)) for each in description.results.values())
+        self._result_dtypes = list(enumerate(result_dtypes))
         self._shapes: list[tuple[int, ...]] | None = None
 
     def prepare(self, arrays: Sequence[NDArray[Any]]) -> None:
@@ -79,26 +92,44 @@ class FlatFunction:
         shapes, earlier = [array.shape for array in arrays], self._shapes
         self._shapes = shapes
         if earlier not in (None, shapes):
-            self._session.device.allocator.trim()
+            self._session.device.spare_buffers.free()
 
     def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         session = self._session
         device = session.device
         if device.is_lost_in_fork:
             session.check_alive()
-        inputs, outputs = iree.VmVariantList(len(arrays)), iree.VmVariantList(0)
+        inputs, outputs = (
+            iree.VmVariantList(len(arrays)),
+            iree.VmVariantList(len(self._result_dtypes)),
+        )
         results: list[NDArray[Any]] = []
+        start = perf_counter()
         try:
-            for index, element_type in enumerate(self._element_types):
+            for index, element_type in self._element_types:
                 inputs.push_ref(device.upload(arrays[index], element_type))
             with session.lock:  # Until the results are read: one may be a variable's own buffer.
                 session.context.invoke(self._function, inputs, outputs)
-                for index, dtype in enumerate(self._result_dtypes):
+                for index, dtype in self._result_dtypes:
                     view = outputs.get_as_object(index, iree.HalBufferView)
                     results.append(device.download(view, dtype))
-        except FAILURES as error:
-            raise InvalidValueError(f"{self.description.name!r} failed: {reason(error)}") from None
+        except (*FAILURES, MemoryError) as error:
+            raise self._failure(error, has_run=len(outputs) > 0) from None
+        finally:
+            if perf_counter() - start > QUICK_CALL_SECONDS:
+                device.spare_buffers.count_call(self)
         return results
+
+    def _failure(self, error: Exception, *, has_run: bool) -> Error:
+        name = self.description.name
+        if not is_out_of_memory(error):
+            return InvalidValueError(f"{name!r} failed: {reason(error)}")
+        self._session.device.spare_buffers.free()
+        when = " for its results, after it had made its updates" if has_run else ""
+        return OutOfMemoryError(
+            f"{name!r} ran out of memory{when} ({reason(error)}); pass smaller inputs, and check "
+            "any value that sets a size"
+        )
 
 
 def _numeric(type_: TensorType) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from tf2iree import manifest
 from tf2iree.description import TensorType, VariableDescription
-from tf2iree.errors import InvalidValueError, MissingKeyError
+from tf2iree.errors import InvalidValueError, MissingKeyError, OutOfMemoryError
 from tf2iree.runtime import npz
 from tf2iree.runtime.conversion import to_array
 from tf2iree.runtime.session import FlatFunction, Session
@@ -86,11 +87,12 @@ class Variables(Mapping[str, Variable]):
         """Writes all values, as they are between two calls, to an `.npz` file."""
         with self._session.lock:
             arrays = {each.name: self[each.name].numpy() for each in self._stored}
-        npz.write_npz(path, {_VERSION_KEY: np.array(_VERSION), **arrays})
+        with _copying_state():
+            npz.write_npz(path, {_VERSION_KEY: np.array(_VERSION), **arrays})
 
     def restore(self, path: str | os.PathLike[str]) -> None:
         """Takes all values from a file of `save`. If any does not fit, none changes."""
-        with npz.open_npz(path) as members:
+        with _copying_state(), npz.open_npz(path) as members:
             if _VERSION_KEY in members:
                 _check_version(members.pop(_VERSION_KEY), path)
             if misfit := self._misfit({key: member.type for key, member in members.items()}):
@@ -115,6 +117,14 @@ class Variables(Mapping[str, Variable]):
             if not has_dtype or not type_.admits(found[key].shape or ()):
                 return f"{key!r} is {found[key]}, not {type_}"
         return ""
+
+
+@contextmanager
+def _copying_state() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise OutOfMemoryError("a copy of the model's state does not fit in memory") from None
 
 
 def _check_version(member: npz.Member, path: str | os.PathLike[str]) -> None:

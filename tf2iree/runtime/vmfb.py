@@ -10,7 +10,7 @@ from typing import Any
 
 from tf2iree import manifest
 from tf2iree.description import ModelDescription
-from tf2iree.errors import FileError, InvalidTypeError, InvalidValueError
+from tf2iree.errors import FileError, InvalidTypeError, InvalidValueError, OutOfMemoryError
 from tf2iree.files import open_to_read
 from tf2iree.runtime import archive
 from tf2iree.runtime.bindings import FAILURES, iree, reason
@@ -75,7 +75,12 @@ class Vmfb:
             raise InvalidTypeError(f"an artifact is a path or bytes, not {type(source).__name__}")
         if not (size := memoryview(source).nbytes):
             raise InvalidValueError("the artifact is empty")
-        copy = mmap.mmap(-1, size)
+        try:
+            copy = mmap.mmap(-1, size)
+        except OSError:
+            raise OutOfMemoryError(
+                "a copy of the artifact does not fit in memory; save it, and load the file"
+            ) from None
         copy.write(source)
         return copy
 
