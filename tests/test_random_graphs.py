@@ -2,7 +2,9 @@ import textwrap
 
 import tensorflow as tf
 from random_graphs.comparing import faults
-from random_graphs.generator import Graph, generate
+from random_graphs.forms import Form
+from random_graphs.generator import generate
+from random_graphs.graph import Graph
 from random_graphs.prelude import values
 
 
@@ -67,5 +69,6 @@ REGRESSIONS = [
 
 
 def test_random_graphs_agree_with_tensorflow():
-    reports = list(faults([*map(generate, range(1000, 1016)), *REGRESSIONS]))
+    graphs = [*map(generate, range(1000, 1016)), *REGRESSIONS]
+    reports = list(faults(graphs, [Form("cpu", threads=(1,))]))
     assert not reports, "\n".join(reports)

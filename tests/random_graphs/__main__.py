@@ -6,23 +6,46 @@ import sys
 
 parser = argparse.ArgumentParser(prog="python -m tests.random_graphs", description=__doc__)
 parser.add_argument("seeds", nargs="+", help="seeds, or ranges of them such as 0:2000")
+parser.add_argument("--fusions", action="store_true", help="aim at the patterns and kernels")
 parser.add_argument("--batch", type=int, default=25, help="graphs to a compilation")
+parser.add_argument("--plain-every", type=int, default=4, help="batches to one in the plain form")
 parser.add_argument("--target", default="cpu")
 parser.add_argument("--cpu")
 arguments = parser.parse_args()
 
 # With oneDNN, TensorFlow's convolutions give the wrong shape for an empty result.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+from tf2iree.kernels.isa import ISAS  # noqa: E402
+from tf2iree.patterns import statistics  # noqa: E402
+
+from . import forms, fusions, generator  # noqa: E402
 from .comparing import faults  # noqa: E402
-from .generator import generate  # noqa: E402
+
+
+def forms_for(seed):
+    """Each kind of register file in turn, and now and then the plain form, which costs as much."""
+    if arguments.target != "cpu":
+        return [forms.Form(arguments.target, {"target": arguments.target})]
+    if not arguments.fusions:
+        return [forms.Form("cpu", {"cpu": arguments.cpu}, (1,))]
+    number = seed // arguments.batch
+    tuned = forms.tuned(list(ISAS)[number % len(ISAS)])
+    return [tuned] if number % arguments.plain_every else [tuned, forms.plain()]
+
 
 ends = [[int(end) for end in each.split(":")] for each in arguments.seeds]
 seeds = [seed for each in ends for seed in (range(*each) if len(each) > 1 else each)]
+generate = fusions.generate if arguments.fusions else generator.generate
 found = 0
-for start in range(0, len(seeds), arguments.batch):
-    batch = seeds[start : start + arguments.batch]
-    for report in faults(map(generate, batch), target=arguments.target, cpu=arguments.cpu):
-        found += 1
-        print(report, flush=True)
-    print(f"## Up to seed {batch[-1]}: {found} of {start + len(batch)} graphs differ", flush=True)
+with statistics.counting() as fired, forms.garbage_in_new_memory():
+    for start in range(0, len(seeds), arguments.batch):
+        batch = seeds[start : start + arguments.batch]
+        for report in faults(map(generate, batch), forms_for(batch[0])):
+            found += 1
+            print(report, flush=True)
+        print(
+            f"## Up to seed {batch[-1]}: {found} faults in {start + len(batch)} graphs", flush=True
+        )
+print(*(f"{count:7} {name}" for name, count in sorted(fired.items())), sep="\n")
 sys.exit(found > 0)

@@ -1,6 +1,8 @@
 """Compiles many graphs at once, and compares each call with TensorFlow's."""
 
+import functools
 import re
+import tempfile
 import warnings
 
 import numpy as np
@@ -8,65 +10,119 @@ import tensorflow as tf
 
 import tf2iree
 
-from .generator import OBJECTIONS
+from .graph import OBJECTIONS
+
+OUTLIERS = (1e9, -1e30, np.nan)
 
 
-def faults(graphs, **options):
-    """Yields a report for each graph that we get wrong. The options are `compile`'s."""
-    named = {graph.name: graph for graph in graphs}
-    for name, outcome in _compiled({name: each.module for name, each in named.items()}, options):
-        graph = named[name]
-        if fault := outcome if isinstance(outcome, str) else _fault(graph, outcome):
+def faults(graphs, forms):
+    """Yields a report for each graph that we get wrong, in each form."""
+    oracles = {graph.name: Oracle(graph) for graph in graphs}
+    modules = {name: oracle.graph.module for name, oracle in oracles.items()}
+    for form, name, outcome in _compiled(modules, forms):
+        graph = oracles[name].graph
+        if fault := outcome if isinstance(outcome, str) else _fault(oracles[name], outcome):
             specs = [f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature]
-            yield f"# {name}: {', '.join(specs)}\n{graph.source}\n{fault}\n"
+            yield f"# {name}, {form.name}: {', '.join(specs)}\n{graph.source}\n{fault}\n"
 
 
-def _compiled(modules, options):
-    """Yields each name, with its model or with the reason that there is none."""
+def _compiled(modules, forms):
+    """Yields each form and name, with the loaded models or with the reason that there are none."""
     root = tf.Module()
     for name, module in modules.items():
         setattr(root, name, module)
-    try:
-        with warnings.catch_warnings(record=True) as skipped:
-            warnings.simplefilter("always")
-            model = tf2iree.compile(root, **options).load(threads=1)
-    except tf2iree.Error as error:
-        names = list(modules)
-        if len(names) == 1:
-            yield names[0], str(error)
-            return
-        # A crash names no graph, so halving finds it.
-        blamed = [[name] for name in names if re.search(rf"{name}\b", str(error))]
-        rest = [name for name in names if [name] not in blamed]
-        for part in filter(None, [*blamed, rest] if blamed else [names[::2], names[1::2]]):
-            yield from _compiled({name: modules[name] for name in part}, options)
+    with tempfile.TemporaryDirectory() as folder:
+        tf.saved_model.save(root, folder, signatures={})
+        for form in forms:
+            try:
+                outcomes = _outcomes(folder, list(modules), form)
+            except tf2iree.Error as error:
+                yield from _bisected(modules, form, error)
+            else:
+                yield from ((form, name, outcome) for name, outcome in outcomes.items())
+
+
+def _outcomes(folder, names, form):
+    with warnings.catch_warnings(record=True) as skipped:
+        warnings.simplefilter("always")
+        artifact = tf2iree.compile(folder, **form.options)
+    models = {threads: artifact.load(threads=threads) for threads in form.threads}
+    refusals = [str(each.message) for each in skipped]
+    return {
+        name: next((each for each in refusals if f"'{name}.run'" in each), models) for name in names
+    }
+
+
+def _bisected(modules, form, error):
+    """A crash may name no graph, and then halving finds it."""
+    names = list(modules)
+    if len(names) == 1:
+        yield form, names[0], str(error)
         return
-    for name in modules:
-        refusals = [str(each.message) for each in skipped if f"'{name}.run'" in str(each.message)]
-        yield name, refusals[0] if refusals else model
+    blamed = [[name] for name in names if re.search(rf"{name}\b", str(error))]
+    rest = [name for name in names if [name] not in blamed]
+    for part in filter(None, [*blamed, rest] if blamed else [names[::2], names[1::2]]):
+        yield from _compiled({name: modules[name] for name in part}, [form])
 
 
-def _fault(graph, model):
+class Oracle:
+    """TensorFlow's results for each call of a graph, or the error that it raises."""
+
+    def __init__(self, graph):
+        self.graph = graph
+
+    @functools.cached_property
+    def eager(self):
+        return self._results(*self.graph.instantiate())
+
+    @functools.cached_property
+    def traced(self):
+        function, variables = self.graph.instantiate()
+        traced = tf.function(function, input_signature=self.graph.signature, autograph=False)
+        return self._results(traced, variables)
+
+    def _results(self, function, variables):
+        """Each call as its inputs, its results, and for each result which elements count."""
+        calls = [(inputs, _run(function, variables, inputs), None) for inputs in self.graph.calls]
+        if self.graph.outlier is None:
+            return calls
+        (first, *others), clean, _ = calls[0]
+        spoiled = [[_with(first, self.graph.outlier, value), *others] for value in OUTLIERS]
+        results = [_run(function, variables, inputs) for inputs in spoiled]
+        unmoved = [np.all([x == each[n] for each in results], 0) for n, x in enumerate(clean)]
+        return calls + [(inputs, clean, unmoved) for inputs in spoiled]
+
+
+def _with(array, position, value):
+    changed = array.copy()
+    changed.flat[position] = value
+    return changed
+
+
+def _run(function, variables, inputs):
+    before = [variable.read_value() for variable in variables]
+    try:
+        return [x.numpy() for x in function(*map(tf.constant, inputs))]
+    except OBJECTIONS as error:
+        for variable, value in zip(variables, before, strict=True):
+            variable.assign(value)  # Our failed calls change nothing.
+        return error
+
+
+def _fault(oracle, models):
     """Eager execution is quick. Where a trace does otherwise, as in `map_fn`, that is right too."""
-    ours = model[f"{graph.name}.run"]
-    if not (fault := _difference(graph, ours, *graph.instantiate())):
-        return ""
-    model.variables.reset()
-    function, variables = graph.instantiate()
-    traced = tf.function(function, input_signature=graph.signature, autograph=False)
-    return _difference(graph, ours, traced, variables) and fault
+    for threads, model in models.items():
+        ours = model[f"{oracle.graph.name}.run"]
+        if fault := _difference(oracle.graph, ours, oracle.eager):
+            model.variables.reset()
+            if _difference(oracle.graph, ours, oracle.traced):
+                return f"With threads={threads} and {fault}"
+    return ""
 
 
-def _difference(graph, ours, theirs, variables):
-    for inputs in graph.calls:
-        call = f"With {', '.join(str(list(x.shape) or x) for x in inputs)}:"
-        before = [variable.read_value() for variable in variables]
-        try:
-            expected = [x.numpy() for x in theirs(*map(tf.constant, inputs))]
-        except OBJECTIONS as error:
-            expected = error
-            for variable, value in zip(variables, before, strict=True):
-                variable.assign(value)  # Our failed calls change nothing.
+def _difference(graph, ours, calls):
+    for inputs, expected, masks in calls:
+        call = f"{', '.join(str(list(x.shape) or x) for x in inputs)}:"
         try:
             actual = ours(*inputs)
         except tf2iree.Error as error:
@@ -74,25 +130,27 @@ def _difference(graph, ours, theirs, variables):
                 continue
             return f"{call} we fail: {error}"
         if isinstance(expected, Exception):
-            return f"{call} only TensorFlow fails: {expected}"
-        for got, wanted in zip(actual, expected, strict=True):
-            if detail := _mismatch(np.asarray(got), np.asarray(wanted), graph.noise):
-                return f"{call} {detail}"
+            if all(x.size for x in inputs):
+                return f"{call} only TensorFlow fails: {expected}"
+            return ""  # Many of its kernels refuse empty tensors. Our variables may differ now.
+        for n, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
+            counted = True if masks is None else masks[n]
+            if detail := _mismatch(np.asarray(got), np.asarray(wanted), counted, graph):
+                return f"{call} {'beside an outlier, ' if masks else ''}result {n}: {detail}"
     return ""
 
 
-def _mismatch(actual, expected, noise):
+def _mismatch(actual, expected, counted, graph):
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{actual.shape} is not {expected.dtype}{expected.shape}"
     if expected.dtype.kind in "biu":
         is_right = actual == expected
     else:
         wide = expected.astype(np.complex128)
-        scale, noise = (
-            np.abs(wide[np.isfinite(wide)]).max(initial=1),
-            max(noise, 1e-6 * (expected.dtype != "f8")),
-        )
+        scale = np.abs(wide[np.isfinite(wide)]).max(initial=graph.least_scale)
+        noise = graph.noise if expected.dtype == "f8" else max(graph.noise, 1e-6)
         is_right = np.isclose(actual.astype(wide.dtype), wide, 0, noise * scale, equal_nan=True)
-    if is_right.all():
+    is_wrong = ~is_right & counted
+    if not is_wrong.any():
         return ""
-    return f"{actual[~is_right][:4]} is not {expected[~is_right][:4]} ({np.sum(~is_right)} differ)"
+    return f"{actual[is_wrong][:4]} is not {expected[is_wrong][:4]} ({is_wrong.sum()} differ)"

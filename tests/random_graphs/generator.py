@@ -1,7 +1,5 @@
 """Writes a random graph as Python source, running each step in TensorFlow as it goes."""
 
-import functools
-import itertools
 import math
 import random
 import re
@@ -11,12 +9,11 @@ import numpy as np
 import tensorflow as tf
 
 from . import prelude
+from .graph import OBJECTIONS, Graph, first_that_traces
 from .steps import DTYPES, LAYERS, STEPS
 
 NOISE = {"float16": 2e-2, "bfloat16": 1e-1, "float64": 1e-10, "float32": 2e-4, "complex64": 2e-4}
 """How far a value may be from TensorFlow's, once it has been rounded in this dtype."""
-OBJECTIONS = (tf.errors.OpError, ValueError, TypeError, IndexError, LookupError, AttributeError)
-"""How TensorFlow, or a step, says that it cannot take an operand."""
 MOST_ELEMENTS = 400_000
 
 
@@ -43,39 +40,8 @@ class Value:
         return "f" if self.tensor.dtype.is_floating else np.dtype(self.dtype).kind
 
 
-@dataclass(frozen=True)
-class Graph:
-    name: str
-    source: str
-    signature: list
-    calls: list
-    """The inputs of each call. TensorFlow takes the first, and may refuse the others."""
-    noise: float
-
-    def instantiate(self):
-        """The Python function, and variables of its own."""
-        names = dict(vars(prelude))
-        exec(self.source, names)
-        return names["graph"], [x for x in names.values() if isinstance(x, tf.Variable)]
-
-    @functools.cached_property
-    def module(self):
-        module = tf.Module()
-        function, module.state = self.instantiate()
-        module.run = tf.function(function, input_signature=self.signature, autograph=False)
-        module.run.get_concrete_function()
-        return module
-
-
 def generate(seed):
-    attempts = itertools.count()
-    while True:
-        graph = Generator(seed, next(attempts)).graph()
-        try:
-            if graph.module:
-                return graph
-        except OBJECTIONS:  # Tracing is stricter than running, as about shapes that change.
-            continue
+    return first_that_traces(lambda attempt: Generator(seed, attempt).graph())
 
 
 class Generator:

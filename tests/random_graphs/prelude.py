@@ -72,3 +72,22 @@ def recurrent(x, kernel, recurrent_kernel, *, backwards):
 def attend(heads):
     scores = tf.matmul(heads, heads, transpose_b=True) / 8
     return tf.transpose(tf.nn.softmax(scores) @ heads, [0, 2, 1, 3])
+
+
+def integers(seed, shape, low=-2, high=2):
+    """Weights whose products with small integers add up exactly."""
+    return np.random.default_rng(seed).integers(low, high + 1, shape).astype(np.float32)
+
+
+def trained(seed, shape, scale=1):
+    """Weights with all their digits."""
+    return (scale * np.random.default_rng(seed).standard_normal(shape)).astype(np.float32)
+
+
+def listed(x):
+    """A list of the entries along the first axis."""
+    return tf.TensorArray(x.dtype, tf.shape(x)[0], clear_after_read=False).unstack(x)
+
+
+def blank_list(length, item_shape):
+    return tf.TensorArray(tf.float32, length, element_shape=item_shape, clear_after_read=False)

@@ -20,6 +20,7 @@ from tf2iree.kernels.recurrence import select_recurrence
 from tf2iree.kernels.rows import select_reduction, select_softmax
 from tf2iree.kernels.winograd import select_winograd
 from tf2iree.mlir import ops
+from tf2iree.patterns import statistics
 from tf2iree.patterns.graph import Declined, Graph
 from tf2iree.patterns.layouts import stretched_value
 
@@ -49,8 +50,10 @@ def select_kernels(
     def attempt(op: ir.Operation, candidates: Sequence[Select]) -> None:
         for select in candidates:
             try:
-                return select(op, graph, ISAS[isa])
+                select(op, graph, ISAS[isa])
+                return statistics.count(select)
             except Declined as reason:
+                statistics.count(select, 0)
                 explain(op, select.__name__.removeprefix("select_"), str(reason))
         return None
 

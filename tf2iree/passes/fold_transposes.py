@@ -21,7 +21,12 @@ class FoldTransposes(Pass):
 
     def run(self, module: ir.Module) -> None:
         from tf2iree.patterns.graph import rewrite
-        from tf2iree.patterns.transposes import fold_into_contraction, sink_past
+        from tf2iree.patterns.transposes import (
+            fold_operand_transposes,
+            fold_result_transpose,
+            sink_past,
+        )
 
         rewrite(module, {"linalg.generic": sink_past})
-        rewrite(module, {"nn.contract": fold_into_contraction})
+        rewrite(module, {"nn.contract": fold_operand_transposes})
+        rewrite(module, {"nn.contract": fold_result_transpose})

@@ -11,6 +11,7 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes, symbolic
 from tf2iree.mlir import ops, tensors, types
+from tf2iree.patterns import statistics
 
 RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
 
@@ -198,7 +199,11 @@ def _are_natural(product: ir.Operation) -> bool:
 def rewrite(module: ir.Module, patterns: Mapping[str, Pattern], *, backwards: bool = False) -> None:
     """Tries its pattern on each op, by the op's name."""
     graph = Graph(module)
+    for pattern in patterns.values():
+        statistics.count(pattern, 0)
     for op in graph.find(*patterns, backwards=backwards):
         with suppress(Declined):
-            patterns[op.name](op, graph)
+            pattern = patterns[op.name]
+            pattern(op, graph)
+            statistics.count(pattern)
     graph.sweep()

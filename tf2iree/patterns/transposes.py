@@ -15,14 +15,19 @@ from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.nests import Nest
 
 
-def fold_into_contraction(op: ir.Operation, graph: Graph) -> None:
-    terms = list(split_subscripts(ops.attribute(op, "subscripts")))
+def fold_operand_transposes(op: ir.Operation, graph: Graph) -> None:
+    terms, operands = list(split_subscripts(ops.attribute(op, "subscripts"))), list(op.operands)
     for position in (0, 1):
         with contextlib.suppress(Declined):
             source, axes = _transposed(op.operands[position], graph)
             op.operands[position] = source
             terms[position] = "".join(terms[position][axis] for axis in axes)
+    expect(list(op.operands) != operands, "no operand is transposed")
     op.attributes["subscripts"] = to_attribute("{},{}->{}".format(*terms))
+
+
+def fold_result_transpose(op: ir.Operation, graph: Graph) -> None:
+    terms = list(split_subscripts(ops.attribute(op, "subscripts")))
     users = graph.users(op.result)
     expect(len(users) == 1, "its result has several users")
     axes = Nest.of(users[0], graph).permutation()
