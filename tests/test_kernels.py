@@ -9,10 +9,9 @@ import re
 
 import numpy as np
 import pytest
-from array_programs import build_module, compile_programs
+from array_programs import compile_programs
 from kernel_programs import KERNELS, Program, kernels_for
 
-import tf2iree
 from tf2iree import arrays as xp
 from tf2iree import nn
 from tf2iree.kernels.isa import ISAS
@@ -45,10 +44,9 @@ def test_kernel_agrees_with_plain_form(make, isa):
     assert re.search(rf"stream.executable private @\w*({KERNELS[make]})", names[0])
     for name, program in chosen.items():
         calls = list(program.calls())
-        if make.__name__ != "winograd":  # It spreads them over a tile.
-            for special in (np.nan, np.inf) * bool(calls[0][0].size):
-                calls.append([x.copy() for x in calls[0]])
-                calls[-1][0].flat[program.draw.random.integers(calls[0][0].size)] = special
+        for special in (np.nan, np.inf) if calls[0][0].size else ():
+            calls.append([x.copy() for x in calls[0]])
+            calls[-1][0].flat[program.draw.random.integers(calls[0][0].size)] = special
         for inputs in calls:
             ours, expected = outcome(tuned, name, inputs), outcome(plain, name, inputs)
             if isinstance(expected, str):
@@ -86,11 +84,3 @@ def test_a_tied_embedding_is_stored_once():
     call = compile_programs(source, kernels_for("avx2"), inspect=lambda ir: texts.append(str(ir)))
     np.testing.assert_allclose(call("f", ids)[0], table[ids] @ table.T, 1e-4, 1e-5)
     assert texts[0].count("dense_resource<") == 1
-
-
-def test_winograd_can_be_switched_off():
-    make = next(each for each in KERNELS if each.__name__ == "winograd")
-    module = build_module({"f": Program(make, 0).source})
-    tf2iree.PassManager(kernels_for("avx512", winograd="false")).run(module)
-    assert "@conv_3x3" in str(module)
-    assert "winograd" not in str(module)

@@ -36,6 +36,7 @@ def compile(
     assignable: bool | Collection[str] = False,
     cpu: str | None = None,
     gpu_arch: str | None = None,
+    winograd: bool = True,
     pipeline: PassManager | Steps | None = None,
     iree_flags: Sequence[str] = (),
 ) -> Artifact:
@@ -54,12 +55,16 @@ def compile(
             for all. The others are folded as constants.
         cpu: The processor, such as `x86-64-v3` or `cortex-a76`. By default, this machine's.
         gpu_arch: The GPU's architecture, such as `sm_80` or `rdna3`.
+        winograd: Whether 3x3 convolutions with trained filters may use Winograd's method on a CPU.
+            It is faster, and rounds more.
         pipeline: Runs in place of `tf-to-iree`. It is fitted to the target, and is not changed.
         iree_flags: More flags for `iree-compile`.
     """
     options = TargetOptions(target, cpu, gpu_arch)
     manager = _plan(options, pipeline)
     _pass_on_options(manager, shapes, assignable)
+    if not winograd and "select-cpu-kernels" in manager:
+        manager.configure("select-cpu-kernels", winograd=False)
     _check_flags(iree_flags)
     announce(manager.instruments, "read")
     module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)

@@ -42,6 +42,9 @@ def compile(
         list[str] | None,
         options.names_flag("--assignable", "Keep these variables changeable, or 'all'."),
     ] = None,
+    winograd: Annotated[
+        bool, typer.Option(help="Faster 3x3 convolutions on a CPU, which round more.")
+    ] = True,
     plugins: options.Plugins = None,
     pass_pipeline: options.PassPipeline = None,
     iree_flags: Annotated[
@@ -82,6 +85,7 @@ def compile(
             outputs=options.split_names(outputs),
             shapes=options.parse_shapes(shapes),
             assignable=options.select_names(assignable),
+            winograd=winograd,
             pipeline=PassManager(steps, instruments),
             iree_flags=iree_flags or (),
         )

@@ -36,7 +36,6 @@ class Kernel:
         self._scope = scopes.Scope(ir.InsertionPoint(self._executable.block), capture=self.capture)
         self._arguments: list[tuple[ir.Value, list[ir.Value]]] = []
         self._outputs: list[tuple[xp.Shape, ir.Value]] = []
-        self._tied: dict[int, int] = {}
 
     @contextmanager
     def workgroups(self, *counts: Size) -> Iterator[list[Size]]:
@@ -47,16 +46,14 @@ class Kernel:
             self._prologue = ir.InsertionPoint(ops.producer(workgroup))
             for point in points_of(workgroup, total):
                 yield digits(point, counts)
-        outputs = enumerate(self._outputs)
-        fresh = [buffer for position, (_, buffer) in outputs if position not in self._tied]
-        self._executable.move_to_end([buffer.owner.operands[0].arg_number for buffer in fresh])
+        positions = [buffer.owner.operands[0].arg_number for _, buffer in self._outputs]
+        self._executable.move_to_end(positions)
         float32 = np.dtype(np.float32)
         values = self._executable.dispatch(
             self.name,
             index_value(workgroup_count(total)),
             self._arguments,
             [(tensor_type(shape, float32), dynamic_values(shape)) for shape, _ in self._outputs],
-            self._tied,
         )
         pairs = zip(self._outputs, values, strict=True)
         self.results = [Array(float32, shape, value=value) for (shape, _), value in pairs]
@@ -69,17 +66,10 @@ class Kernel:
         return self._scope.once(("capture", index), add)
 
     def input(self, x: Array) -> Pointer:
-        """A bool is a byte."""
+        """Binds a tensor that the kernel reads, and gives its first element. A bool is a byte."""
         return self._scope.once(
             ("input", x if is_known(x) else xp.to_value(x)), lambda: self._pass(x)
         )
-
-    def update(self, x: Array) -> Pointer:
-        """A result that starts as `x`."""
-        pointer = self._pass(x)
-        self._tied[len(self._outputs)] = len(self._arguments) - 1
-        self._outputs.append((x.shape, pointer.buffer))
-        return pointer
 
     def output(self, shape: Sequence[Size]) -> Pointer:
         pointer = self._buffer(np.dtype(np.float32), sizes.product(shape))

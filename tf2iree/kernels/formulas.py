@@ -42,22 +42,25 @@ class Evaluator:
         """Evaluates a value at a column. Its calls share what they have computed."""
 
         @functools.cache
-        def visit(value: ir.Value, column: Size) -> Vector:
+        def visit(value: ir.Value, column: Size, lanes: Lanes) -> Vector:
             if value in given:
                 return given[value](row, column, lanes)
-            step = self._group.steps[value]
+            step, widths = self._group.steps[value], self._group.widths
+            if isinstance(step, View) and widths[value] == 1 != widths[step.source]:
+                alone = visit(step.source, step.first_column, Lanes(lanes.total, 1))
+                return alone.shuffled(alone, [0] * lanes.total)
             if isinstance(step, View):
-                return visit(step.source, column + step.first_column)
+                return visit(step.source, column + step.first_column, lanes)
             assert isinstance(step, Formula)
             operands = [
-                visit(operand, column * place.step)
-                if operand in self._group.widths
+                visit(operand, column * place.step, lanes)
+                if operand in widths
                 else self._read(operand, place, row, column, lanes)
                 for operand, place in step.operands
             ]
             return self._apply(step.body, operands)
 
-        return visit
+        return lambda value, column: visit(value, column, lanes)
 
     def streams(self, row: Size) -> list[Pointer]:
         """Where a row starts in each operand that is as large as the result."""

@@ -20,7 +20,7 @@ from tf2iree.kernels.loops import accumulate, loop
 from tf2iree.kernels.operands import Rows
 from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
-from tf2iree.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.kernels.vectors import Lanes, Pointer, Vector, totals_of
 from tf2iree.mlir import ops
 from tf2iree.patterns.graph import Graph, expect
 
@@ -50,7 +50,7 @@ def select_narrow(op: ir.Operation, graph: Graph, isa: Isa) -> None:
                 tile = [sizes.minimum(first + n, rows - 1) for n in range(height)]
                 sums = _sums(kernel, left, tile, kernel.input(packed), filters)
                 for n, row in enumerate(tile):
-                    totals = _totals(sums[n * filters : (n + 1) * filters])
+                    totals = totals_of(sums[n * filters : (n + 1) * filters])
                     epilogue(row, 0, Lanes(isa.lanes, filters), totals)
 
 
@@ -83,13 +83,3 @@ def _add_products(
     whole = depth - depth % lanes.total
     sums = accumulate(0, whole, advance, sums, lanes.total)
     return advance(whole, sums, Lanes(lanes.total, depth - whole)) if whole < depth else sums
-
-
-def _totals(vectors: list[Vector]) -> Vector:
-    """Lane `n` gets the sum of vector `n`. Each round adds neighbouring lanes."""
-    count = vectors[0].lanes.total
-    for _ in range(count.bit_length() - 1):
-        pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
-        evens, odds = range(0, 2 * count, 2), range(1, 2 * count, 2)
-        vectors = [a.shuffled(b, list(evens)) + a.shuffled(b, list(odds)) for a, b in pairs]
-    return vectors[0]

@@ -17,7 +17,7 @@ from tf2iree.kernels.operands import Matrix, Sink, Weights
 from tf2iree.kernels.products import Product
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer
-from tf2iree.patterns.cells import Cell
+from tf2iree.patterns.cells import Carried, Cell
 from tf2iree.patterns.graph import Graph, expect
 
 _ROWS = 4
@@ -52,7 +52,7 @@ class _Block:
     def emit(self) -> list[ir.Value]:
         """Gives the loop's results that the kernel's results stand for."""
         kernel, cell, graph = self._kernel, self._cell, self._cell.group.graph
-        records = [kernel.update(graph.array(each.initial)) for each in cell.records]
+        records = [self._open_record(each) for each in cell.records]
         for state, carried in cell.states.items():
             self._copy(kernel.input(graph.array(carried.initial)), self._hold(state), state)
         coming = {state: self._room(state) for state in cell.states}
@@ -74,6 +74,20 @@ class _Block:
         for state, result in finals.items():
             self._copy(self._held[state], kernel.output(graph.shape(result)), state)
         return [*(each.result for each in cell.records), *finals.values()]
+
+    def _open_record(self, record: Carried) -> Pointer:
+        """Gives a record a buffer of its own, with the items that no step will write.
+
+        Its initial value cannot be updated in place: IREE may find that equal to another operand.
+        """
+        kernel, cell = self._kernel, self._cell
+        initial = cell.group.graph.array(record.initial)
+        start = kernel.output(initial.shape)
+        if not cell.overwrites(record):
+            for item in loop(0, initial.shape[0]):
+                offset = item * cell.batch * cell.width(record.next)
+                self._copy(kernel.input(initial) + offset, start + offset, record.next)
+        return start
 
     def _multiply(self, value: ir.Value, source: ir.Value, weights: Array) -> None:
         depth, columns = map(int, weights.shape)

@@ -37,7 +37,7 @@ def select_kernels(
             select_narrow,
             select_narrow_groups,
             select_expansion,
-            *[select_winograd] * winograd,
+            select_winograd,
             select_convolution,
         ],
         "nn.depthwise": [select_channelwise],
@@ -45,6 +45,8 @@ def select_kernels(
         "nn.softmax": [select_softmax],
         "linalg.generic": [select_reduction],
     }
+    if not winograd:
+        patterns["nn.conv"].remove(select_winograd)
     graph = Graph(module)
 
     def attempt(op: ir.Operation, candidates: Sequence[Select]) -> None:

@@ -9,12 +9,13 @@ from typing import Any
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Size, scopes, sizes
+from tf2iree.arrays import Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import condition_value, index_value
 from tf2iree.mlir import ops
 
 _LESS = 4
 _GREATER = 2
+_GREATER_OR_NAN = 9
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,15 @@ class Pointer:
     def broadcast(self, lanes: Lanes) -> Vector:
         return lanes.broadcast(self.scalar())
 
+    def may_be_positive(self) -> Size:
+        """The condition that the float here is positive or NaN."""
+        zero = ops.create("arith.constant", [], [ir.F32Type.get()], value=0.0).result
+        bit, index = ir.IntegerType.get_signless(1), ir.IndexType.get()
+        holds = ops.create("arith.cmpf", [self.scalar(), zero], [bit], predicate=_GREATER_OR_NAN)
+        return symbolic.of_value(
+            ops.create("arith.index_castui", holds.results, [index]).result, 0, 1
+        )
+
     def store(self, vector: Vector, lanes: Lanes | None = None) -> None:
         if lanes is None or lanes.is_full:
             ops.create("vector.store", [vector.value, *self._place()])
@@ -172,3 +182,13 @@ class Pointer:
 
 def combiner(name: str) -> Callable[[Vector, Vector], Vector]:
     return lambda a, b: a.apply(name, b)
+
+
+def totals_of(vectors: list[Vector]) -> Vector:
+    """Lane `n` gets the sum of vector `n`. Each round adds neighbouring lanes."""
+    count = vectors[0].lanes.total
+    for _ in range(count.bit_length() - 1):
+        pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
+        evens, odds = range(0, 2 * count, 2), range(1, 2 * count, 2)
+        vectors = [a.shuffled(b, list(evens)) + a.shuffled(b, list(odds)) for a, b in pairs]
+    return vectors[0]

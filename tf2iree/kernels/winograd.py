@@ -26,7 +26,9 @@ from tf2iree.kernels.rewriting import fused
 from tf2iree.kernels.sliding import Sliding
 from tf2iree.kernels.tiles import Tile
 from tf2iree.kernels.vectors import Pointer, Vector
+from tf2iree.kernels.winograd_guard import Guard
 from tf2iree.mlir import ops
+from tf2iree.patterns.exactness import expect_rounding_is_harmless
 from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.nests import row_major
 
@@ -82,6 +84,7 @@ def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
     expect(weights.is_constant and np.isfinite(weights.as_numpy()).all(), "its weights may change")
     plan = _plan(window, int(weights.shape[-1]), isa)
+    expect_rounding_is_harmless(op, weights.as_numpy().reshape(-1, plan.filters), graph)
     tile, runs = Tile.choose(isa, plan.block, plan.run), plan.filters // plan.run
     _, transform, _ = matrices(plan.size)
     points = np.kron(transform, transform).astype(np.float32) @ weights.as_numpy().reshape(9, -1)
@@ -94,16 +97,19 @@ def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     ):
         start = kernel.input(packed) + run * (packed.size // runs)
         sink = kernel.epilogue().sink.moved(run * plan.run)
-        _emit_block(kernel, plan, tile, block * plan.block, start, sink)
+        direct = Weights(kernel.input(weights) + run * plan.run, plan.filters)
+        guard = Guard.open(kernel, window, plan.size, plan.block, direct, plan.run)
+        _emit_block(kernel, plan, tile, block * plan.block, start, sink, guard)
 
 
 def _emit_block(
-    kernel: Kernel, plan: Plan, tile: Tile, first: Size, weights: Pointer, sink: Sink
+    kernel: Kernel, plan: Plan, tile: Tile, first: Size, weights: Pointer, sink: Sink, guard: Guard
 ) -> None:
     channels, count, points = plan.window.channels, sizes.product(plan.grid), plan.side**2
     inputs, sums = (kernel.scratch(points * plan.point_stride(n)) for n in (channels, plan.run))
     for n in loop(0, plan.block):  # A ragged last block repeats the last tile.
-        _transform_input(kernel, plan, sizes.minimum(first + n, count - 1), inputs + n * channels)
+        number = sizes.minimum(first + n, count - 1)
+        _transform_input(kernel, plan, number, inputs + n * channels, guard.of_tile(n))
     for point in loop(0, points):
         Product.whole(tile, plan.block, channels, plan.run, streams_weights=True).emit(
             kernel,
@@ -113,6 +119,7 @@ def _emit_block(
         )
     for n in loop(0, sizes.minimum(plan.block, count - first)):
         _transform_result(kernel, plan, first + n, sums + n * plan.run, sink)
+        guard.of_tile(n).repair(digits(first + n, plan.grid), sums + n * plan.run, sink)
 
 
 def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
@@ -125,13 +132,14 @@ def _plan(window: Sliding, filters: int, isa: Isa) -> Plan:
     run = next(n for n in range(min(filters, 128), 0, -isa.lanes) if filters % n == 0)
     expect(run >= _LEAST_CHANNELS, "its filters do not divide evenly")
     for size, count in counts.items():
-        most = min(isa.scratch_floats // ((size + 2) ** 2 * (channels + run)) - 1, _MOST_TILES)
+        floats_of_a_tile = (size + 2) ** 2 * (channels + run) + Guard.floats_of_a_tile(size)
+        most = min(isa.scratch_floats // floats_of_a_tile - 1, _MOST_TILES)
         if count >= _LEAST_TILES and most >= 12:
             return Plan(window, size, filters, math.ceil(count / math.ceil(count / most)), run)
     raise Declined("its tiles would not fit the cache")
 
 
-def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) -> None:
+def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer, guard: Guard) -> None:
     window, (matrix, _, _) = plan.window, matrices(plan.size)
     image, *corner = digits(tile, plan.grid)
     top, left = window.reads([at * plan.size for at in corner], [0, 0])
@@ -147,6 +155,7 @@ def _transform_input(kernel: Kernel, plan: Plan, tile: Size, points: Pointer) ->
         targets = [points + (i * plan.side + j) * stride for j in range(plan.side)]
         next_tile = [line + (plan.side + j) * window.channels for j in range(plan.size)]
         _transform(kernel, matrix, sources, targets, window.channels, next_tile)
+        guard.measure(i, sources)
     for across in loop(0, plan.side):
         column = [points + (i * plan.side + across) * stride for i in range(plan.side)]
         _transform(kernel, matrix, column, column, window.channels)

@@ -16,7 +16,9 @@ class FoldBatchNorm(Pass):
 
         (conv(x, w) + bias - mean) * gain + offset    becomes    conv(x, w * gain) + shift
 
-    It takes any chain of additions and multiplications by a constant for each channel.
+    It takes any chain of additions and multiplications by a constant for each channel. That rounds
+    differently, so it leaves alone weights that give exact sums, such as a box filter, and a result
+    that is compared, rounded or cast to integers.
     """
 
     name = "fold-batch-norm"

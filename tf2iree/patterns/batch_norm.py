@@ -10,6 +10,7 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.mlir import ops
 from tf2iree.nn.contraction import split_subscripts
+from tf2iree.patterns.exactness import expect_rounding_is_harmless
 from tf2iree.patterns.graph import Declined, Graph, expect
 from tf2iree.patterns.groups import Formula, Group, View
 from tf2iree.patterns.nests import scalar_constant
@@ -17,6 +18,10 @@ from tf2iree.patterns.nests import scalar_constant
 Line: TypeAlias = tuple[Any, Any]
 """The slope and the offset of a value, as a function of the op's result. A constant's slope is
 `None`."""
+
+_SMALLEST_PEAK = 2.0**-100
+_LARGEST_SHIFT = 2.0**16
+"""Adding more, and taking it off again, is a way of rounding."""
 
 
 def fold_scale(op: ir.Operation, graph: Graph) -> None:
@@ -29,10 +34,13 @@ def fold_scale(op: ir.Operation, graph: Graph) -> None:
         axis = right.index(output[-1])
     last, (slope, offset) = _affine_chain(op.result, weights.as_numpy().shape[axis], graph)
     expect(np.any(slope != 1), "nothing scales it")
+    filters = np.moveaxis(weights.as_numpy(), axis, -1)
+    expect_rounding_is_harmless(op, filters.reshape(-1, filters.shape[-1]), graph)
     with np.errstate(all="ignore"):
         factors = slope.astype(np.float32).reshape(-1, *[1] * (weights.ndim - axis - 1))
         scaled, shift = weights.as_numpy() * factors, offset.astype(np.float32)
     expect(np.isfinite(scaled).all() and np.isfinite(shift).all(), "the weights would overflow")
+    expect(max(scaled.max(), -scaled.min()) > _SMALLEST_PEAK, "the weights would underflow")
     with graph.before(op):
         op.operands[1] = xp.to_value(xp.constant(scaled))
     with graph.before(ops.producer(last)):
@@ -50,7 +58,9 @@ def _affine_chain(value: ir.Value, width: int, graph: Graph) -> tuple[ir.Value, 
             expect(group.widths[group.result] == width, "it changes the width")
             expect(isinstance(step, View | Formula), "it reduces")
             if isinstance(step, Formula):
-                line = _through(step, value, line, graph)
+                slope, offset = _through(step, value, line, graph)
+                expect(np.abs(offset).max() < _LARGEST_SHIFT, "its shift drops digits")
+                line = slope, offset
         except Declined:
             break
         value = group.result

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, sizes
+from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.mlir import ops, types
 from tf2iree.nn.contraction import split_subscripts
 from tf2iree.patterns.graph import Declined, Graph, expect
@@ -83,6 +83,12 @@ class Cell:
         if isinstance(index, int):
             return index
         return offset_at(index, self.loop, self.group.graph, step)
+
+    def overwrites(self, record: Carried) -> bool:
+        """Whether the steps write every item of a record, forwards or backwards."""
+        length = self.group.graph.shape(record.initial)[0]
+        step = symbolic.of_value(ops.body(self.loop).arguments[0], low=0)
+        return length == self.steps and self.index(record.index, step) in (step, length - 1 - step)
 
     def _provide(self, value: ir.Value, shape: xp.Shape) -> None:
         shape = _rows_first(shape)

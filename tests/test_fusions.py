@@ -1,0 +1,122 @@
+"""The patterns and kernels against TensorFlow, on programs that match them or nearly do."""
+
+import textwrap
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from random_graphs import forms, fusions
+from random_graphs.comparing import faults
+from random_graphs.graph import Graph
+from random_graphs.prelude import integers, trained
+
+import tf2iree
+from tf2iree.patterns import statistics
+
+SEEDS = {"avx2": range(30), "avx512": range(30, 50), "neon": range(50, 64)}
+
+
+def graph(name, source, x, *, noise=0.0, outlier=None):
+    signature = [tf.TensorSpec(x.shape)]
+    return Graph(name, textwrap.dedent(source), signature, [[x]], noise, outlier=outlier)
+
+
+def masked(x):
+    """Zero but for a patch, whose edges cut through Winograd's tiles."""
+    patch = np.zeros_like(x)
+    patch[:, 5:14, 7:18] = x[:, 5:14, 7:18]
+    return patch
+
+
+SEQUENCE, IMAGE = integers(0, [5, 3, 8]), trained(0, [1, 24, 24, 16])
+CELLS = [
+    graph(
+        "states_start_alike",
+        "def graph(x): return tf.scan(lambda s, a: (s[0] + a, s[1] - a), x, (x[0], x[0]))",
+        SEQUENCE,
+    ),
+    graph(
+        "column_is_broadcast",
+        "def graph(x): return [tf.scan(lambda h, a: h + a[:, 7:] * a, x, x[0])]",
+        SEQUENCE,
+    ),
+    graph(
+        "record_starts_as_the_sequence",
+        """
+        def graph(x):
+            def step(t, h, record):
+                return t + 1, h + x[4 - t], record.write(t, h)
+            return [tf.while_loop(lambda t, *_: t < 4, step, (0, x[0], listed(x)))[2].stack()]
+        """,
+        SEQUENCE,
+    ),
+]
+ROUNDING = [
+    graph(
+        "mean_is_compared",
+        "def graph(x): return [tf.nn.conv2d(x, tf.ones([5, 5, 1, 1]), 1, 'VALID') / 25 >= 1]",
+        np.ones([1, 8, 8, 1], np.float32),
+    ),
+    graph(
+        "quotient_is_floored",
+        "def graph(x): return [tf.floor(x @ integers(1, [8, 40], -99, 99) / 3)]",
+        integers(2, [30, 8], -9, 9),
+    ),
+    graph(
+        "counts_are_whole",
+        "def graph(x): return [tf.nn.conv2d(x, tf.ones([3, 3, 16, 16]), 1, 'SAME') % 2]",
+        masked(np.ones_like(IMAGE)),
+    ),
+]
+WINOGRAD = graph(
+    "zeros_and_outliers_stay_in_their_windows",
+    """
+    def graph(x):
+        y = tf.nn.conv2d(x, trained(1, [3, 3, 16, 16], 0.1), 1, 'SAME')
+        return [y, tf.math.divide_no_nan(y, y)]
+    """,
+    masked(IMAGE),
+    noise=2e-5,
+    outlier=np.ravel_multi_index((0, 9, 10, 3), IMAGE.shape),
+)
+
+
+def check(graphs, *chosen):
+    """Gives how often each pattern fired."""
+    with statistics.counting() as fired, forms.garbage_in_new_memory():
+        reports = list(faults(graphs, chosen))
+    assert not reports, "\n".join(reports)
+    return fired
+
+
+def test_random_programs_agree_and_reach_every_pattern():
+    fired = [check(map(fusions.generate, SEEDS[isa]), forms.tuned(isa)) for isa in SEEDS]
+    totals = {name: sum(each[name] for each in fired) for counts in fired for name in counts}
+    assert [name for name, count in totals.items() if not count] == [], totals
+
+
+def test_random_programs_agree_in_the_plain_form():
+    assert not check(map(fusions.generate, SEEDS["avx2"]), forms.plain())
+
+
+def test_cells_keep_their_values_apart_in_the_kernel():
+    assert check(CELLS, forms.tuned("avx2"))["select_recurrence"] == len(CELLS)
+
+
+def test_exact_sums_stay_exact():
+    fired = check(ROUNDING, forms.tuned("avx2"))
+    assert fired["select_convolution"] + fired["select_narrow"] + fired["select_contraction"] == 3
+
+
+@pytest.mark.parametrize("isa", SEEDS)
+def test_winograd_keeps_its_errors_in_proportion(isa):
+    assert check([WINOGRAD], forms.tuned(isa))["select_winograd"] == 1
+
+
+def test_winograd_has_an_option_and_a_flag(cli, tmp_path):
+    tf.saved_model.save(WINOGRAD.module, tmp_path / "model", signatures={})
+    with statistics.counting() as fired:
+        tf2iree.compile(tmp_path / "model", cpu="x86-64-v3", winograd=False)
+        flags = ["--cpu=x86-64-v3", "--no-winograd"]
+        assert cli("compile", tmp_path / "model", "-o", tmp_path / "out", *flags).status == 0
+    assert (fired["select_winograd"], fired["select_convolution"]) == (0, 2)
