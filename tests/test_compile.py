@@ -136,7 +136,7 @@ def test_the_command_explains_mistakes(tmp_path, monkeypatch, cli, arguments, me
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("m.vmfb", "is compiled already"), ("m.weights.h5", "only weights")]
+    ("name", "message"), [("m.vmfb", "is compiled already"), ("m.tflite", "is a LiteRT model")]
 )
 def test_a_file_that_is_often_taken_for_a_model_is_named(name, message, tmp_path):
     (tmp_path / name).touch()

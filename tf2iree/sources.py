@@ -10,6 +10,7 @@ from iree.compiler import ir
 
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import read_model
+from tf2iree.frontend.keras_file import is_keras_file
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
 
@@ -43,7 +44,7 @@ def read_source(
 
 def is_tensorflow_path(path: Path) -> bool:
     """For the tools whose usual input is MLIR, whatever its file is called."""
-    return path.is_dir() or path.suffix.lower() in _TENSORFLOW_SUFFIXES
+    return path.is_dir() or path.suffix.lower() in _TENSORFLOW_SUFFIXES or is_keras_file(path)
 
 
 def _is_mlir(path: Path) -> bool:

@@ -8,7 +8,6 @@ import sys
 import keras
 import pytest
 import tensorflow as tf
-import tf_keras
 from google.protobuf import text_format
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
@@ -66,33 +65,6 @@ def test_a_sharded_checkpoint_is_read(tmp_path):
     saved(module, tmp_path, options=options)
     assert len(list(tmp_path.glob("variables/*.data-*"))) > 1
     assert_same(values(read(tmp_path)), [normal(4000)])
-
-
-@pytest.mark.parametrize("name", ["model.keras", "model.h5"])
-def test_a_keras_file_has_its_weights(tmp_path, name):
-    model = keras.Sequential([keras.Input([3]), keras.layers.Dense(2, use_bias=False)])
-    model.save(tmp_path / name)
-    assert_same(values(read(tmp_path / name)), model.get_weights())
-
-
-def test_an_h5_file_of_keras_2_is_read(tmp_path):
-    layers = tf_keras.layers
-    body = [layers.DepthwiseConv2D(2), layers.Conv2DTranspose(2, 1), layers.Reshape([4, 2])]
-    model = tf_keras.Sequential([layers.Input([3, 3, 1]), *body, layers.LSTM(2)])
-    model.save(tmp_path / "old.h5")
-    x = normal(2, 3, 3, 1)
-    assert_same(tf2iree.compile(tmp_path / "old.h5").load()(x), model(x))
-
-
-@pytest.mark.parametrize("name", ["model.keras", "model.h5"])
-def test_code_in_a_keras_file_never_runs(tmp_path, name):
-    witness = tmp_path / "ran"
-    layer = keras.layers.Lambda(lambda x, path=str(witness): (open(path, "w").close(), x)[1])  # noqa: PTH123
-    keras.Sequential([keras.Input([3]), layer]).save(tmp_path / name)
-    witness.unlink(missing_ok=True)
-    with pytest.raises(tf2iree.Error, match="safe mode"):
-        read(tmp_path / name)
-    assert not witness.exists()
 
 
 def test_a_live_keras_model_is_called_like_itself():

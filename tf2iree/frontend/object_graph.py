@@ -17,7 +17,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos, structures
 from tf2iree.frontend.checkpoint import CheckpointError
 from tf2iree.frontend.module_writer import ExportWriter
-from tf2iree.frontend.object_paths import is_keras_2, object_paths
+from tf2iree.frontend.object_paths import KERAS_EXPORT, is_keras_2, object_paths
 from tf2iree.frontend.program import Program, Trace, Variable
 from tf2iree.mlir import ops
 from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor, children
@@ -93,7 +93,8 @@ class ObjectGraph(Program):
                 for each in parameters
             )
         has_signature = not function_spec.input_signature.HasField("none_value")
-        casts_arrays = has_signature or not is_polymorphic
+        is_keras_export = self._nodes[0].user_object.identifier == KERAS_EXPORT
+        casts_arrays = has_signature or is_keras_export or not is_polymorphic
         return self._with_results(name, parameters, inputs, casts_arrays=casts_arrays)
 
     def _flat_trace(self, saved: Any, key: str) -> Trace:

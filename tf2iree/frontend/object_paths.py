@@ -7,6 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+KERAS_EXPORT = "_tf2iree_keras_export"
+"""Identifies the root of a Keras model that we exported. All of its traces cast arrays."""
+
 _MAX_PATHS = 16
 """For each object. Shared modules can make the number of paths exponential."""
 _BOOKKEEPING = ("keras_api", "_self_saveable_object_factories")

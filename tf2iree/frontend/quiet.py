@@ -48,3 +48,8 @@ def silenced() -> Iterator[None]:
         os.close(terminal)
         logging.disable(disabled)
         os.environ.pop(_LOG_LEVEL, None)
+
+
+def first_line(error: Exception) -> str:
+    """The errors of TensorFlow and Keras can go on for pages."""
+    return str(error).strip().partition("\n")[0][:400]

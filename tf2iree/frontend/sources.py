@@ -18,13 +18,12 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2iree.errors import FileError, InvalidValueError
 from tf2iree.frontend import live
+from tf2iree.frontend.keras_file import is_keras_file, load_keras_file
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_KERAS_SUFFIXES = (".keras", ".h5", ".hdf5")
 _NO_MODELS = {
     ".vmfb": "is compiled already; give the TensorFlow model that it came from",
     ".tflite": "is a LiteRT model; give the TensorFlow model that it came from",
-    ".weights.h5": "holds only weights; save the whole model with model.save('model.keras')",
 }
 _MAX_GRAPH_BYTES = 2**31 - 1
 """The most that protobuf can hold."""
@@ -33,6 +32,7 @@ _MAX_GRAPH_BYTES = 2**31 - 1
 @contextmanager
 def graph_file(source: object) -> Iterator[Path]:
     """The file with the model's graph. A model that has none yet gets a temporary one."""
+    model = source
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         if not path.exists():
@@ -40,13 +40,13 @@ def graph_file(source: object) -> Iterator[Path]:
         if path.is_dir():
             yield _graph_file_in(path)
             return
-        _refuse_other_kinds(path)
-        if path.suffix.lower() not in _KERAS_SUFFIXES:
+        if not is_keras_file(path):
+            _refuse_other_kinds(path)
             yield path
             return
-        source = live.load_keras_file(path)
+        model = load_keras_file(path)
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
-        live.save(source, folder)
+        live.save(model, folder, is_keras_file=model is not source)
         yield _graph_file_in(Path(folder))
 
 
