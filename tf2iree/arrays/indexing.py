@@ -25,8 +25,10 @@ from tf2iree.arrays.checks import require, same_shape
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.loop_nests import Access, generate, loop_index, tabulate
 from tf2iree.arrays.slicing import replaced, slice_axis, take_slice
-from tf2iree.arrays.symbolic import Shape, Size
+from tf2iree.arrays.symbolic import Shape, Size, bounds
 from tf2iree.arrays.values import is_static
+
+_LONGEST_PLAIN_STEP = 2**30
 
 
 class Selection(NamedTuple):
@@ -136,6 +138,8 @@ def arange(count: Size, dtype: DTypeLike = np.int64) -> Array:
 def _resolve_slice(item: slice, size: Size) -> tuple[Size, Size, Size]:
     step = 1 if item.step is None else item.step
     require(1 - sizes.equal(step, 0), "a slice's step is 0")
+    if max(map(abs, bounds(step))) > _LONGEST_PLAIN_STEP:  # Any longer one also picks one element.
+        step = sizes.clamp(step, -size - 1, size + 1)
     is_backward = step < 0
     low, high = sizes.where(is_backward, -1, 0), sizes.where(is_backward, size - 1, size)
 

@@ -10,7 +10,8 @@ from tf2iree.arrays import scopes, symbolic
 from tf2iree.arrays.symbolic import Atom, Size, Symbolic
 from tf2iree.mlir import ops
 
-_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sgt": 4}
+_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sgt": 4, "sge": 5}
+_LEAST, _GREATEST = -(2**63), 2**63 - 1
 
 
 def index_value(size: Size) -> ir.Value:
@@ -33,15 +34,15 @@ def dynamic_values(shape: symbolic.Shape) -> list[ir.Value]:
 
 
 def _constant(number: int) -> ir.Value:
-    index = ir.IndexType.get()
-    return ops.create("arith.constant", [], [index], value=ir.IntegerAttr.get(index, number)).result
+    """It wraps, as the host's sums do. They are right as long as their results fit."""
+    return ops.integer((number - _LEAST) % 2**64 + _LEAST)
 
 
 def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
     return ops.create(f"arith.{name}", [a, b], [a.type]).result
 
 
-def _compare(predicate: str, a: ir.Value, b: int) -> ir.Value:
+def _compare(predicate: str, a: ir.Value, b: Size) -> ir.Value:
     operands, bit = [a, index_value(b)], ir.IntegerType.get_signless(1)
     return ops.create("arith.cmpi", operands, [bit], predicate=_PREDICATES[predicate]).result
 
@@ -71,7 +72,25 @@ def _leaf(atom: Atom) -> ir.Value:
     return capture(atom.value)
 
 
+def _is_positive(size: Size) -> ir.Value:
+    """Two sizes are compared as they are, since their difference may overflow."""
+    constant = symbolic.terms(size).get((), 0)
+    parts = [(n, Symbolic({atoms: 1})) for atoms, n in symbolic.terms(size).items() if atoms]
+    match sorted(parts, key=lambda part: part[0]):
+        case [(1, a)] if -constant >= _LEAST:
+            return _compare("sgt", index_value(a), min(-constant, _GREATEST))
+        case [(-1, a)] if constant <= _GREATEST:
+            return _compare("slt", index_value(a), max(constant, _LEAST))
+        case [(1 | -1, _)]:
+            return condition_value(1)
+        case [(-1, b), (1, a)] if constant in (0, 1):
+            return _compare("sge" if constant else "sgt", index_value(a), b)
+    return _compare("sgt", index_value(size), 0)
+
+
 def _atom(atom: Atom) -> ir.Value:
+    if atom.operation == "positive":
+        return _select(_is_positive(atom.operands[0]), index_value(1), index_value(0))
     values = [index_value(operand) for operand in atom.operands]
     match atom.operation:
         case "value":
@@ -80,9 +99,8 @@ def _atom(atom: Atom) -> ir.Value:
             return values[0]
         case "min" | "max":
             return _binary(f"{atom.operation}si", *values)
-        case "zero" | "positive":
-            holds = _compare("eq" if atom.operation == "zero" else "sgt", values[0], 0)
-            return _select(holds, index_value(1), index_value(0))
+        case "zero":
+            return _select(_compare("eq", values[0], 0), index_value(1), index_value(0))
         case "where":
             return _select(_compare("ne", values[0], 0), *values[1:])
         case "broadcast":

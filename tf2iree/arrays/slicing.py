@@ -22,6 +22,7 @@ from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
 from tf2iree.arrays.checks import same_shape
 from tf2iree.arrays.formulas import unify
 from tf2iree.arrays.loop_nests import full, tabulate, zeros
+from tf2iree.arrays.overflow import require_room
 from tf2iree.arrays.reshaping import expand_dims
 from tf2iree.arrays.size_values import dynamic_values
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
@@ -112,6 +113,9 @@ def pad(x: Array, widths: Sequence[tuple[Size, Size]], value: Operand = 0) -> Ar
     shape = tuple(low + n + high for n, (low, high) in zip(x.shape, widths, strict=True))
     if shape == x.shape:
         return x
+    for width in (*lows, *highs):  # Their sum could overflow.
+        require_room([width])
+    require_room(shape)
     if is_known(x) or 0 in x.shape or not fill.is_constant or x.kind == "c":
         return update_slice(full(shape, fill), x, lows)
     scalar = scalar_value(fill)

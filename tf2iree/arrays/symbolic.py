@@ -171,9 +171,10 @@ def terms(size: Size) -> Mapping[Monomial, int]:
 
 def bounds(size: Size) -> tuple[float, float]:
     """The least and the greatest value that the size can have."""
-    low, high = 0.0, 0.0
     if not isinstance(size, Symbolic):
         return size, size
+    low: float = 0  # Integers stay exact.
+    high: float = 0
     for monomial, coefficient in size.terms.items():
         ends: list[float] = [coefficient]
         for atom in monomial:

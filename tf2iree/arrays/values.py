@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike
 from tf2iree import arrays
 from tf2iree.arrays import dtypes, scopes, symbolic
 from tf2iree.arrays.array import Array, constant, is_known, refuse
+from tf2iree.arrays.overflow import require_room
 from tf2iree.arrays.size_values import condition_value, dynamic_values, index_value
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.mlir import ops, tensors, types
@@ -86,6 +87,7 @@ def emit(
 
 def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
     """An array whose elements must be written before they are read."""
+    require_room(shape)
     return emit("tensor.empty", dynamic_values(tuple(shape)), tuple(shape), np.dtype(dtype))
 
 
@@ -204,7 +206,7 @@ def _tensor_of_sizes(x: Array) -> ir.Value:
 
 def _read_back(x: Array) -> Shape:
     wide = arrays.casts.as_indices(x)  # The host's machine has no narrower integers.
-    low, high = (0, 1) if x.dtype == dtypes.BOOL else (-np.inf, np.inf)
+    low, high = (0, 1) if x.dtype == dtypes.BOOL else dtypes.limits(wide.dtype)
     found = []
     for position in np.ndindex(*map(int, x.shape)):
         operands = [to_value(wide), *map(index_value, position)]

@@ -47,3 +47,14 @@ def places_in_rows(ids: Array, height: Size) -> tuple[Array, Size]:
     """Each element's place in its row, and the longest row's length. Ids must not decrease."""
     splits = splits_from_ids(ids, height)
     return xp.arange(ids.size, ids.dtype) - take_unchecked(splits, ids), longest_row(splits)
+
+
+@xp.elementwise
+def range_lengths(start: Array, limit: Array, step: Array) -> Array:
+    """How many numbers each range has; negative if the dtype cannot count them."""
+    is_empty = xp.where(step > 0, limit <= start, limit >= start)
+    if start.kind == "f":
+        return xp.where(is_empty, 0, xp.ceil((limit - start) / step))
+    # Each end is divided alone, since their difference may overflow.
+    is_cut = xp.where(step > 0, limit % step > start % step, limit % step < start % step)
+    return xp.where(is_empty, 0, limit // step - start // step + xp.where(is_cut, 1, 0))

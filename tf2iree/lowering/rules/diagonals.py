@@ -77,6 +77,7 @@ def matrix_diag(
     align: str = _PACKED_LEFT,
 ) -> Array:
     band, rows, columns = _Band.of(k, align), num_rows.as_size(), num_cols.as_size()
+    xp.require((rows >= -1) & (columns >= -1), "a size is negative")
     fewest_rows = diagonals.shape[-1] - sizes.minimum(band.highest, 0)
     fewest_columns = diagonals.shape[-1] + sizes.maximum(band.lowest, 0)
     is_square, side = (rows < 0) & (columns < 0), sizes.maximum(fewest_rows, fewest_columns)
@@ -128,6 +129,8 @@ def band_part(x: Array, num_lower: Array, num_upper: Array) -> Array:
     (rows, columns), below, above = x.shape[-2:], num_lower.as_size(), num_upper.as_size()
     fits = (below <= rows) & (above <= columns)
     xp.require(fits | sizes.equal(x.size, 0), "a band is wider than its matrix")
+    # Past that check, TensorFlow reads only their lower 32 bits.
+    below, above = (each.astype("int32").as_size() for each in (num_lower, num_upper))
     below, above = sizes.where(below < 0, rows, below), sizes.where(above < 0, columns, above)
     is_inside = xp.elementwise(
         lambda row, column: (row - column <= below) & (column - row <= above)

@@ -10,9 +10,11 @@ from tf2iree.arrays import Array, Size, dtypes, sizes
 from tf2iree.arrays.array import is_known
 from tf2iree.arrays.values import is_static
 from tf2iree.lowering.registry import rule
+from tf2iree.lowering.row_splits import range_lengths
 from tf2iree.mlir.types import DType
 
-_ENDLESS = "a range never reaches its limit"
+_ENDLESS = "a range never reaches its limit, or is too long"
+_LONGEST_SHORT_STEP = 2**12
 
 
 @rule("Fill")
@@ -59,11 +61,16 @@ def one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int = 
     return helpers.one_hot(indices, depth.as_size(), axis, on, off)
 
 
-def _count_integers(*bounds: Array) -> Size:
-    start, limit, delta = (x.as_size() for x in bounds)
-    span = sizes.where(delta < 0, start - limit, limit - start)
-    xp.require((span >= 0) & (1 - sizes.equal(delta, 0)), _ENDLESS)
-    return sizes.ceil_divide(span, sizes.maximum(delta, -delta))
+def _count_integers(start: Array, limit: Array, delta: Array) -> Size:
+    """With a short step the count stays a polynomial, which overflows only if it is too large."""
+    if not delta.is_constant or not 0 < abs(delta.as_int()) <= _LONGEST_SHORT_STEP:
+        is_valid = xp.where(delta > 0, start <= limit, (start >= limit) & (delta != 0))
+        count = xp.where(is_valid, range_lengths(start, limit, delta), -1).as_size()
+        xp.require(count >= 0, _ENDLESS)
+        return sizes.maximum(count, 0)
+    low, high = (x.as_size() for x in ((start, limit) if delta > 0 else (limit, start)))
+    xp.require(low <= high, _ENDLESS)
+    return sizes.ceil_divide(high - low, abs(delta.as_int()))
 
 
 def _count_floats(start: Array, limit: Array, delta: Array) -> Size:

@@ -11,7 +11,13 @@ from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.lowering.positions import coordinates, flat_positions
 from tf2iree.lowering.registry import rule
-from tf2iree.lowering.row_splits import longest_row, rows_of, splits_from_ids, splits_of
+from tf2iree.lowering.row_splits import (
+    longest_row,
+    range_lengths,
+    rows_of,
+    splits_from_ids,
+    splits_of,
+)
 from tf2iree.lowering.scatters import scatter_rows
 from tf2iree.mlir.types import DType
 
@@ -20,9 +26,10 @@ from tf2iree.mlir.types import DType
 def ragged_range(*bounds: Array, result_dtypes: Sequence[DType]) -> tuple[Array, Array]:
     shape = xp.same_shape(*(x.shape for x in bounds if x.ndim)) or (1,)
     starts, limits, deltas = (xp.broadcast_to(x, shape) for x in bounds)
-    xp.require(deltas != 0, "the step of a range is 0")
-    steps = -((starts - limits) // deltas)
-    splits = splits_of(xp.maximum(steps.astype(result_dtypes[0]), 0))
+    lengths = range_lengths(starts, limits, deltas)
+    is_valid = (deltas != 0) & (lengths >= 0) & (lengths < 2**31 - 1)
+    xp.require(is_valid, "the step of a range is 0, or the range is too long")
+    splits = splits_of(lengths.astype(result_dtypes[0]))
     rows, columns = rows_of(splits, _total(splits))
     start, delta = take_unchecked(starts, rows), take_unchecked(deltas, rows)
     return splits, start + columns.astype(start.dtype) * delta

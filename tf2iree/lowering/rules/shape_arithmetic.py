@@ -39,7 +39,7 @@ def invert_permutation(x: Array) -> Array:
 def unravel_index(indices: Array, dims: Array) -> Array:
     shape = dims.as_sizes()
     xp.require(sizes.product(size > 0 for size in shape), "a size is not positive")
-    xp.require(indices < sizes.product(shape), "an index is out of range")
+    xp.require_indices(indices, sizes.product(shape))
     return xp.moveaxis(coordinates(indices, shape), -1, 0)
 
 

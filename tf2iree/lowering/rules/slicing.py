@@ -71,7 +71,8 @@ def slice_(x: Array, begin: Array, size: Array) -> Array:
     shape = []
     for start, wanted, available in zip(starts, lengths, x.shape, strict=True):
         length = sizes.where(sizes.equal(wanted, -1), available - start, wanted)
-        is_inside = (start >= 0) & (length >= 0) & (start + length <= available)
+        starts_inside = (start >= 0) & (start <= available)  # Or else the sum may overflow.
+        is_inside = starts_inside & (length >= 0) & (start + length <= available)
         xp.require(is_inside, "a slice is out of range")
         shape.append(length)
     return xp.take_slice(x, starts, shape)

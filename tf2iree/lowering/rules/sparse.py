@@ -35,7 +35,7 @@ def to_dense(
 
 @rule("SparseReshape")
 def reshape(indices: Array, shape: Array, new_shape: Array) -> tuple[Array, Array]:
-    old, wanted = shape.as_sizes(), new_shape.as_sizes()
+    old, wanted = xp.checked_shape(shape.as_sizes()), new_shape.as_sizes()
     inferred = sizes.product(old) // sizes.product(sizes.maximum(size, 1) for size in wanted)
     new = xp.checked_shape([sizes.where(sizes.equal(n, -1), inferred, n) for n in wanted])
     xp.same_size(sizes.product(old), sizes.product(new), message="a reshape changes the size")
@@ -72,11 +72,13 @@ def fill_empty_rows_grad(places: Array, gradient: Array) -> tuple[Array, Array]:
 @rule("SparseSlice")
 def slice_(indices: Array, values: Array, shape: Array, start: Array, size: Array) -> list[Array]:
     xp.same_shape(shape.shape, start.shape, size.shape, indices.shape[1:])
-    kept = nonzero(xp.all((indices >= start) & (indices - start < size), 1))
+    xp.require(size >= 0, "a size is negative")
+    # `start + size` may overflow.
+    kept = nonzero(xp.all((indices >= start) & (indices - size < start), 1))
     return [
         take_unchecked(indices, kept) - start,
         take_unchecked(checked_values(values, indices), kept),
-        xp.maximum(xp.minimum(size, shape - start), 0),
+        xp.where(shape - size > start, size, xp.maximum(shape - start, 0)),
     ]
 
 
