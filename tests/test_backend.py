@@ -76,7 +76,7 @@ def test_a_failure_names_the_node_and_leaves_a_reproducer_that_fails_alike(tempo
 
 def test_a_crash_is_a_message_and_a_reproducer(temporary, monkeypatch):
     TargetOptions().find_target()
-    monkeypatch.setattr(backend, "iree_command", lambda *_: ["sh", "-c", "kill -SEGV $$"])
+    monkeypatch.setattr(backend, "iree_command", lambda *_, tool: ["sh", "-c", "kill -SEGV $$"])
     with pytest.raises(tf2iree.Error, match=r"compiler crashed \(Segmentation fault"):
         compile_text(UNKNOWN_CALL)
     (kept,) = temporary.glob("*/input.mlirbc")

@@ -22,13 +22,16 @@ def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
         return xp.to_value(copy, value.type)
 
 
-def kept_in_branch(x: Array) -> Array:
-    """IREE would move a change of shape out of its branch, to where the sizes need not fit.
+def sealed_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
+    """A copy whose users say nothing about the original's shape."""
+    copy = opaque_copy(value, point)
+    with xp.building(point):
+        return fenced(copy)
 
-    The fence stops that, and the copy keeps the outer buffer from being updated under a new name.
-    """
-    copy = opaque_copy(fenced(xp.to_value(x)), ir.InsertionPoint.current)
-    return Array(x.dtype, x.shape, value=copy)
+
+def kept_in_branch(x: Array) -> Array:
+    """IREE would move a change of shape out of its branch, to where the sizes need not fit."""
+    return Array(x.dtype, x.shape, value=sealed_copy(xp.to_value(x), ir.InsertionPoint.current))
 
 
 def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:

@@ -18,7 +18,6 @@ VIEWS = (
     "tensor.expand_shape",
     "tensor.reshape",
 )
-PARTS_AND_VIEWS = (*VIEWS, "tensor.extract_slice")
 VIEWS_AND_SLICES = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
@@ -57,6 +56,18 @@ def uses(value: ir.Value) -> Iterator[Use]:
             yield from uses(op.result)
         elif op.name != "tensor.dim":
             yield Use(op, use.operand_number)
+
+
+def size_fixing_uses(value: ir.Value) -> Iterator[Use]:
+    """The uses, also through views, that take one of the unknown sizes for a constant."""
+    if not isinstance(value.type, ir.RankedTensorType) or value.type.has_static_shape:
+        return
+    for each in value.uses:
+        use = Use(each.owner.operation, each.operand_number)
+        if _fixes_a_size(use):
+            yield use
+        elif _is_view(use.op):
+            yield from size_fixing_uses(use.op.result)
 
 
 def overwritten(op: ir.Operation) -> list[Use]:
@@ -104,7 +115,7 @@ def buffers(values: Iterable[ir.Value]) -> set[ir.Value]:
 def _lenders(value: ir.Value) -> list[ir.Value]:
     """The values whose buffers this one may take over."""
     op = ops.producer(value)
-    if op is not None and op.name in PARTS_AND_VIEWS:
+    if op is not None and op.name in VIEWS_AND_SLICES:
         return [op.operands[0]]
     if op is not None and op.name in _LENDING:
         return [each for each in op.operands if isinstance(each.type, ir.ShapedType)]
@@ -117,3 +128,20 @@ def _is_view(op: ir.Operation) -> bool:
     whole, part = op.operands[0].type.shape, ops.attribute(op, "static_sizes")
     may_be_whole = all(a == b or min(a, b) < 0 for a, b in zip(whole, part, strict=True))
     return may_be_whole and not any(ops.attribute(op, "static_offsets"))
+
+
+def _fixes_a_size(use: Use) -> bool:
+    """A cast does, and so does a loop nest in which another operand fixes the loop's length."""
+    if use.op.name == "tensor.cast":
+        pairs = zip(use.value.type.shape, use.op.result.type.shape, strict=True)
+        return any(old < 0 <= new for old, new in pairs)
+    if use.op.name != "linalg.generic":
+        return False
+    axes = [
+        list(zip(indexing.value.results, getattr(operand.type, "shape", ()), strict=True))
+        for indexing, operand in zip(
+            use.op.attributes["indexing_maps"], use.op.operands, strict=True
+        )
+    ]
+    fixed = [loop for each in axes for loop, size in each if size >= 0]
+    return any(size < 0 and loop in fixed for loop, size in axes[use.position])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.mlir import ops, storage
-from tf2iree.mlir.storage import Use
+from tf2iree.mlir.storage import Use, size_fixing_uses
 from tf2iree.passes.base import Pass, register_pass
 
 _FENCE = "flow.tensor.tie_shape"
@@ -18,13 +18,15 @@ _PURE = ("arith.", "linalg.", "tensor.", _FENCE)
 @register_pass
 @dataclass(frozen=True)
 class GuardCarriedTensors(Pass):
-    """Works round three faults of IREE with the tensors that loops and branches carry.
+    """Works round four faults of IREE with the tensors that loops and branches carry.
 
     - It copies one whole at each use, so a loop over a list takes quadratic time. Where only a part
       is read or written, a barrier gives the tensor a name that IREE does not copy. Updates are
       then made in place, so `copy-shared-buffers` must have run.
     - It fails to compile if two jumps hand on the result of one barrier. Each gets its own.
     - It may fail if a constant and an argument are handed on in one place. The first is copied.
+    - It takes a tensor's size from any user, even one that runs only if the size is right. A user
+      that fixes an unknown size gets a copy.
     """
 
     name = "guard-carried-tensors"
@@ -33,9 +35,23 @@ class GuardCarriedTensors(Pass):
         for function in ops.functions(module).values():
             carriers = storage.carriers(function)
             for op in carriers:
+                _copy_where_sizes_are_fixed(op)
                 _take_over(op)
             for use in [use for op in carriers for use in _handed_on(op)]:
                 _guard(use)
+
+
+def _copy_where_sizes_are_fixed(op: ir.Operation) -> None:
+    """A result's users in the op's own block always run, so they are right about its size."""
+    from tf2iree.arrays.copies import sealed_copy  # Slow to import, and seldom needed.
+
+    arguments = [each for block in ops.blocks(op) for each in block.arguments]
+    for value in (*arguments, *op.results):
+        for use in list(size_fixing_uses(value)):
+            if use.op.block != op.block:
+                with use.op.location:
+                    copy = sealed_copy(use.value, ir.InsertionPoint(use.op))
+                use.op.operands[use.position] = copy
 
 
 def _take_over(op: ir.Operation) -> None:

@@ -83,7 +83,7 @@ def _writers(value: ir.Value) -> Iterator[ir.Operation]:
     """The ops that may overwrite the value's storage."""
     for use in value.uses:
         user = use.owner.operation
-        if user.name in storage.PARTS_AND_VIEWS:
+        if user.name in storage.VIEWS_AND_SLICES:
             yield from _writers(user.result)
         elif not _only_reads(user, use.operand_number):
             yield user

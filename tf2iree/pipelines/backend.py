@@ -17,9 +17,9 @@ from typing import Self
 from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
-from tf2iree.errors import CompileError, Diagnostic, Error, FileError, InvalidValueError
+from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
 from tf2iree.mlir.diagnostics import op_named_in
-from tf2iree.pipelines import late_passes
+from tf2iree.pipelines import late_passes, stream_phase
 from tf2iree.pipelines.parameters import store_parameters, take_parameters
 
 KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
@@ -33,8 +33,8 @@ _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
 
 
-def iree_command(*arguments: str) -> list[str]:
-    return [find_tool("iree-compile"), *arguments]
+def iree_command(*arguments: str, tool: str = "iree-compile") -> list[str]:
+    return [find_tool(tool), *arguments]
 
 
 def compile_nothing(flags: Sequence[str]) -> subprocess.CompletedProcess[str]:
@@ -73,6 +73,8 @@ class IreeJob:
         self._late_passes = (
             {} if is_stopped else {**(pipelines or {}), **late_passes.for_module(module)}
         )
+        is_resumed = any(flag.startswith("--compile-from") for flag in flags)
+        self._guards_sizes = not (is_stopped or is_resumed) and late_passes.hands_values_on(module)
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         self._parameters = Path(self._folder.name, "parameters.irpa")
@@ -95,36 +97,52 @@ class IreeJob:
         self._folder.cleanup()
 
     def run(self, *, show_log: bool = False) -> bytes:
-        flags = self.flags
+        def compile_input(*flags: str) -> Path:
+            return _run_tool("iree-compile", self.input, [*self.flags, *flags], show_log)
+
+        resume = []
+        if self._guards_sizes:
+            flow = compile_input("--compile-to=flow", "--emit-mlir-bytecode")
+            self.input, resume = (
+                lower_to_stream(flow, self.flags, show_log),
+                ["--compile-from=stream"],
+            )
         for phase, pipeline in self._late_passes.items():
-            text = self._compile([*flags, f"--compile-to={phase}"], show_log)
-            self.input = self.input.with_name("input.mlir")
+            text = compile_input(*resume, f"--compile-to={phase}")
+            self.input, resume = self.input.with_name("input.mlir"), [f"--compile-from={phase}"]
             late_passes.rewrite(text, self.input, pipeline)
-            flags = [*self.flags, f"--compile-from={phase}"]
-        output = self._compile(flags, show_log)
+        output = compile_input(*resume)
         if self._parameters.exists() and zipfile.is_zipfile(output):
             store_parameters(self._parameters, output)
         return output.read_bytes()
 
-    def _compile(self, flags: Sequence[str], show_log: bool) -> Path:
-        output = self.input.with_name("output")
-        command = iree_command(str(self.input), *flags, "-o", str(output))
-        process = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-        )
-        if show_log:
-            sys.stderr.write(process.stdout + process.stderr)
-        if process.returncode or not output.exists():
-            raise self._failure(flags, process.returncode, process.stderr)
-        return output
 
-    def _failure(self, flags: Sequence[str], status: int, log: str) -> Error:
-        diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
-        if status >= 0 and not diagnostics:
-            return InvalidValueError(f"iree-compile stopped: {log.strip()[:_LONGEST_MESSAGE]}")
-        error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
-        error.add_note(keep_reproducer(self.input, flags, log))
-        return error
+def lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
+    """Runs IREE's `stream` phase with `stream-guard-sizes` in it, on a file in a scratch folder."""
+    first, second = stream_phase.halves(flags)
+    file = flow.with_name("input.mlir")
+    laid_out = _run_tool("iree-opt", flow.replace(file), first, show_log)
+    late_passes.rewrite(laid_out, file, "stream-guard-sizes")
+    return _run_tool("iree-opt", file, second, show_log).replace(file)
+
+
+def _run_tool(tool: str, file: Path, flags: Sequence[str], show_log: bool) -> Path:
+    output = file.with_name("output")
+    command = iree_command(str(file), *flags, "-o", str(output), tool=tool)
+    process = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if show_log:
+        sys.stderr.write(process.stdout + process.stderr)
+    if process.returncode == 0 and output.exists():
+        return output
+    status, log = process.returncode, process.stderr
+    diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
+    if status >= 0 and not diagnostics:
+        raise InvalidValueError(f"{tool} stopped: {log.strip()[:_LONGEST_MESSAGE]}")
+    error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
+    error.add_note(keep_reproducer(file, flags, log, tool))
+    raise error
 
 
 def describe_exit(status: int) -> str:
@@ -135,11 +153,13 @@ def describe_exit(status: int) -> str:
     return "IREE cannot compile the module"
 
 
-def keep_reproducer(module_file: Path, flags: Sequence[str], log: str) -> str:
+def keep_reproducer(
+    module_file: Path, flags: Sequence[str], log: str, tool: str = "iree-compile"
+) -> str:
     """Copies IREE's input to a folder that stays, and says how to fail again."""
     folder = Path(tempfile.mkdtemp(prefix="tf2iree-reproducer-"))
     kept = shutil.copyfile(module_file, folder / module_file.name)
-    command = shlex.join(["iree-compile", str(kept), *flags, "-o", str(folder / "output")])
+    command = shlex.join([tool, str(kept), *flags, "-o", str(folder / "output")])
     (folder / "log.txt").write_text(f"$ {command}\n{log}", encoding="utf-8")
     return f"its input and log are in {folder}; reproduce it with: {command}"
 

@@ -42,6 +42,11 @@ def compile_module(module: ir.Module, flags: IreeFlags) -> bytes:
     pipelines = {} if is_stopped else late_passes.for_module(module)
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
         file = backend.write_input(module, Path(folder))
+        if not is_stopped and _reaches_preprocessing(flags) and late_passes.hands_values_on(module):
+            flow = Path(folder, "flow.mlir")
+            flow.write_bytes(compile_file(file, flags.plus("compile-to", "flow")))
+            file = backend.lower_to_stream(flow, [*flags], show_log=True)
+            flags = flags.plus("compile-from", "stream")
         for phase, pipeline in pipelines.items():
             stopped, resumed = Path(folder, "stopped.mlir"), Path(folder, "resumed.mlir")
             stopped.write_bytes(compile_file(file, flags.plus("compile-to", phase)))

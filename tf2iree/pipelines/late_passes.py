@@ -15,6 +15,14 @@ from tf2iree.passes.manager import PassManager
 _WEIGHTS_START = b"{-#\n"
 
 
+def hands_values_on(module: ir.Module) -> bool:
+    """Whether a loop or a branch of the host does, so that it needs `stream-guard-sizes`."""
+    return any(
+        op.results if op.name.startswith("scf.") else any(each.arguments for each in op.successors)
+        for op in ops.host_ops(module.operation)
+    )
+
+
 def for_module(module: ir.Module) -> dict[str, str]:
     """The pipelines that the module needs on every target, by the phase that each follows."""
     branches = any(op.name.startswith(("cf.", "scf.")) for op in ops.host_ops(module.operation))
