@@ -1,4 +1,4 @@
-"""Loops and branches hand on tensors whose sizes are constants on one way, and unknown on another."""
+"""Loops and branches hand on tensors whose sizes are constant one way, and unknown another."""
 
 import numpy as np
 import pytest

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,27 +15,61 @@ from tf2iree.lowering.sliding import patches
 
 
 def input_gradient(gradient: Array, weights: Array, shape: Shape, window: nn.Window) -> Array:
-    """One convolution of stride 1 gives all phases of the strides, which are then interleaved."""
+    """Convolutions of stride 1 give the phases of the strides, which are then interleaved."""
     groups, gradient = _checked(gradient, shape, weights.shape, window)
     rank = len(window.strides)
     axes = [_Axis.of(window, n, shape[1 + n], gradient.shape[1 + n]) for n in range(rank)]
     for n in reversed(range(rank)):
         weights = _by_phase(weights, n, window.strides[n], window.dilations[n])
-    *taps_and_phases, depth, filters = weights.shape
-    taps = tuple(taps_and_phases[::2])
-    weights = weights.reshape(*taps_and_phases, depth, groups, filters // groups)
-    tap_axes, phase_axes = range(0, 2 * rank, 2), range(1, 2 * rank, 2)
-    weights = weights.transpose(*tap_axes, -1, -2, *phase_axes, -3)
-    weights = weights.reshape(*taps, filters // groups, shape[-1] * sizes.product(window.strides))
-
-    dilations, padding = tuple(a.dilation for a in axes), tuple(a.padding for a in axes)
-    phases = nn.convolve(gradient, weights, nn.Window(taps, (1,) * rank, dilations, padding))
-    batch, *blocks, _ = phases.shape
-    phases = phases.reshape(batch, *blocks, groups, *window.strides, depth)
+    phases = _phases(gradient, weights, groups, axes)
+    batch, *blocks = phases.shape[: 1 + rank]
     interleaved = [axis for n in range(1, rank + 1) for axis in (n, rank + 1 + n)]
     space = [count * stride for count, stride in zip(blocks, window.strides, strict=True)]
     whole = phases.transpose(0, *interleaved, rank + 1, -1).reshape(batch, *space, shape[-1])
     return xp.take_slice(whole, [0, *(a.start for a in axes), 0], (batch, *shape[1:]))
+
+
+def _phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
+    """Gives `[batch, *blocks, groups, *phases, depth]`.
+
+    Phases that lack a tap get a convolution of their own. A weight of 0 in its place would spread
+    an infinity or a NaN beyond the window.
+    """
+    n = next((n for n, axis in enumerate(axes) if axis.short_phases), None)
+    if n is None:
+        return _equal_phases(gradient, weights, groups, axes)
+    axis, (taps, count) = axes[n], weights.shape[2 * n : 2 * n + 2]
+    long_count, phase_axis = count - axis.short_phases, len(axes) + 2 + n
+
+    def convolve(weights: Array, padding: tuple[Size, Size]) -> Array:
+        even = axis._replace(padding=padding, short_phases=0)
+        return _phases(gradient, weights, groups, [*axes[:n], even, *axes[n + 1 :]])
+
+    long = convolve(xp.slice_axis(weights, 2 * n + 1, 0, long_count), axis.padding)
+    weights = xp.slice_axis(weights, 2 * n + 1, long_count, axis.short_phases)
+    weights = xp.slice_axis(weights, 2 * n, 1, taps - 1)
+    before, after = axis.padding
+    if taps == 1:
+        short = xp.zeros(replaced(long.shape, phase_axis, axis.short_phases), long.dtype)
+    elif before == 0:
+        short = xp.slice_axis(convolve(weights, axis.padding), 1 + n, 1, long.shape[1 + n])
+    else:
+        short = convolve(weights, (before - 1, after))
+    return xp.concatenate([long, short], phase_axis)
+
+
+def _equal_phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
+    """One convolution, with the phases among its channels."""
+    rank = len(axes)
+    *taps_and_phases, depth, filters = weights.shape
+    taps, counts = tuple(taps_and_phases[::2]), taps_and_phases[1::2]
+    weights = weights.reshape(*taps_and_phases, depth, groups, filters // groups)
+    tap_axes, phase_axes = range(0, 2 * rank, 2), range(1, 2 * rank, 2)
+    weights = weights.transpose(*tap_axes, -1, -2, *phase_axes, -3)
+    weights = weights.reshape(*taps, filters // groups, groups * sizes.product(counts) * depth)
+    dilations, padding = tuple(a.dilation for a in axes), tuple(a.padding for a in axes)
+    phases = nn.convolve(gradient, weights, nn.Window(taps, (1,) * rank, dilations, padding))
+    return phases.reshape(*phases.shape[:-1], groups, *counts, depth)
 
 
 def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window) -> Array:
@@ -68,6 +103,8 @@ class _Axis(NamedTuple):
     padding: tuple[Size, Size]
     start: Size
     """Where the wanted elements begin, once the phases are interleaved."""
+    short_phases: int
+    """How many of the last phases have one tap fewer than the others."""
 
     @classmethod
     def of(cls, window: nn.Window, axis: int, size: Size, positions: Size) -> _Axis:
@@ -80,7 +117,8 @@ class _Axis(NamedTuple):
         most = (reach - _known_or(after, 0) + stride - 2) // stride
         extra = _known_or(sizes.ceil_divide(size + before, stride) - positions, most)
         padding = overlap - skipped, sizes.maximum(extra, 0)
-        return cls(dilation if stride == 1 else 1, padding, before - skipped * stride)
+        short = -reach % stride if isinstance(reach, int) else 0
+        return cls(dilation if stride == 1 else 1, padding, before - skipped * stride, short)
 
 
 def _known_or(size: Size, otherwise: Size) -> Size:

@@ -11,6 +11,7 @@ SAFEGUARDS = (
     "guard-generated-tensors",
     "guard-carried-tensors",
     "fence-widened-reads",
+    "fence-nested-pads",
     "deduplicate-weights",
 )
 """What plain `linalg` needs before IREE gets it."""
