@@ -1,7 +1,7 @@
-// The buffer for the results gets the size of the empty ones, whichever branch runs.
+// The second result gets the offset that it has behind an empty one, whichever branch runs.
 // WORKAROUND: stream-guard-sizes
 // CALL: main 2xf32=5,6 i32=2 1
-// FAULT: outside of the valid buffer range
+// FAULT: \A\[-5\.0, -6\.0\] \[-5\.0, -6\.0\]
 // RIGHT: [-5.0, -6.0] [5.0, 6.0]
 func.func @main(%x: tensor<?xf32>, %count: tensor<i32>, %finds: i1)
     -> (tensor<?xf32>, tensor<?xf32>) {
