@@ -131,7 +131,7 @@ def _difference(graph, ours, calls):
                 continue
             return f"{call} we fail: {error}"
         if isinstance(expected, Exception):
-            if all(x.size for x in inputs):
+            if all(x.size for x in inputs) and not graph.has_empty_values:
                 return f"{call} only TensorFlow fails: {expected}"
             return ""  # Many of its kernels refuse empty tensors. Our variables may differ now.
         for n, (got, wanted) in enumerate(zip(actual, expected, strict=True)):

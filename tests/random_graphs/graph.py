@@ -25,6 +25,8 @@ class Graph:
     """Stands in for the largest element of a result that is smaller."""
     outlier: int | None = None
     """An element of the first input. Results that do not depend on it must survive a huge value."""
+    has_empty_values: bool = False
+    """A branch or a loop may hand on an empty tensor, whatever the inputs are."""
 
     def instantiate(self):
         """The Python function, and variables of its own."""

@@ -43,6 +43,6 @@ def _in_control_flow(p, motif, x):
         f"tf.while_loop(lambda i, _: i < {p.count}, lambda i, _: (i + 1, inside()[0]),"
         f" (0, {nothing}), {shapes})[1]",
     ]
-    p.is_jumpy = True  # The result may be empty, so no later size can be relied on.
+    p.is_jumpy = p.has_empty_values = True  # No later size can be relied on.
     result = p.let(p.choice(forms), y)
     return Value(result.name, result.tensor, y.is_exact and x.is_exact)

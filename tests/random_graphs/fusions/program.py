@@ -87,6 +87,7 @@ class Program:
         self.is_static = self.chance(0.4)
         self.is_jumpy = False
         """A small change of the input may change a result by any amount."""
+        self.has_empty_values = False
         self.values, self.results = [], []
         self._names = {**vars(prelude), "n": tf.constant(2)}
         self._inputs, self._declarations, self._lines = {}, [], []
@@ -206,6 +207,7 @@ class Program:
             noise=2e-4 if self._is_rounded else 0,
             least_scale=1e-30 if self.kind == "extreme" else 1,
             outlier=self.random.randrange(first[0].size) if can_take_outlier else None,
+            has_empty_values=self.has_empty_values,
         )
 
     def _other_call(self, count):
