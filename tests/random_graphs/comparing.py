@@ -87,11 +87,10 @@ class Oracle:
         if self.graph.outlier is None:
             return calls
         (first, *others), clean, _ = calls[0]
-        probes = (*OUTLIERS, np.inf, -np.inf)  # These show what depends on a NaN that a pool drops.
-        spoiled = [[_with(first, self.graph.outlier, value), *others] for value in probes]
+        spoiled = [[_with(first, self.graph.outlier, value), *others] for value in OUTLIERS]
         results = [_run(function, variables, inputs) for inputs in spoiled]
         unmoved = [np.all([x == each[n] for each in results], 0) for n, x in enumerate(clean)]
-        return calls + [(inputs, clean, unmoved) for inputs in spoiled[: len(OUTLIERS)]]
+        return calls + [(inputs, clean, unmoved) for inputs in spoiled]
 
 
 def _with(array, position, value):

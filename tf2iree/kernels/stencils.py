@@ -155,8 +155,7 @@ class Stencil:
     ) -> Callable[[Vector, int, Vector], Vector]:
         """Adds a pixel, at a tap along the last axis, to a sum."""
         if self.weights is None:
-            name = "arith.maximumf" if self.is_max else "arith.addf"
-            return lambda x, _, so_far: x.apply(name, so_far)
+            return lambda x, _, so_far: so_far.at_least(x) if self.is_max else x + so_far
         strides = row_major([*self.window.extents, self.depth, self.width])
         along = range(self.window.extents[-1])
         starts = (dot([*taps, tap, member, channel], strides) for tap in along)

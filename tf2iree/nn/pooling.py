@@ -46,6 +46,11 @@ def neutral(kind: str, x: Array) -> Any:
     return dtypes.limits(x.dtype)[0] if kind == "max" else 0
 
 
+def _greater(so_far: Array, pixel: Array) -> Array:
+    """The maximum. It skips a NaN, as TensorFlow's pooling of images does."""
+    return xp.where(pixel > so_far, pixel, so_far)
+
+
 def _pool(x: Array, window: Window, kind: str) -> Array:
     if x.ndim != len(window.strides) + 2:
         xp.refuse(f"{x} does not have the axes of the window")
@@ -67,7 +72,7 @@ def _plain(
     padding: Sequence[tuple[int, int]],
 ) -> Array:
     start = xp.constant(neutral(kind, x), dtypes.widened(x.dtype))
-    combine, loops = xp.maximum if kind == "max" else xp.add, result.ndim + len(strides)
+    combine, loops = _greater if kind == "max" else xp.add, result.ndim + len(strides)
     reads = [0, *sliding(strides, dilations, result.ndim), result.ndim - 1]
     x = within_reach(padded(x, padding, neutral(kind, x)), result, extents, dilations)
     taps = Access(xp.empty(extents, "float32"), range(result.ndim, loops))  # Only sizes the loops.

@@ -27,6 +27,7 @@ def after_pooling(op_type, pool_type, x, gradient, **window):
 
 CASES = without_folding(
     op("MaxPool", IMAGE, **SAME).also(r.normal(1, 4, 1, 3)).also(r.normal(0, 4, 4, 3)),
+    op("MaxPool", np.where(IMAGE > 0, np.nan, IMAGE), **VALID),
     op("MaxPool", r.integers(-9, 9, 1, 4, 4, 2, dtype=np.int8), **VALID).only("known"),
     op("MaxPool", r.normal(1, 2, 2, 6), ksize=[1, 1, 1, 3], strides=[1, 1, 1, 3], padding="VALID"),
     op("MaxPoolV2", IMAGE, *V2, padding="SAME"),
