@@ -133,6 +133,8 @@ def _difference(graph, ours, calls):
             if all(x.size for x in inputs) and not graph.has_empty_values:
                 return f"{call} only TensorFlow fails: {expected}"
             return ""  # Many of its kernels refuse empty tensors. Our variables may differ now.
+        if graph.may_overflow and not all(np.isfinite(each).all() for each in expected):
+            continue
         for n, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
             counted = True if masks is None else masks[n]
             if detail := _mismatch(np.asarray(got), np.asarray(wanted), counted, graph):

@@ -27,6 +27,8 @@ class Graph:
     """An element of the first input. Results that do not depend on it must survive a huge value."""
     has_empty_values: bool = False
     """A branch or a loop may hand on an empty tensor, whatever the inputs are."""
+    may_overflow: bool = False
+    """The order of a sum then decides between infinity and NaN, so such a call is not compared."""
 
     def instantiate(self):
         """The Python function, and variables of its own."""

@@ -207,6 +207,7 @@ class Program:
             noise=2e-4 if self._is_rounded else 0,
             least_scale=1e-30 if self.kind == "extreme" else 1,
             outlier=self.random.randrange(first[0].size) if can_take_outlier else None,
+            may_overflow=self.kind == "extreme",
             has_empty_values=self.has_empty_values,
         )
 
