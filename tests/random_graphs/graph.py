@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from . import prelude
 
-OBJECTIONS = (tf.errors.OpError, ValueError, TypeError, IndexError, LookupError, AttributeError)
+OBJECTIONS = (tf.errors.OpError, ValueError, TypeError, LookupError, AttributeError, OverflowError)
 """How TensorFlow, or a step, says that it cannot take an operand."""
 
 
