@@ -1,5 +1,9 @@
+import contextlib
 import os
+import threading
+import time
 import zipfile
+from pathlib import Path
 
 import pytest
 import tensorflow as tf
@@ -15,12 +19,32 @@ def absent(what):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(what)
 
 
-@pytest.fixture(scope="session")
+def running_threads():
+    """Those of this process that are not asleep, but for the caller."""
+    tasks = Path("/proc/self/task").glob("*")
+    running = set()
+    for task in tasks:
+        with contextlib.suppress(OSError):  # It may have just ended.
+            if ") R " in (task / "stat").read_text():
+                running.add(int(task.name))
+    return running - {threading.get_native_id()}
+
+
+@pytest.fixture(scope="module")
 def vulkan():
     try:
         gpu_names("vulkan")[0]
     except (tf2iree.Error, IndexError) as error:
         absent(f"no Vulkan device ({error}); install mesa-vulkan-drivers and libvulkan1")
+    yield
+    # On Mesa's software driver an open device keeps two threads spinning, which would halve the
+    # speed of all later tests.
+    spinning = running_threads()
+    for _ in range(5):
+        time.sleep(0.05)
+        spinning &= running_threads()
+    for thread in spinning:
+        os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
 
 
 @pytest.fixture(scope="session")

@@ -72,7 +72,7 @@ def test_a_large_model_reuses_its_buffers_and_frees_them_when_it_goes(sized_by_v
 def test_a_call_without_memory_is_an_error_that_changes_nothing(sized_by_value, threads):
     model = sized_by_value.load(threads=threads)
     with pytest.raises(tf2iree.Error, match="'ramp' ran out of memory") as raised:
-        model.ramp(2**50)
+        model.ramp(2**47)
     assert isinstance(raised.value, MemoryError)
     assert model.ramp(2).tolist() == [0, 1]
     assert model.variables["calls"].numpy() == 1

@@ -57,4 +57,4 @@ def range_lengths(start: Array, limit: Array, step: Array) -> Array:
         return xp.where(is_empty, 0, xp.ceil((limit - start) / step))
     # Each end is divided alone, since their difference may overflow.
     is_cut = xp.where(step > 0, limit % step > start % step, limit % step < start % step)
-    return xp.where(is_empty, 0, limit // step - start // step + xp.where(is_cut, 1, 0))
+    return xp.where(is_empty, 0, limit // step - start // step + is_cut.astype(start.dtype))

@@ -61,6 +61,12 @@ def attention(p, x):
     return p.let(f"tf.transpose({mixed}, {order})", mixed)
 
 
+@motif(MOTIFS, lambda p: (p.size(2, 3), p.size(5, 9), p.choice([8, 20])), range(3, 4))
+def transposed_product(p, x):
+    product = p.let(f"{x} @ {p.weights(x.width, p.choice([1, 7, 24]))}", x)
+    return p.let(f"tf.transpose({product}, {p.choice([[1, 0, 2], [1, 0, 2], [0, 2, 1]])})", product)
+
+
 @motif(MOTIFS, rows, MATRICES)
 def gram_matrix(p, x):
     x = p.tame(x)
