@@ -15,10 +15,11 @@ from pathlib import Path
 import tensorflow as tf
 
 from benchmarks.processes import Cost, cost, median_costs
-from tf2iree.benchmarking.timing import sample_call
-from tf2iree.calls import select_function
-from tf2iree.frontend import describe_model, oracle
-from tf2iree.pipelines.targets.cpu import find_cpu
+from tf2iree.backend.targets.cpu import find_cpu
+from tf2iree.frontend import describe_model
+from tf2iree.runtime.calls import select_function
+from tf2iree.tf_bridge import oracle
+from tf2iree.tools.benchmarking.timing import sample_call
 
 
 def save_with_fixed_shapes(model: Path, copy: Path) -> None:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import tf2iree
 from benchmarks.processes import resident_megabytes
-from tf2iree.benchmarking.timing import sample_call
-from tf2iree.calls import select_function
+from tf2iree.runtime.calls import select_function
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.tools.benchmarking.timing import sample_call
 
 WARM_UP_CALLS = 3
 

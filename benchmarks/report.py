@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.suite import summarise
-from tf2iree.benchmarking.peers import PEERS
-from tf2iree.benchmarking.timing import OURS
-from tf2iree.files import write_atomically
+from tf2iree.support.files import write_atomically
+from tf2iree.tools.benchmarking.peers import PEERS
+from tf2iree.tools.benchmarking.timing import OURS
 
 TITLES = {OURS: OURS} | {name: peer.title for name, peer in PEERS.items()}
 COLOURS = dict(

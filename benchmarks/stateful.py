@@ -16,10 +16,10 @@ import tensorflow as tf
 
 import tf2iree
 from benchmarks.models import mlp
-from tf2iree.benchmarking import timing
-from tf2iree.benchmarking.peers import Workload, limit_tensorflow_threads
-from tf2iree.calls import Call, select_function
+from tf2iree.runtime.calls import Call, select_function
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.tools.benchmarking import timing
+from tf2iree.tools.benchmarking.peers import Workload, limit_tensorflow_threads
 
 BATCH = 32
 ROUNDS = 7

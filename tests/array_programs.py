@@ -7,10 +7,10 @@ from iree.compiler import ir
 import tf2iree
 from tf2iree import arrays as xp
 from tf2iree.arrays.values import emit_return
+from tf2iree.backend.driver import run_iree
+from tf2iree.backend.targets.cpu import find_cpu
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.context import new_context
-from tf2iree.pipelines.backend import run_iree
-from tf2iree.pipelines.targets.cpu import find_cpu
 
 
 def build_module(programs):

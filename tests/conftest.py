@@ -4,10 +4,9 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import settings
 
-from tf2iree import plugins
 from tf2iree.cli import main
-from tf2iree.lowering import registry as rule_registry
-from tf2iree.passes import registry
+from tf2iree.framework import plugins, registry
+from tf2iree.passes.lower import registry as rule_registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

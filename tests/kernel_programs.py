@@ -3,7 +3,7 @@
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree import nn
+from tf2iree.dialects import nn
 
 
 class Draw:

@@ -12,8 +12,8 @@ from array_programs import build_module, compile_programs
 from kernel_programs import KERNELS, Program, kernels_for
 
 import tf2iree
-from tf2iree.pipelines.backend import run_iree
-from tf2iree.pipelines.targets.cpu import find_cpu
+from tf2iree.backend.driver import run_iree
+from tf2iree.backend.targets.cpu import find_cpu
 
 RUNNER = Path(sys.prefix, "aarch64/iree/_runtime_libs/iree-run-module")
 

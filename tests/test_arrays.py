@@ -6,7 +6,8 @@ from array_programs import build_module, compile_programs
 
 import tf2iree
 from tf2iree import arrays as xp
-from tf2iree import helpers, nn
+from tf2iree import helpers
+from tf2iree.dialects import nn
 from tf2iree.mlir import ops
 
 random = np.random.default_rng(0)

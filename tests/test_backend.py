@@ -8,12 +8,12 @@ import pytest
 from iree.compiler import ir
 
 import tf2iree
+from tf2iree.backend import driver as backend
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.mlir import printing
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
 from tf2iree.mlir.tensors import tensor_attribute
-from tf2iree.pipelines import backend
-from tf2iree.pipelines.targets import TargetOptions
 
 UNKNOWN_CALL = """
 func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {

@@ -11,9 +11,10 @@ import pytest
 
 import tf2iree
 from benchmarks import report, suite
-from tf2iree.benchmarking import peers, timing
-from tf2iree.calls import select_function
-from tf2iree.frontend import describe_model, oracle, peer_formats
+from tf2iree.frontend import describe_model
+from tf2iree.runtime.calls import select_function
+from tf2iree.tf_bridge import oracle, peer_formats
+from tf2iree.tools.benchmarking import peers, timing
 
 CONVERTED = {"litert": ".tflite", "onnxruntime": ".onnx", "openvino": ".pb"}
 

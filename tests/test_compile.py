@@ -12,10 +12,10 @@ import tensorflow as tf
 
 import tf2iree
 from tf2iree import PassManager, compilation
+from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.mlir import ops
-from tf2iree.pipelines.backend import IreeJob
 from tf2iree.pipelines.default import fit_to_target
-from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.runtime.vmfb import Vmfb
 
 X = np.random.default_rng(0).normal(size=(2, 20)).astype(np.float32)

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import tf2iree
-from tf2iree.files import write_atomically
+from tf2iree.support.files import write_atomically
 
 
 @pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])

@@ -11,7 +11,7 @@ from random_graphs.graph import Graph
 from random_graphs.prelude import integers, trained
 
 import tf2iree
-from tf2iree.patterns import statistics
+from tf2iree.ir import statistics
 
 SEEDS = {"avx2": range(30), "avx512": range(30, 50), "neon": range(50, 64)}
 

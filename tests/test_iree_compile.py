@@ -6,7 +6,7 @@ import iree.runtime
 import numpy as np
 import pytest
 
-from tf2iree.pipelines.backend import KEEP_FLOAT64, iree_command
+from tf2iree.backend.driver import KEEP_FLOAT64, iree_command
 
 CPU = [
     "--iree-hal-target-device=local",

@@ -23,10 +23,10 @@ from gpu.conftest import vulkan  # noqa: F401
 from iree.compiler import ir
 
 import tf2iree
+from tf2iree.backend.driver import iree_command, run_iree
+from tf2iree.backend.targets.vulkan import Vulkan
+from tf2iree.framework import registry
 from tf2iree.mlir.context import new_context
-from tf2iree.passes import registry
-from tf2iree.pipelines.backend import iree_command, run_iree
-from tf2iree.pipelines.targets.vulkan import Vulkan
 
 ROOT = Path(__file__).parents[1]
 TARGETS = {

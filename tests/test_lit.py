@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tf2iree.passes import reference, registry
-from tf2iree.passes.base import Pass
+from tf2iree.framework import reference, registry
+from tf2iree.framework.base import Pass
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sysconfig.get_path("scripts")

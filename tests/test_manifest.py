@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tf2iree import Error, manifest, sip
-from tf2iree.description import TargetDescription, TensorType, VariableDescription
-from tf2iree.reflection import (
+from tf2iree import Error
+from tf2iree.artifact import manifest, sip
+from tf2iree.artifact.description import TargetDescription, TensorType, VariableDescription
+from tf2iree.artifact.reflection import (
     Constant,
     Convention,
     Dict,

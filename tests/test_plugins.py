@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree import plugins
+from tf2iree.framework import plugins
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin" / "my_plugin.py"
 

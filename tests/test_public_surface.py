@@ -11,9 +11,9 @@ import typer
 
 from tf2iree.cli import app
 from tf2iree.errors import Diagnostic
-from tf2iree.passes import options, registry
+from tf2iree.framework import options, registry
 from tf2iree.runtime.variables import Variable, Variables
-from tf2iree.verification.report import Check, Verification
+from tf2iree.tools.verification.report import Check, Verification
 
 MODULES = ["", ".arrays", ".arrays.sizes", ".attributes", ".compat", ".compiler_ir", ".helpers"]
 RETURNED = [Check, Diagnostic, Variable, Variables, Verification]

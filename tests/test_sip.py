@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tf2iree import Error, sip
+from tf2iree import Error
+from tf2iree.artifact import sip
 
 VECTORS = [
     ([], [], "I1!R1!"),

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from tf2iree.pipelines import stream_phase
-from tf2iree.pipelines.backend import iree_command
+from tf2iree.backend import stream_phase
+from tf2iree.backend.driver import iree_command
 
 DEVICE = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=vmvx"]
 AS_COMPILED = ["--mlir-print-debuginfo=false", "--mlir-print-local-scope"]

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree.comparison import compare
+from tf2iree.tools.comparison import compare
 
 pytestmark = pytest.mark.usefixtures("scratch_registry")
 

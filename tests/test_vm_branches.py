@@ -6,8 +6,8 @@ import iree.runtime
 from iree.compiler import ir
 
 import tf2iree
+from tf2iree.backend.driver import run_iree
 from tf2iree.mlir.context import new_context
-from tf2iree.pipelines.backend import run_iree
 
 BUFFER = "!vm.buffer"
 ROUNDS = 3

@@ -10,33 +10,33 @@ from tf2iree.errors import CompileError, Error, MissingPackageError, SkippedExpo
 
 if TYPE_CHECKING:
     from tf2iree.compilation import compile as compile
-    from tf2iree.lowering.registry import rule as rule
+    from tf2iree.framework.base import Pass as Pass
+    from tf2iree.framework.base import Pipeline as Pipeline
+    from tf2iree.framework.instruments import Instruments as Instruments
+    from tf2iree.framework.manager import PassManager as PassManager
+    from tf2iree.framework.registry import register_pass as register_pass
     from tf2iree.mlir.ops import diagnose as diagnose
-    from tf2iree.passes.base import Pass as Pass
-    from tf2iree.passes.base import Pipeline as Pipeline
-    from tf2iree.passes.instruments import Instruments as Instruments
-    from tf2iree.passes.manager import PassManager as PassManager
-    from tf2iree.passes.registry import register_pass as register_pass
+    from tf2iree.passes.lower.registry import rule as rule
     from tf2iree.runtime.artifact import Artifact as Artifact
     from tf2iree.runtime.model import Model as Model
     from tf2iree.runtime.model import load as load
-    from tf2iree.verification import verify as verify
+    from tf2iree.tools.verification import verify as verify
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Artifact": "runtime.artifact",
-    "Instruments": "passes.instruments",
+    "Instruments": "framework.instruments",
     "Model": "runtime.model",
-    "Pass": "passes.base",
-    "PassManager": "passes.manager",
-    "Pipeline": "passes.base",
+    "Pass": "framework.base",
+    "PassManager": "framework.manager",
+    "Pipeline": "framework.base",
     "compile": "compilation",
     "diagnose": "mlir.ops",
     "load": "runtime.model",
-    "register_pass": "passes.registry",
-    "rule": "lowering.registry",
-    "verify": "verification",
+    "register_pass": "framework.registry",
+    "rule": "passes.lower.registry",
+    "verify": "tools.verification",
 }
 
 __all__ = ["CompileError", "Error", "SkippedExportWarning"]

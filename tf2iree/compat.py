@@ -10,16 +10,16 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.compilation import prepare_job
 from tf2iree.errors import InvalidValueError
+from tf2iree.framework.instruments import Instruments
+from tf2iree.framework.manager import PassManager
 from tf2iree.frontend import read_model
 from tf2iree.mlir import printing
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
-from tf2iree.passes.instruments import Instruments
-from tf2iree.passes.manager import PassManager
 from tf2iree.pipelines.default import fit_to_target
-from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.runtime.artifact import Artifact
 
 __all__ = [

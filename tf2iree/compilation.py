@@ -10,16 +10,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from iree.compiler import ir
 
+from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.passes.instruments import announce
-from tf2iree.passes.manager import PassManager
-from tf2iree.passes.refine_input_shapes import spell_shapes
-from tf2iree.passes.resolution import Steps
-from tf2iree.pipelines.backend import IreeJob
+from tf2iree.framework.instruments import announce
+from tf2iree.framework.manager import PassManager
+from tf2iree.framework.resolution import Steps
+from tf2iree.passes.simplify.refine_input_shapes import spell_shapes
 from tf2iree.pipelines.default import TfToIree, fit_to_target
-from tf2iree.pipelines.targets import TargetOptions
 from tf2iree.runtime.artifact import Artifact
-from tf2iree.sources import read_source
+from tf2iree.tf_bridge.sources import read_source
 
 _WORTH_COLLECTING = 2**24
 _TARGET_FLAG = re.compile(r"--?iree-(hal-target-|llvmcpu-target-(cpu|triple))")

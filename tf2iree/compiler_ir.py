@@ -8,12 +8,12 @@ from typing import Any
 
 from tf2iree import frontend
 from tf2iree.compilation import prepare_job
+from tf2iree.dialects.tf.functions import update_type
 from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.context import new_context
-from tf2iree.passes.manager import PassManager
 from tf2iree.pipelines.default import TfToIree
-from tf2iree.tf_ir.functions import update_type
 
 __all__ = ["STAGES", "from_concrete_function", "make_handledata_tensor_specs"]
 
@@ -62,7 +62,7 @@ def from_concrete_function(
                 raise InvalidValueError("give device_name or platform_name, not both")
             warnings.warn("device_name is deprecated; use platform_name", stacklevel=2)
         if stage in _XLA_STAGES:
-            from tf2iree.frontend.xla import compile_function
+            from tf2iree.tf_bridge.xla import compile_function
 
             _check_static(specs)
             data = compile_function(concrete_fn, specs, stage, device_name, platform_name)

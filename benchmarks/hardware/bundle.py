@@ -25,13 +25,13 @@ import tf2iree
 from benchmarks.hardware import check
 from benchmarks.hardware.features import Features
 from benchmarks.models import SEEDED
-from tf2iree.calls import Call
+from tf2iree.artifact.description import FunctionDescription
 from tf2iree.cli.reporting import format_size
-from tf2iree.description import FunctionDescription
-from tf2iree.files import write_atomically
-from tf2iree.frontend import oracle
+from tf2iree.runtime.calls import Call
 from tf2iree.runtime.vmfb import Vmfb
-from tf2iree.sampling import Sampler
+from tf2iree.support.files import write_atomically
+from tf2iree.tf_bridge import oracle
+from tf2iree.tools.sampling import Sampler
 
 SMALL_CALLS = (Sampler(0, 6), Sampler(3, 7, has_negatives=True), Sampler(2, 12))
 ONE_CALL = (Sampler(1, 224),)

@@ -38,7 +38,7 @@ def median_seconds(run: Callable[[], object]) -> float:
 def check_model(folder: Path, device: str) -> bool:
     import numpy as np
 
-    from tf2iree.calls import Call
+    from tf2iree.runtime.calls import Call
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
 
@@ -64,7 +64,7 @@ def check_model(folder: Path, device: str) -> bool:
 
 def _judge(call: Any, model: Any, expected: tuple[Any, ...] | None) -> tuple[bool, str]:
     from tf2iree import Error
-    from tf2iree.comparison import compare
+    from tf2iree.tools.comparison import compare
 
     try:
         results = call.results(call.bind(model)())

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree.passes import vulkan_require_features
+from tf2iree.passes.gpu import vulkan_require_features
 from tf2iree.runtime.vmfb import Vmfb
 
 pytestmark = pytest.mark.usefixtures("vulkan")

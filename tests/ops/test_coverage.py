@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf2iree.lowering.registry import rules
+from tf2iree.passes.lower.registry import rules
 
 from .test_ops import CASES, traced
 

@@ -16,8 +16,8 @@ arguments = parser.parse_args()
 # With oneDNN, TensorFlow's convolutions give the wrong shape for an empty result.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
-from tf2iree.kernels.isa import ISAS  # noqa: E402
-from tf2iree.patterns import statistics  # noqa: E402
+from tf2iree.ir import statistics  # noqa: E402
+from tf2iree.passes.cpu.kernels.isa import ISAS  # noqa: E402
 
 from . import forms, fusions, generator  # noqa: E402
 from .comparing import faults  # noqa: E402

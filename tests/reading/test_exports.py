@@ -7,9 +7,9 @@ import tensorflow as tf
 import tf_keras
 
 import tf2iree
+from tf2iree.artifact.reflection import Constant, Kind
 from tf2iree.frontend import describe_model
 from tf2iree.mlir import exports, ops
-from tf2iree.reflection import Constant, Kind
 
 from .models import assert_same, export_names, normal, op_names, read, saved, scaler, spec, traced
 
@@ -179,7 +179,7 @@ def test_a_mutable_table_is_refused_as_such():
 
 
 def test_a_rule_replaces_the_function_that_implements_its_name(monkeypatch):
-    from tf2iree.lowering import registry
+    from tf2iree.passes.lower import registry
 
     monkeypatch.setattr(registry, "_RULES", dict(registry.rules()))
     tf2iree.rule("tests.shift")(lambda x, weight: x + weight)

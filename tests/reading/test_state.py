@@ -6,7 +6,7 @@ import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
 import tf2iree
-from tf2iree.tf_ir.optimizers import FORMULAS
+from tf2iree.passes.simplify.optimizer_formulas import FORMULAS
 
 from .models import assert_same, normal, saved, spec, traced
 

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree.lowering import registry
+from tf2iree.passes.lower import registry
 
 from .models import assert_same, normal, spec, traced
 

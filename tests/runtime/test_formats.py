@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tf2iree
-from tf2iree.reflection import VERSION
+from tf2iree.artifact.reflection import VERSION
 from tf2iree.runtime.processor import architecture
 from tf2iree.runtime.vmfb import Vmfb
 

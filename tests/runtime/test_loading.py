@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import tf2iree
-from tf2iree.description import TargetDescription
+from tf2iree.artifact.description import TargetDescription
 from tf2iree.runtime import processor
 from tf2iree.runtime.devices import open_device
 from tf2iree.runtime.vmfb import Vmfb

@@ -6,8 +6,8 @@ import platform
 import pytest
 
 import tf2iree
-from tf2iree.description import TargetDescription
-from tf2iree.pipelines.targets.cpu import find_cpu
+from tf2iree.artifact.description import TargetDescription
+from tf2iree.backend.targets.cpu import find_cpu
 from tf2iree.runtime import cores, cpuid, processor
 
 V1 = "4:memory:/other\n3:cpuset:/other\n2:cpu,cpuacct:/pod/app\n0::/\n"

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import tf2iree
-from tf2iree.dtypes import dtype_named
+from tf2iree.support.dtypes import dtype_named
 
 from .conftest import DTYPES, HOSTILE
 

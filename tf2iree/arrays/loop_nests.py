@@ -24,7 +24,7 @@ from tf2iree.arrays.values import (
     scalar_value,
     to_value,
 )
-from tf2iree.mlir import ops, storage, types
+from tf2iree.mlir import aliasing, ops, types
 
 Results = TypeVar("Results", Array, tuple[Array, ...])
 
@@ -171,7 +171,7 @@ def _has_gaps(tensor: ir.Value) -> bool:
         if op.name == "tensor.extract_slice":
             if op.result.type.shape[-1:] == [1] != op.operands[0].type.shape[-1:]:
                 return True
-        elif op.name not in storage.VIEWS and (op.name, len(op.operands)) != ("linalg.generic", 2):
+        elif op.name not in aliasing.VIEWS and (op.name, len(op.operands)) != ("linalg.generic", 2):
             return False
         tensor = op.operands[0]
     return False

@@ -23,7 +23,7 @@ from tf2iree.arrays.values import (
     scalar_value,
     to_value,
 )
-from tf2iree.mlir import ops, storage, types
+from tf2iree.mlir import aliasing, ops, types
 from tf2iree.mlir.executables import Executable
 from tf2iree.mlir.types import DType
 
@@ -171,7 +171,7 @@ def _origin(value: ir.Value) -> Hashable:
     op = ops.producer(value)
     if op is None or not isinstance(value.type, ir.RankedTensorType):
         return value
-    if op.name in storage.VIEWS_AND_SLICES:
+    if op.name in aliasing.VIEWS_AND_SLICES:
         return _origin(op.operands[0])
     is_filled = op.name in ("arith.constant", "linalg.fill")
     return value.type if is_filled else (op.name, value.type)

@@ -13,12 +13,12 @@ import typer
 from tf2iree.cli import options, streams
 from tf2iree.cli.reporting import printable, progress
 from tf2iree.errors import Error, InvalidValueError
-from tf2iree.spelling import counted
+from tf2iree.support.spelling import counted
 
 if TYPE_CHECKING:
-    from tf2iree.benchmarking.timing import Race
-    from tf2iree.calls import Call
+    from tf2iree.runtime.calls import Call
     from tf2iree.runtime.model import Model
+    from tf2iree.tools.benchmarking.timing import Race
 
 
 def bench(
@@ -49,13 +49,13 @@ def bench(
       tf2iree bench saved_model_dir --compare --threads 1
       tf2iree bench saved_model_dir --profile --batch 8
     """
-    from tf2iree.benchmarking import peers, timing
-    from tf2iree.calls import Call, select_function
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.frontend import graph_file
+    from tf2iree.runtime.calls import Call, select_function
     from tf2iree.runtime.cores import core_count
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.tools.benchmarking import peers, timing
 
     is_compiled, cores = model.suffix.lower() == ".vmfb", threads or core_count()
     if compare and is_compiled:
@@ -87,7 +87,7 @@ def bench(
         place = counted(cores, "thread") if vmfb.target_name == "cpu" else vmfb.target_name
         lines = [f"{call} on {place}", *_table(race)]
         if profile:
-            from tf2iree.benchmarking import profile as profiling
+            from tf2iree.tools.benchmarking import profile as profiling
 
             kernels = profiling.profile(artifact, call, cores, layers)
             lines += ["", *profiling.format_profile(kernels)]
@@ -97,8 +97,8 @@ def bench(
 def _race(
     model: Model, graph: Path, call: Call, cores: int, rounds: int, on_step: Callable[[str], None]
 ) -> Race:
-    from tf2iree.benchmarking.peers import PEERS, Workload
-    from tf2iree.benchmarking.timing import OURS, race
+    from tf2iree.tools.benchmarking.peers import PEERS, Workload
+    from tf2iree.tools.benchmarking.timing import OURS, race
 
     if graph.stem != "saved_model":
         raise InvalidValueError("--compare needs a SavedModel or a Keras file, not a frozen graph")
@@ -115,13 +115,13 @@ def _compile(
     model: Path, function: str | None, target: str, profile: bool, on_step: Callable[[str], None]
 ) -> tuple[bytes, Mapping[str, Sequence[str]]]:
     """Compiles only the function to time. To profile, it also finds each kernel's layers."""
-    from tf2iree.benchmarking.profile import FindLayers
-    from tf2iree.calls import select_function
     from tf2iree.compilation import compile
+    from tf2iree.framework.instruments import Instruments
+    from tf2iree.framework.manager import PassManager
     from tf2iree.frontend import describe_model
-    from tf2iree.passes.instruments import Instruments
-    from tf2iree.passes.manager import PassManager
     from tf2iree.pipelines.default import TfToIree
+    from tf2iree.runtime.calls import select_function
+    from tf2iree.tools.benchmarking.profile import FindLayers
 
     name = select_function(describe_model(model).functions, function)[0].name
     steps = TfToIree(target)
@@ -131,8 +131,8 @@ def _compile(
 
 
 def _table(race: Race) -> list[str]:
-    from tf2iree.benchmarking.peers import PEERS
-    from tf2iree.benchmarking.timing import OURS
+    from tf2iree.tools.benchmarking.peers import PEERS
+    from tf2iree.tools.benchmarking.timing import OURS
 
     titles = {OURS: OURS} | {name: peer.title for name, peer in PEERS.items()}
     lines = []

@@ -66,9 +66,9 @@ def compile(
       tf2iree compile saved_model_dir -o model.vmfb --target cuda --shape image=1x224x224x3
     """
     from tf2iree import compilation
-    from tf2iree.passes.manager import PassManager
+    from tf2iree.backend.targets import TargetOptions
+    from tf2iree.framework.manager import PassManager
     from tf2iree.pipelines.default import TfToIree
-    from tf2iree.pipelines.targets import TargetOptions
     from tf2iree.runtime.vmfb import Vmfb
 
     start = time.perf_counter()

@@ -39,11 +39,11 @@ def import_(
     Example:
       tf2iree import saved_model_dir -o model.mlirbc
     """
-    from tf2iree.manifest import SIGNATURE_PREFIX
+    from tf2iree.artifact.manifest import SIGNATURE_PREFIX
+    from tf2iree.framework.instruments import Instruments
+    from tf2iree.framework.manager import PassManager
     from tf2iree.mlir import printing
-    from tf2iree.passes.instruments import Instruments
-    from tf2iree.passes.manager import PassManager
-    from tf2iree.sources import read_source
+    from tf2iree.tf_bridge.sources import read_source
 
     streams.check_output(output, source=model)
     names = options.split_names(exported_names)

@@ -7,10 +7,19 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from tf2iree.artifact.description import FunctionDescription
+from tf2iree.artifact.reflection import (
+    Dict,
+    Kind,
+    List,
+    NamedTuple,
+    Parameter,
+    Structure,
+    Tuple,
+    children,
+)
 from tf2iree.cli.values import read_flag
-from tf2iree.description import FunctionDescription
 from tf2iree.errors import ArgumentError, InvalidTypeError, InvalidValueError
-from tf2iree.reflection import Dict, Kind, List, NamedTuple, Parameter, Structure, Tuple, children
 from tf2iree.runtime.arguments import flatten
 from tf2iree.runtime.structures import named_tuple
 

@@ -15,10 +15,10 @@ import typer
 from tf2iree.cli import options
 from tf2iree.cli.reporting import printable, progress
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
-from tf2iree.files import open_to_read
+from tf2iree.support.files import open_to_read
 
 if TYPE_CHECKING:
-    from tf2iree.description import FunctionDescription, ModelDescription
+    from tf2iree.artifact.description import FunctionDescription, ModelDescription
 
 
 def inspect(
@@ -59,7 +59,7 @@ def inspect(
 
 
 def _is_artifact(path: Path) -> bool:
-    from tf2iree.runtime import archive
+    from tf2iree.artifact import archive
 
     if path.suffix.lower() == ".vmfb":
         return True
@@ -71,10 +71,10 @@ def _is_artifact(path: Path) -> bool:
 
 def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic]:
     """Only the lowering knows, since a rule can refuse an op for its attributes or shapes."""
+    from tf2iree.dialects.tf.saved_model import OPTIONAL
+    from tf2iree.framework.manager import PassManager
     from tf2iree.mlir import ops
-    from tf2iree.passes.manager import PassManager
-    from tf2iree.sources import read_source
-    from tf2iree.tf_ir.saved_model import OPTIONAL
+    from tf2iree.tf_bridge.sources import read_source
 
     try:
         module = read_source(model, tags=tags)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from tf2iree import plugins
 from tf2iree.cli import streams
 from tf2iree.cli.splitting import split
 from tf2iree.errors import CompileError
+from tf2iree.framework import plugins
 
 if TYPE_CHECKING:
-    from tf2iree.pipelines.iree_flags import IreeFlags
+    from tf2iree.tools.iree_flags import IreeFlags
 
 SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -33,16 +33,17 @@ def iree_compile(context: typer.Context) -> None:
         --iree-hal-target-device=local --iree-hal-local-target-device-backends=llvm-cpu \\
         --iree-preprocessing-pass-pipeline='builtin.module(my-pass,util.func(cse))'
     """
-    from tf2iree.pipelines import backend, drop_in
-    from tf2iree.pipelines.iree_flags import IreeFlags
-    from tf2iree.sources import is_tensorflow_path, read_source
+    from tf2iree.backend import driver
+    from tf2iree.tf_bridge.sources import is_tensorflow_path, read_source
+    from tf2iree.tools import drop_in
+    from tf2iree.tools.iree_flags import IreeFlags
 
     given = IreeFlags.parse(context.args, own_flags=["load-plugin"])
     for file in given.values("load-plugin"):
         plugins.load_file(Path(file))
     flags = given.without("load-plugin", "o", "split-input-file")
     if len(flags.inputs) != 1:  # A question such as --version, or a mistake that IREE explains.
-        raise typer.Exit(subprocess.call(backend.iree_command(*flags, *flags.inputs)))
+        raise typer.Exit(subprocess.call(driver.iree_command(*flags, *flags.inputs)))
     source, output = Path(flags.inputs[0]), Path(given.get("o", "-"))
     streams.check_output(output)
     drop_in.preprocessing_passes(flags)
@@ -67,7 +68,7 @@ def _compile_text(source: bytes, flags: IreeFlags) -> bytes:
 def _compile_file(file: Path, flags: IreeFlags) -> bytes:
     from tf2iree.mlir.context import new_context
     from tf2iree.mlir.parsing import parse
-    from tf2iree.pipelines import drop_in
+    from tf2iree.tools import drop_in
 
     module = None
     with contextlib.suppress(CompileError):  # IREE may have the dialect, or else will say why not.

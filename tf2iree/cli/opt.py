@@ -17,7 +17,7 @@ from tf2iree.errors import Error, InvalidValueError
 if TYPE_CHECKING:
     from iree.compiler import ir
 
-    from tf2iree.passes.manager import PassManager
+    from tf2iree.framework.manager import PassManager
 
 
 def opt(
@@ -63,10 +63,10 @@ def opt(
       tf2iree opt input.mlir --pass-pipeline='builtin.module(tf-inline,func.func(cse))'
       tf2iree opt saved_model_dir --pass-pipeline=tf-to-iree --elide-weights
     """
+    from tf2iree.framework.instruments import reproduced_pipeline
+    from tf2iree.framework.manager import PassManager
     from tf2iree.mlir import printing
-    from tf2iree.passes.instruments import reproduced_pipeline
-    from tf2iree.passes.manager import PassManager
-    from tf2iree.sources import is_tensorflow_path
+    from tf2iree.tf_bridge.sources import is_tensorflow_path
 
     streams.check_output(output)
     source = b"" if is_tensorflow_path(file) else streams.read_input(file)
@@ -96,7 +96,7 @@ def _run(manager: PassManager, source: bytes, file: Path) -> ir.Module:
     """Reads the file itself where it can, so that locations have its name."""
     from tf2iree.mlir.context import new_context
     from tf2iree.mlir.parsing import parse
-    from tf2iree.sources import is_tensorflow_path, read_source
+    from tf2iree.tf_bridge.sources import is_tensorflow_path, read_source
 
     if is_tensorflow_path(file):
         module = read_source(file)

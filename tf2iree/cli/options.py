@@ -12,11 +12,11 @@ import typer
 from tf2iree.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from tf2iree.passes.instruments import Instruments
+    from tf2iree.framework.instruments import Instruments
 
 
 def _load_plugins(files: list[Path] | None) -> None:
-    from tf2iree import plugins
+    from tf2iree.framework import plugins
 
     for file in files or ():
         plugins.load_file(file)
@@ -114,7 +114,7 @@ def instruments(
     *,
     verify: bool = True,
 ) -> Instruments:
-    from tf2iree.passes.instruments import Instruments
+    from tf2iree.framework.instruments import Instruments
 
     return Instruments(
         print_before=select_names(before),

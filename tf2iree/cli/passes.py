@@ -8,7 +8,7 @@ import typer
 
 from tf2iree.cli import options
 from tf2iree.errors import InvalidValueError
-from tf2iree.spelling import did_you_mean
+from tf2iree.support.spelling import did_you_mean
 
 
 def passes(
@@ -25,7 +25,7 @@ def passes(
       tf2iree passes
       tf2iree passes tf-to-iree
     """
-    from tf2iree.passes import reference, registry
+    from tf2iree.framework import reference, registry
 
     entries = registry.entries()
     if name is None:

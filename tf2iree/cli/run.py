@@ -42,9 +42,9 @@ def run(
       tf2iree run model.vmfb --input image=x.npy --input beta=0.7 -o scores.npz
       tf2iree run model.vmfb --function child.step --input '[1, 2, 3]' -o -
     """
-    from tf2iree.calls import select_function
     from tf2iree.cli import outputs
     from tf2iree.cli.inputs import read_arguments
+    from tf2iree.runtime.calls import select_function
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from tf2iree.errors import FileError
-from tf2iree.files import open_to_read, write_atomically
+from tf2iree.support.files import open_to_read, write_atomically
 
 STANDARD_STREAM = Path("-")
 

@@ -7,10 +7,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tf2iree.artifact.sip import MAX_DEPTH
 from tf2iree.cli.streams import STANDARD_STREAM, read_input
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import npz
-from tf2iree.sip import MAX_DEPTH
 
 _PYTHON_WORDS = {"True": True, "False": False, "None": None}
 

@@ -37,9 +37,9 @@ def verify(
       tf2iree verify saved_model_dir
       tf2iree verify saved_model_dir model.vmfb --input x.npy
     """
-    from tf2iree.calls import Call, select_function
     from tf2iree.cli.inputs import read_arguments
-    from tf2iree.verification.checking import check_all, open_twins
+    from tf2iree.runtime.calls import Call, select_function
+    from tf2iree.tools.verification.checking import check_all, open_twins
 
     with progress() as on_step:
         on_step("read" if artifact else "compile")

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tf2iree.frontend.quiet import import_tensorflow
+from tf2iree.support.quiet import import_tensorflow
 
 if TYPE_CHECKING:
     from iree.compiler import ir
 
-    from tf2iree.description import ModelDescription
+    from tf2iree.artifact.description import ModelDescription
 
 __all__ = ["describe_model", "graph_file", "import_tensorflow", "read_model"]
 
@@ -52,7 +52,7 @@ def describe_model(
 def graph_file(source: object) -> Iterator[Path]:
     """The file with the model's graph. A Keras file or live object is saved there meanwhile."""
     import_tensorflow()
-    from tf2iree.frontend import sources
+    from tf2iree.frontend import graph_files
 
-    with sources.graph_file(source) as path:
+    with graph_files.graph_file(source) as path:
         yield path

@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 from iree.compiler import ir
 
+from tf2iree.dialects.tf import regions
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend.dataflow import Conditional, Loop, Structure, kind, merge_input, unstructured
 from tf2iree.frontend.graph import Graph, Node, Output
 from tf2iree.frontend.nodes import NodeWriter, Reference, Result, read
 from tf2iree.frontend.ordering import ordered
 from tf2iree.mlir import ops, types
-from tf2iree.tf_ir import regions
 
 Part = Node | Loop | Conditional
 

@@ -13,7 +13,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.graph import Node, Output
 from tf2iree.frontend.ordering import ordered
-from tf2iree.frontend.quiet import silenced
+from tf2iree.support.quiet import silenced
 
 _HARMLESS = frozenset(
     {"Const", "Identity", "Fill", "ZerosLike", "OnesLike", "Cast", "Range", "Shape", "Reshape"}

@@ -9,7 +9,9 @@ from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree import attributes
-from tf2iree.description import TensorType
+from tf2iree.artifact.description import TensorType
+from tf2iree.artifact.reflection import CONVENTION_ATTRIBUTE
+from tf2iree.dialects.tf import functions, saved_model
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.body import write_body
@@ -20,8 +22,6 @@ from tf2iree.frontend.nodes import NodeWriter
 from tf2iree.frontend.program import Program, Trace, Variable
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
-from tf2iree.reflection import CONVENTION_ATTRIBUTE
-from tf2iree.tf_ir import functions, saved_model
 
 
 class ModuleWriter:

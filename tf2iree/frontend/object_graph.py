@@ -12,7 +12,18 @@ from typing import Any
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
+from tf2iree.artifact.description import TensorType
+from tf2iree.artifact.reflection import (
+    Constant,
+    Convention,
+    Dict,
+    Kind,
+    Parameter,
+    Tensor,
+    children,
+)
+from tf2iree.artifact.sip import IndexPath
+from tf2iree.dialects.tf.expressions import string_constant
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos, structures
 from tf2iree.frontend.checkpoint import CheckpointError
@@ -20,9 +31,6 @@ from tf2iree.frontend.module_writer import ExportWriter
 from tf2iree.frontend.object_paths import KERAS_EXPORT, is_keras_2, object_paths
 from tf2iree.frontend.program import Program, Trace, Variable
 from tf2iree.mlir import ops
-from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor, children
-from tf2iree.sip import IndexPath
-from tf2iree.tf_ir.expressions import string_constant
 
 
 class ObjectGraph(Program):

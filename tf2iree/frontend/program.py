@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
+from tf2iree.artifact.description import TensorType
+from tf2iree.artifact.reflection import Convention
+from tf2iree.artifact.sip import IndexPath
 from tf2iree.frontend.checkpoint import Checkpoint
 from tf2iree.frontend.graph import Definitions
-from tf2iree.reflection import Convention
-from tf2iree.sip import IndexPath
 
 if TYPE_CHECKING:
     from tf2iree.frontend.module_writer import ExportWriter

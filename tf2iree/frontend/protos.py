@@ -11,12 +11,12 @@ import tensorflow as tf
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
-from tf2iree.dtypes import dtype_named
+from tf2iree.artifact.description import TensorType
+from tf2iree.dialects.tf.expressions import string_attribute
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import tensors, types
 from tf2iree.mlir.attributes import shape_attribute, to_attribute
-from tf2iree.tf_ir.expressions import string_attribute
+from tf2iree.support.dtypes import dtype_named
 
 Shape = tuple[int | None, ...] | None
 

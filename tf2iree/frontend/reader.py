@@ -9,17 +9,17 @@ from contextlib import contextmanager
 
 from iree.compiler import ir
 
-from tf2iree.description import FunctionDescription, ModelDescription, VariableDescription
+from tf2iree.artifact.description import FunctionDescription, ModelDescription, VariableDescription
+from tf2iree.artifact.manifest import split_symbol
+from tf2iree.dialects.tf.saved_model import trace_name
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, SkippedExportWarning
-from tf2iree.frontend import sources
+from tf2iree.frontend import graph_files
 from tf2iree.frontend.checkpoint import CheckpointError
 from tf2iree.frontend.module_writer import ModuleWriter
 from tf2iree.frontend.object_graph import ObjectGraph
 from tf2iree.frontend.program import Program
 from tf2iree.frontend.v1_graph import V1Graph
-from tf2iree.manifest import split_symbol
-from tf2iree.spelling import not_among
-from tf2iree.tf_ir.saved_model import trace_name
+from tf2iree.support.spelling import not_among
 
 _SIGNS_OF_DAMAGE = (
     AttributeError,
@@ -38,8 +38,8 @@ def open_program(
 ) -> Iterator[Program]:
     _check_is_list("tags", tags)
     _check_is_list("outputs", outputs)
-    with sources.graph_file(source) as path:
-        meta_graph = sources.read_meta_graph(path, tags)
+    with graph_files.graph_file(source) as path:
+        meta_graph = graph_files.read_meta_graph(path, tags)
         has_objects = bool(meta_graph.object_graph_def.nodes)
         if has_objects and outputs:
             raise InvalidValueError("outputs are for TF1 graphs; choose with exported_names")

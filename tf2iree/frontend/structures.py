@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from tf2iree.description import TensorType
-from tf2iree.errors import InvalidValueError
-from tf2iree.frontend import protos
-from tf2iree.reflection import (
+from tf2iree.artifact.description import TensorType
+from tf2iree.artifact.reflection import (
     Constant,
     Dict,
     Kind,
@@ -19,7 +17,9 @@ from tf2iree.reflection import (
     Tensor,
     Tuple,
 )
-from tf2iree.sip import MAX_DEPTH, IndexPath
+from tf2iree.artifact.sip import MAX_DEPTH, IndexPath
+from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import protos
 
 _SPECS = ("tensor_spec_value", "bounded_tensor_spec_value")
 

@@ -10,7 +10,9 @@ from typing import Any
 from iree.compiler import ir
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
-from tf2iree.description import TensorType
+from tf2iree.artifact.description import TensorType
+from tf2iree.artifact.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.artifact.sip import IndexPath
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.body import write_body
@@ -18,9 +20,7 @@ from tf2iree.frontend.graph import PLACEHOLDERS, Graph
 from tf2iree.frontend.module_writer import ExportWriter
 from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable
 from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
-from tf2iree.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
-from tf2iree.sip import IndexPath
-from tf2iree.spelling import did_you_mean
+from tf2iree.support.spelling import did_you_mean
 
 _OP_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
+from tf2iree.artifact.description import TensorType
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.checkpoint import Checkpoint

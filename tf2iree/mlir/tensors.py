@@ -9,9 +9,9 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.dtypes import dtype_named
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import ops, types
+from tf2iree.support.dtypes import dtype_named
 
 _LARGEST_INLINE = 256
 """Tensors of more elements become `dense_resource` blobs, which MLIR neither copies nor hashes."""

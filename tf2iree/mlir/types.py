@@ -10,8 +10,8 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import DTypeLike
 
-from tf2iree.description import TensorType
-from tf2iree.dtypes import dtype_named
+from tf2iree.artifact.description import TensorType
+from tf2iree.support.dtypes import dtype_named
 
 DType = np.dtype[Any]
 

@@ -1,1 +1,1 @@
-"""The pass registry, the pass manager, and one file for each built-in pass."""
+"""The built-in passes, in a folder for each stage."""

@@ -1,1 +1,1 @@
-"""The named pipelines, the targets, and the back end that hands a module to IREE."""
+"""The order of the passes."""

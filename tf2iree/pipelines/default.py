@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
-from tf2iree.passes.base import Pass, Pipeline, register_pass
-from tf2iree.passes.manager import PassManager
-from tf2iree.pipelines.record_target import RecordTarget
+from tf2iree.backend.record_target import RecordTarget
+from tf2iree.backend.targets import TargetOptions
+from tf2iree.backend.targets.base import Gpu
+from tf2iree.framework.base import Pass, Pipeline, register_pass
+from tf2iree.framework.manager import PassManager
 from tf2iree.pipelines.standard import SAFEGUARDS
-from tf2iree.pipelines.targets import TargetOptions
-from tf2iree.pipelines.targets.base import Gpu
 
 _KERNELS = "select-cpu-kernels"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tf2iree.passes.base import Pipeline, register_pass
+from tf2iree.framework.base import Pipeline, register_pass
 
 SAFEGUARDS = (
     "copy-shared-buffers",

@@ -7,9 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tf2iree.description import FunctionDescription
-from tf2iree.errors import ArgumentError, InvalidTypeError
-from tf2iree.reflection import (
+from tf2iree.artifact.description import FunctionDescription
+from tf2iree.artifact.reflection import (
     Constant,
     Dict,
     IndexPath,
@@ -22,9 +21,10 @@ from tf2iree.reflection import (
     Tuple,
     children,
 )
+from tf2iree.errors import ArgumentError, InvalidTypeError
 from tf2iree.runtime.conversion import outline, to_array
 from tf2iree.runtime.structures import builder
-from tf2iree.spelling import did_you_mean
+from tf2iree.support.spelling import did_you_mean
 
 _POSITIONAL = (Kind.POSITIONAL_ONLY, Kind.POSITIONAL_OR_KEYWORD)
 _NAMED = (Kind.POSITIONAL_OR_KEYWORD, Kind.KEYWORD_ONLY)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from tf2iree.files import write_atomically
 from tf2iree.runtime.model import Model, load
+from tf2iree.support.files import write_atomically
 
 
 class Artifact(bytes):

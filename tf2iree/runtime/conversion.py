@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
-from tf2iree.dtypes import dtype_named
+from tf2iree.artifact.description import TensorType
 from tf2iree.errors import ArgumentError, OutOfMemoryError
+from tf2iree.support.dtypes import dtype_named
 
 _LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 """Python's numbers convert to their own level and to those above."""

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tf2iree import manifest
+from tf2iree.artifact import manifest
 from tf2iree.errors import (
     InvalidTypeError,
     InvalidValueError,
@@ -19,7 +19,7 @@ from tf2iree.runtime.processor import check_processor
 from tf2iree.runtime.session import FlatFunction, Session
 from tf2iree.runtime.variables import Variables
 from tf2iree.runtime.vmfb import Source, Vmfb
-from tf2iree.spelling import not_among
+from tf2iree.support.spelling import not_among
 
 
 def load(artifact: Source, device: str | None = None, threads: int | None = None) -> Model:

@@ -17,10 +17,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from tf2iree.description import TensorType
+from tf2iree.artifact.archive import ZIP_FAILURES
+from tf2iree.artifact.description import TensorType
 from tf2iree.errors import Error, InvalidValueError
-from tf2iree.files import open_to_read, write_atomically
-from tf2iree.runtime.archive import ZIP_FAILURES
+from tf2iree.support.files import open_to_read, write_atomically
 
 _FAILURES = (*ZIP_FAILURES, MemoryError, SyntaxError, TypeError, tokenize.TokenError)
 _UNSAFE = re.compile(r"[%\\\x00-\x1f]|\A/|\.(?=\./|\.\Z)")

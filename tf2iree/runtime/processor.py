@@ -8,7 +8,7 @@ import platform
 import re
 from pathlib import Path
 
-from tf2iree.description import TargetDescription
+from tf2iree.artifact.description import TargetDescription
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import cpuid
 

@@ -9,13 +9,13 @@ from typing import Any, NoReturn
 
 from numpy.typing import NDArray
 
-from tf2iree.description import FunctionDescription, TensorType
-from tf2iree.dtypes import dtype_named
+from tf2iree.artifact.description import FunctionDescription, TensorType
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, OutOfMemoryError
 from tf2iree.runtime.bindings import FAILURES, iree, is_out_of_memory, reason
 from tf2iree.runtime.devices import Device
 from tf2iree.runtime.spare_buffers import QUICK_CALL_SECONDS
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.support.dtypes import dtype_named
 
 _ELEMENT_TYPES = {
     "bool": "BOOL_8",

@@ -8,8 +8,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from tf2iree.errors import InvalidValueError
-from tf2iree.reflection import (
+from tf2iree.artifact.reflection import (
     Constant,
     Dict,
     IndexPath,
@@ -20,6 +19,7 @@ from tf2iree.reflection import (
     Tuple,
     children,
 )
+from tf2iree.errors import InvalidValueError
 
 Builder = Callable[[Sequence[Any]], Any]
 

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tf2iree import manifest
-from tf2iree.description import TensorType, VariableDescription
+from tf2iree.artifact import manifest
+from tf2iree.artifact.description import TensorType, VariableDescription
 from tf2iree.errors import InvalidValueError, MissingKeyError, OutOfMemoryError
 from tf2iree.runtime import npz
 from tf2iree.runtime.conversion import to_array
 from tf2iree.runtime.session import FlatFunction, Session
-from tf2iree.spelling import not_among
+from tf2iree.support.spelling import not_among
 
 _VERSION_KEY = "__tf2iree_state_version__"
 _VERSION = 1

@@ -8,12 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tf2iree import manifest
-from tf2iree.description import ModelDescription
+from tf2iree.artifact import archive, manifest
+from tf2iree.artifact.description import ModelDescription
 from tf2iree.errors import FileError, InvalidTypeError, InvalidValueError, OutOfMemoryError
-from tf2iree.files import open_to_read
-from tf2iree.runtime import archive
 from tf2iree.runtime.bindings import FAILURES, iree, reason
+from tf2iree.support.files import open_to_read
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 

@@ -1,0 +1,118 @@
+"""What an artifact says of itself, in the `iree.reflection` entries of its functions.
+
+Each function has its SIP signature and `FUNCTION_KEY`. IREE's Python bindings cannot read a
+module's own entries, so the last function also holds `VARIABLES_KEY` and `TARGET_KEY`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tf2iree.artifact import sip
+from tf2iree.artifact.description import (
+    FunctionDescription,
+    TargetDescription,
+    TensorType,
+    VariableDescription,
+)
+from tf2iree.artifact.reflection import Convention, expect, read_json, tensor_paths, write_json
+
+FUNCTION_KEY = "tf2iree"
+VARIABLES_KEY = "tf2iree.variables"
+TARGET_KEY = "tf2iree.target"
+
+PARAMETER_FILE = "parameters.irpa"
+"""The ZIP member that holds the weights of a very large model."""
+PARAMETER_SCOPE = "model"
+
+SIGNATURE_PREFIX = "signatures/"
+
+_TRACE_SUFFIX = re.compile(r"(?:\$([0-9]{1,9}))?\$*\Z")
+
+
+def split_symbol(symbol: str) -> tuple[str, int]:
+    """The name that users call, and the trace: `f$2` gives `("f", 2)`.
+
+    A bare `$` at the end keeps a symbol apart from one of IREE's own.
+    """
+    suffix = _TRACE_SUFFIX.search(symbol)
+    assert suffix is not None  # It may be empty.
+    return symbol[: suffix.start()], int(suffix[1] or 0)
+
+
+def accessor_names(variable: str) -> tuple[str, str]:
+    """The exports that read and assign a variable."""
+    return f"variables/{variable}/get", f"variables/{variable}/set"
+
+
+def write_function(
+    convention: Convention, inputs: Sequence[TensorType], results: Sequence[TensorType]
+) -> str:
+    return write_json(
+        **convention.encode(), inputs=list(map(asdict, inputs)), results=list(map(asdict, results))
+    )
+
+
+def read_function(symbol: str, entries: Mapping[str, str]) -> FunctionDescription:
+    with read_json(entries[FUNCTION_KEY]) as data:
+        convention, signature = Convention.decode(data), sip.parse(entries["sip"])
+        check_paths(convention, signature)
+        return FunctionDescription(
+            split_symbol(symbol)[0],
+            convention,
+            dict(zip(signature.inputs, map(_read_type, data["inputs"]), strict=True)),
+            dict(zip(signature.results, map(_read_type, data["results"]), strict=True)),
+        )
+
+
+def check_paths(convention: Convention, signature: sip.Signature) -> None:
+    """Raises `ValueError` unless the index paths lead to exactly the convention's tensors."""
+    for structure, paths in zip((convention.inputs, convention.result), signature, strict=True):
+        if strays := set(tensor_paths(structure)).symmetric_difference(paths):
+            path = list(min(strays, key=str))
+            raise ValueError(f"the index paths and the calling convention disagree on {path}")
+
+
+def write_variables(variables: Sequence[VariableDescription]) -> str:
+    return write_json(variables=list(map(asdict, variables)))
+
+
+def read_variables(text: str) -> tuple[VariableDescription, ...]:
+    with read_json(text) as data:
+        return tuple(
+            VariableDescription(
+                expect(each["name"], str),
+                _read_type(each["type"]),
+                expect(each["is_folded"], bool),
+                _read_strings(each["aliases"]),
+            )
+            for each in expect(data["variables"], list)
+        )
+
+
+def write_target(target: TargetDescription) -> str:
+    return write_json(**asdict(target))
+
+
+def read_target(text: str) -> TargetDescription:
+    with read_json(text) as data:
+        return TargetDescription(
+            expect(data["name"], str),
+            expect(data["architecture"], str),
+            _read_strings(data["features"]),
+            expect(data["iree_release"], str),
+        )
+
+
+def _read_strings(data: Any) -> tuple[str, ...]:
+    return tuple(expect(item, str) for item in expect(data, list))
+
+
+def _read_type(data: Any) -> TensorType:
+    dtype, shape = expect(data["dtype"], str), data["shape"]
+    if shape is not None:
+        shape = tuple(None if size is None else expect(size, int) for size in expect(shape, list))
+    return TensorType(dtype, shape)

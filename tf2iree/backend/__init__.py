@@ -1,0 +1,1 @@
+"""The targets, and the driver that hands a module to IREE."""

@@ -1,0 +1,175 @@
+"""Hands a module to `iree-compile`. It runs as a child process, so that we survive its crashes."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from iree.compiler import ir
+from iree.compiler.tools.binaries import find_tool
+
+from tf2iree.backend import late_passes, stream_phase
+from tf2iree.backend.parameters import store_parameters, take_parameters
+from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
+from tf2iree.mlir.diagnostics import op_named_in
+
+KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
+
+_COMMON_FLAGS = (KEEP_FLOAT64, "--mlir-print-op-on-diagnostic=false")
+_ERROR_LINE = re.compile(
+    r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
+    re.MULTILINE,
+)
+_MOST_ERRORS_SHOWN = 5
+_LONGEST_MESSAGE = 400
+
+
+def iree_command(*arguments: str, tool: str = "iree-compile") -> list[str]:
+    return [find_tool(tool), *arguments]
+
+
+def compile_nothing(flags: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    """What IREE makes of an empty module shows the target that the flags choose."""
+    command = iree_command("-", *flags, "--compile-to=preprocessing")
+    return subprocess.run(command, input="module {}", capture_output=True, text=True)
+
+
+def run_iree(module: ir.Module, flags: Sequence[str]) -> bytes:
+    """What `iree-compile` writes: a `.vmfb`, or IR if the flags have `--compile-to`."""
+    with IreeJob(module, flags) as job:
+        return job.run()
+
+
+def write_input(module: ir.Module, folder: Path) -> Path:
+    """Streams bytecode to a file in a temporary folder, with no copy of all the weights at once."""
+    path = folder / "input.mlirbc"
+    try:
+        with path.open("wb") as file:
+            module.operation.write_bytecode(file)
+    except OSError as error:
+        raise FileError(
+            f"cannot write '{path}': {error.strerror}; set TMPDIR to a folder with room"
+        ) from None
+    return path
+
+
+class IreeJob:
+    """A module written out for IREE. The caller can free its own copy before `run`."""
+
+    def __init__(
+        self, module: ir.Module, flags: Sequence[str], pipelines: Mapping[str, str] | None = None
+    ) -> None:
+        """IREE is stopped after each phase that `pipelines` has one for, and resumed."""
+        is_stopped = any(flag.startswith("--compile-to") for flag in flags)
+        self._late_passes = (
+            {} if is_stopped else {**(pipelines or {}), **late_passes.for_module(module)}
+        )
+        is_resumed = any(flag.startswith("--compile-from") for flag in flags)
+        self._guards_sizes = not (is_stopped or is_resumed) and late_passes.hands_values_on(module)
+        self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
+        self.flags = [*_COMMON_FLAGS, *flags]
+        self._parameters = Path(self._folder.name, "parameters.irpa")
+        try:
+            take_parameters(module, self._parameters)
+            self.input = write_input(module, Path(self._folder.name))
+        except BaseException:
+            self._folder.cleanup()
+            raise
+
+    @property
+    def size(self) -> int:
+        """The bytes of IR and weights."""
+        return sum(each.stat().st_size for each in self.input.parent.iterdir())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    def run(self, *, show_log: bool = False) -> bytes:
+        def compile_input(*flags: str) -> Path:
+            return _run_tool("iree-compile", self.input, [*self.flags, *flags], show_log)
+
+        resume = []
+        if self._guards_sizes:
+            flow = compile_input("--compile-to=flow", "--emit-mlir-bytecode")
+            self.input, resume = (
+                lower_to_stream(flow, self.flags, show_log),
+                ["--compile-from=stream"],
+            )
+        for phase, pipeline in self._late_passes.items():
+            text = compile_input(*resume, f"--compile-to={phase}")
+            self.input, resume = self.input.with_name("input.mlir"), [f"--compile-from={phase}"]
+            late_passes.rewrite(text, self.input, pipeline)
+        output = compile_input(*resume)
+        if self._parameters.exists() and zipfile.is_zipfile(output):
+            store_parameters(self._parameters, output)
+        return output.read_bytes()
+
+
+def lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
+    """Runs IREE's `stream` phase with `stream-guard-sizes` in it, on a file in a scratch folder."""
+    first, second = stream_phase.halves(flags)
+    file = flow.with_name("input.mlir")
+    laid_out = _run_tool("iree-opt", flow.replace(file), first, show_log)
+    late_passes.rewrite(laid_out, file, "stream-guard-sizes")
+    return _run_tool("iree-opt", file, second, show_log).replace(file)
+
+
+def _run_tool(tool: str, file: Path, flags: Sequence[str], show_log: bool) -> Path:
+    output = file.with_name("output")
+    command = iree_command(str(file), *flags, "-o", str(output), tool=tool)
+    process = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+    )
+    if show_log:
+        sys.stderr.write(process.stdout + process.stderr)
+    if process.returncode == 0 and output.exists():
+        return output
+    status, log = process.returncode, process.stderr
+    diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
+    if status >= 0 and not diagnostics:
+        raise InvalidValueError(f"{tool} stopped: {log.strip()[:_LONGEST_MESSAGE]}")
+    error = CompileError(describe_exit(status), diagnostics[:_MOST_ERRORS_SHOWN])
+    error.add_note(keep_reproducer(file, flags, log, tool))
+    raise error
+
+
+def describe_exit(status: int) -> str:
+    if status < 0 and -status == signal.SIGKILL:  # Windows has neither such a status nor the name.
+        return "IREE's compiler was killed, most likely for lack of memory"
+    if status < 0:
+        return f"IREE's compiler crashed ({signal.strsignal(-status)})"
+    return "IREE cannot compile the module"
+
+
+def keep_reproducer(
+    module_file: Path, flags: Sequence[str], log: str, tool: str = "iree-compile"
+) -> str:
+    """Copies IREE's input to a folder that stays, and says how to fail again."""
+    folder = Path(tempfile.mkdtemp(prefix="tf2iree-reproducer-"))
+    kept = shutil.copyfile(module_file, folder / module_file.name)
+    command = shlex.join([tool, str(kept), *flags, "-o", str(folder / "output")])
+    (folder / "log.txt").write_text(f"$ {command}\n{log}", encoding="utf-8")
+    return f"its input and log are in {folder}; reproduce it with: {command}"
+
+
+def _diagnostic(line: re.Match[str]) -> Diagnostic:
+    node = re.search(r'"([^"]*[^":])"', line["location"] or "")
+    return Diagnostic(
+        line["message"][:_LONGEST_MESSAGE],
+        op_named_in(line["message"]),
+        node[1] if node else "",
+        "" if line["file"] == "<unknown>" else line["file"],
+        int(line["line"]),
+    )

@@ -1,0 +1,1 @@
+"""The two dialects that IREE does not know: `tf` and `nn`."""

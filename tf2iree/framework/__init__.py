@@ -1,0 +1,1 @@
+"""Passes, pipelines and stages; their registry, and the manager that runs them."""

@@ -1,0 +1,1 @@
+"""Walking, matching and rewriting IR."""

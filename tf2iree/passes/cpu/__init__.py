@@ -1,0 +1,1 @@
+"""Generated vector kernels, and the buffers between them."""

@@ -1,0 +1,129 @@
+"""The register tile of a matrix product: its shape, its weights' layout and its inner loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array, Size, sizes, symbolic
+from tf2iree.passes.cpu.kernels.isa import Isa
+from tf2iree.passes.cpu.kernels.loops import accumulate, loop, panel_lanes, when
+from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
+
+_SUMS_IN_FLIGHT = 8
+"""Two multipliers, each of which takes four cycles."""
+_MOST_POINTERS = 8
+
+
+@dataclass(frozen=True)
+class Tile:
+    """`rows` by `vectors` sums stay in registers, while a panel of weights streams by."""
+
+    rows: int
+    vectors: int
+    lanes: int
+
+    @classmethod
+    def choose(cls, isa: Isa, rows: Size, columns: Size, *, has_even_rows: bool = True) -> Tile:
+        """The fastest for this product. Without `has_even_rows`, each row needs a pointer."""
+        least_rows = known_factor(rows)
+        most_rows = 14 if has_even_rows and least_rows >= 14 else _MOST_POINTERS
+        if isinstance(rows, int):
+            most_rows = min(most_rows, rows)
+        candidates = [
+            cls(height, vectors, isa.lanes)
+            for height in range(1, most_rows + 1)
+            for vectors in range(1, 9)
+            if (height + 1) * vectors + 1 <= isa.registers
+        ]
+        return min(candidates, key=lambda tile: tile.cycles(typical(rows), typical(columns)))
+
+    @property
+    def width(self) -> int:
+        return self.vectors * self.lanes
+
+    def cycles(self, rows: int, columns: int) -> float:
+        """For one step along the depth. Weights are the dearer loads, as they come from L2."""
+
+        def panel(vectors: int) -> float:
+            products, loads = self.rows * vectors, self.rows + vectors
+            return max(products, 1.4 * loads, _SUMS_IN_FLIGHT) + 0.3 * vectors + 0.1 * self.rows
+
+        full, rest = divmod(columns, self.width)
+        ragged = panel(math.ceil(rest / self.lanes)) if rest else 0
+        return math.ceil(rows / self.rows) * (full * panel(self.vectors) + ragged)
+
+    def panel_count(self, columns: Size) -> Size:
+        return sizes.ceil_divide(columns, self.width)
+
+    def panels(self, columns: Size, first: Size, stop: Size) -> Iterator[tuple[Size, list[Lanes]]]:
+        """Loops over a range of panels, and gives the lanes of each one's vectors."""
+        full = columns // self.width
+        for panel in loop(first, sizes.minimum(stop, full)):
+            yield panel, panel_lanes(self.width, self.vectors, self.lanes)
+        if (rest := columns % self.width) != 0:
+            for _ in when(stop > full):
+                yield full, panel_lanes(rest, self.vectors, self.lanes)
+
+    def pack(self, weights: NDArray[Any]) -> Array:
+        """`[..., depth, columns]` to `[..., panels, depth, width]`, padded with zeros."""
+        *batch, depth, columns = weights.shape
+        packed = np.zeros((*batch, int(self.panel_count(columns)), depth, self.width), np.float32)
+        for panel, first in enumerate(range(0, columns, self.width)):
+            part = weights[..., first : first + self.width]
+            packed[..., panel, :, : part.shape[-1]] = part
+        return xp.constant(packed)
+
+
+def known_factor(size: Size) -> int:
+    """A number that divides the size, whatever it is at run time."""
+    return math.gcd(*symbolic.terms(size).values())
+
+
+def typical(size: Size) -> int:
+    """A guess to tune by. In `49 * n`, `n` is taken for a batch of 1; any other unknown for 128."""
+    factor = known_factor(size)
+    is_batch = factor >= 7 and all(len(monomial) == 1 for monomial in symbolic.terms(size))
+    return factor if isinstance(size, int) or is_batch else 128 * factor
+
+
+def multiply(
+    sums: list[Vector],
+    rows: Sequence[Pointer],
+    weights: Pointer,
+    lanes: Sequence[Lanes],
+    depth: Size,
+    *,
+    row_step: Size = 1,
+    weight_step: Size,
+    prefetch: Callable[[Size], None] = lambda _: None,
+) -> list[Vector]:
+    """Adds `depth` outer products to the sums, which are listed row by row."""
+
+    def advance(k: Size, sums: list[Vector]) -> list[Vector]:
+        prefetch(k)
+        columns = (weights + k * weight_step).load_row(lanes)
+        remaining, new = iter(sums), []
+        for row in rows:
+            factor = (row + k * row_step).broadcast(lanes[0])
+            new += [factor.fma(column, next(remaining)) for column in columns]
+        return new
+
+    # Too few sums would wait for each other, so even and odd steps get their own.
+    count, ways = len(sums), min(_SUMS_IN_FLIGHT // len(sums), 4)
+    if ways < 2 or symbolic.bounds(depth)[1] < 4 * ways:
+        return accumulate(0, depth, advance, sums)
+
+    def advance_all(k: Size, all_: list[Vector]) -> list[Vector]:
+        return [x for n in range(ways) for x in advance(k + n, all_[n * count : (n + 1) * count])]
+
+    whole, zeros = depth // ways * ways, [lanes[0].splat(0.0)] * (count * (ways - 1))
+    parts = accumulate(0, whole, advance_all, sums + zeros, ways)
+    totals = [sum(parts[count + n :: count], parts[n]) for n in range(count)]
+    return accumulate(whole, depth, advance, totals)

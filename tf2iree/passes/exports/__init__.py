@@ -1,0 +1,1 @@
+"""What the artifact offers and stores: functions, signatures, variables and weights."""

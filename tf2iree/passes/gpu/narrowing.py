@@ -1,0 +1,43 @@
+"""Passes a kernel its sizes in 32 bits, since Vulkan promises only 32 words for all arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from iree.compiler import ir
+
+from tf2iree.dialects.tf.functions import update_type
+from tf2iree.mlir import ops
+from tf2iree.mlir.executables import Dispatch
+
+
+def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:
+    """IREE's own `--iree-stream-resource-index-bits=32` would drop signs, and spoil offsets."""
+    for kernel in kernels:
+        (function,) = ops.walk(kernel, "func.func")
+        for argument in filter(_is_size, ops.body(function).arguments):
+            _narrow_argument(argument)
+        update_type(function)
+    names = set(map(ops.symbol_name, kernels))
+    for op in ops.walk(module.operation, "flow.dispatch"):
+        dispatch = Dispatch.of(op)
+        if dispatch.entry.value[0] in names:
+            for position, (value, _) in enumerate(dispatch.arguments, len(dispatch.workload)):
+                if _is_size(value):
+                    with ir.InsertionPoint(op), op.location:
+                        op.operands[position] = _cast(value, ir.IntegerType.get_signless(32))
+
+
+def _narrow_argument(argument: ir.BlockArgument) -> None:
+    argument.set_type(ir.IntegerType.get_signless(32))
+    with ir.InsertionPoint.at_block_begin(argument.owner), argument.location:
+        size = _cast(argument, ir.IndexType.get())
+    argument.replace_all_uses_except(size, size.owner.operation)
+
+
+def _is_size(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.IndexType)
+
+
+def _cast(value: ir.Value, type_: ir.Type) -> ir.Value:
+    return ops.create("arith.index_cast", [value], [type_]).result

@@ -1,0 +1,47 @@
+"""`select-gpu-kernels`: what IREE cannot be relied on to compile for a GPU becomes scalar code."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.framework.base import Pass, register_pass
+from tf2iree.mlir import executables, global_ops, ops
+from tf2iree.passes.gpu.narrowing import narrow_sizes
+
+_THREADS = 128
+"""Vulkan promises workgroups of this size."""
+_MOST_WORKGROUPS = 4096
+
+
+@register_pass
+@dataclass(frozen=True)
+class SelectGpuKernels(Pass):
+    """Turns `linalg.generic`, padding and strided copies into kernels of one thread per element.
+
+    Element-wise producers are fused into each kernel, and a long reduction to few results is split
+    in two stages. Matrix products and convolutions whose sizes are all known stay `linalg`, with
+    their biases and activations, because IREE tiles those well.
+
+    The workers of every procedure, the lowering's own included, are then spread over threads.
+    """
+
+    name = "select-gpu-kernels"
+
+    narrow_sizes: bool = False
+    """Passes sizes to the kernels in 32 bits, as Vulkan needs."""
+
+    def run(self, module: ir.Module) -> None:
+        from tf2iree.passes.gpu.selection import (
+            select_kernels,  # The array layer is slow to import.
+        )
+
+        for op in ops.block_ops(module.body):
+            if op.name in ("func.func", global_ops.INITIALIZER):
+                select_kernels(op)
+        kernels = list(filter(executables.has_workers, ops.block_ops(module.body)))
+        for kernel in kernels:
+            executables.spread_workers(kernel, _THREADS, _MOST_WORKGROUPS)
+        if self.narrow_sizes:
+            narrow_sizes(module, kernels)

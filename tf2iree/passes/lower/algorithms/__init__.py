@@ -1,0 +1,1 @@
+"""What several families of rules share, and what is too long for one."""

@@ -1,0 +1,146 @@
+"""The gradients of a convolution, with the channels last. That of the input is its transpose."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array, Shape, Size, sizes
+from tf2iree.arrays.slicing import replaced
+from tf2iree.dialects import nn
+from tf2iree.passes.lower.algorithms.sliding import patches
+
+
+def input_gradient(gradient: Array, weights: Array, shape: Shape, window: nn.Window) -> Array:
+    """Convolutions of stride 1 give the phases of the strides, which are then interleaved."""
+    groups, gradient = _checked(gradient, shape, weights.shape, window)
+    rank = len(window.strides)
+    axes = [_Axis.of(window, n, shape[1 + n], gradient.shape[1 + n]) for n in range(rank)]
+    for n in reversed(range(rank)):
+        weights = _by_phase(weights, n, window.strides[n], window.dilations[n])
+    phases = _phases(gradient, weights, groups, axes)
+    batch, *blocks = phases.shape[: 1 + rank]
+    interleaved = [axis for n in range(1, rank + 1) for axis in (n, rank + 1 + n)]
+    space = [count * stride for count, stride in zip(blocks, window.strides, strict=True)]
+    whole = phases.transpose(0, *interleaved, rank + 1, -1).reshape(batch, *space, shape[-1])
+    return xp.take_slice(whole, [0, *(a.start for a in axes), 0], (batch, *shape[1:]))
+
+
+def _phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
+    """Gives `[batch, *blocks, groups, *phases, depth]`.
+
+    Phases that lack a tap get a convolution of their own. A weight of 0 in its place would spread
+    an infinity or a NaN beyond the window.
+    """
+    n = next((n for n, axis in enumerate(axes) if axis.short_phases), None)
+    if n is None:
+        return _equal_phases(gradient, weights, groups, axes)
+    axis, (taps, count) = axes[n], weights.shape[2 * n : 2 * n + 2]
+    long_count, phase_axis = count - axis.short_phases, len(axes) + 2 + n
+
+    def convolve(weights: Array, padding: tuple[Size, Size]) -> Array:
+        even = axis._replace(padding=padding, short_phases=0)
+        return _phases(gradient, weights, groups, [*axes[:n], even, *axes[n + 1 :]])
+
+    long = convolve(xp.slice_axis(weights, 2 * n + 1, 0, long_count), axis.padding)
+    weights = xp.slice_axis(weights, 2 * n + 1, long_count, axis.short_phases)
+    weights = xp.slice_axis(weights, 2 * n, 1, taps - 1)
+    before, after = axis.padding
+    if taps == 1:
+        short = xp.zeros(replaced(long.shape, phase_axis, axis.short_phases), long.dtype)
+    elif before == 0:
+        short = xp.slice_axis(convolve(weights, axis.padding), 1 + n, 1, long.shape[1 + n])
+    else:
+        short = convolve(weights, (before - 1, after))
+    return xp.concatenate([long, short], phase_axis)
+
+
+def _equal_phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
+    """One convolution, with the phases among its channels."""
+    rank = len(axes)
+    *taps_and_phases, depth, filters = weights.shape
+    taps, counts = tuple(taps_and_phases[::2]), taps_and_phases[1::2]
+    weights = weights.reshape(*taps_and_phases, depth, groups, filters // groups)
+    tap_axes, phase_axes = range(0, 2 * rank, 2), range(1, 2 * rank, 2)
+    weights = weights.transpose(*tap_axes, -1, -2, *phase_axes, -3)
+    weights = weights.reshape(*taps, filters // groups, groups * sizes.product(counts) * depth)
+    dilations, padding = tuple(a.dilation for a in axes), tuple(a.padding for a in axes)
+    phases = nn.convolve(gradient, weights, nn.Window(taps, (1,) * rank, dilations, padding))
+    return phases.reshape(*phases.shape[:-1], groups, *counts, depth)
+
+
+def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window) -> Array:
+    """One matrix product of the patches and the gradient."""
+    groups, gradient = _checked(gradient, x.shape, shape, window)
+    *taps, depth, filters = shape
+    rows, count = sizes.product(gradient.shape[:-1]), sizes.product(taps)
+    seen = patches(x, window)
+    if groups == 1:
+        seen, gradient = seen.reshape(rows, count * depth), gradient.reshape(rows, filters)
+        return nn.contract("pk,pf->kf", seen, gradient).reshape(*shape)
+    seen = seen.reshape(rows, count, groups, depth)
+    gradient = gradient.reshape(rows, groups, filters // groups)
+    return nn.contract("pkgc,pgf->kcgf", seen, gradient).reshape(*shape)
+
+
+def _checked(gradient: Array, x: Shape, weights: Shape, window: nn.Window) -> tuple[int, Array]:
+    """The number of groups, and the gradient in the shape of the convolution's result."""
+    *_, depth, filters = weights
+    groups = x[-1] // depth if isinstance(x[-1], int) and isinstance(depth, int) and depth else 1
+    fits = sizes.equal(groups * depth, x[-1]) & sizes.equal(filters % max(groups, 1), 0)
+    xp.require(fits, "the input has the wrong depth")
+    expected = [x[0], *window.positions(x[1:-1]), filters]
+    return groups, xp.with_shape(gradient, expected, "the gradient has the wrong shape")
+
+
+class _Axis(NamedTuple):
+    """How the convolution of the phases runs along one axis."""
+
+    dilation: int
+    padding: tuple[Size, Size]
+    start: Size
+    """Where the wanted elements begin, once the phases are interleaved."""
+    short_phases: int
+    """How many of the last phases have one tap fewer than the others."""
+
+    @classmethod
+    def of(cls, window: nn.Window, axis: int, size: Size, positions: Size) -> _Axis:
+        stride, dilation = window.strides[axis], window.dilations[axis]
+        before, after = window.padding[axis]
+        reach = (window.extents[axis] - 1) * dilation + 1
+        overlap = sizes.ceil_divide(reach, stride) - 1
+        # Widths that depend on the image's size would cost a copy, so these take their bounds.
+        skipped = sizes.minimum(_known_or(before, 0) // stride, overlap)
+        most = (reach - _known_or(after, 0) + stride - 2) // stride
+        extra = _known_or(sizes.ceil_divide(size + before, stride) - positions, most)
+        padding = overlap - skipped, sizes.maximum(extra, 0)
+        short = -reach % stride if isinstance(reach, int) else 0
+        return cls(dilation if stride == 1 else 1, padding, before - skipped * stride, short)
+
+
+def _known_or(size: Size, otherwise: Size) -> Size:
+    return size if isinstance(size, int) else otherwise
+
+
+def _by_phase(weights: Array, axis: int, stride: int, dilation: int) -> Array:
+    """Splits an axis of taps into the reversed taps of each phase, and the phases."""
+    count = weights.shape[axis]
+    if stride > 1 and dilation > 1:
+        apart = _grown(xp.expand_dims(weights, axis + 1), axis + 1, dilation)
+        apart = apart.reshape(*replaced(weights.shape, axis, count * dilation))
+        count = (count - 1) * dilation + 1
+        weights = xp.slice_axis(apart, axis, 0, count)
+    taps = sizes.ceil_divide(count, stride)
+    whole = _grown(weights, axis, taps * stride)
+    split = whole.reshape(*replaced(weights.shape, axis, taps, stride))
+    return split[(*[slice(None)] * axis, slice(None, None, -1))]
+
+
+def _grown(x: Array, axis: int, size: Size) -> Array:
+    widths = [(0, size - old if n == axis else 0) for n, old in enumerate(x.shape)]
+    if x.is_constant:  # However large, so that the kernels can pack the weights.
+        return xp.constant(np.pad(x.as_numpy(), np.array(widths, int)))
+    return xp.pad(x, widths)

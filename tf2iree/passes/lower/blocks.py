@@ -1,0 +1,191 @@
+"""Lowers the ops of a block in order, and gathers all that cannot be lowered."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from iree.compiler import ir
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array
+from tf2iree.errors import CompileError, Diagnostic, Error
+from tf2iree.mlir import ops, types
+from tf2iree.mlir.attributes import from_attribute
+from tf2iree.passes.lower import control_flow, xla_fallback
+from tf2iree.passes.lower.registry import rules
+
+_NO_STRINGS = "string tensors cannot run on IREE"
+_LEFT_BY_EARLIER_PASSES = {
+    "Table": "only a static table that is filled from numeric tensors can be compiled",
+    "Optional": "the gradient of conditionals and loops, nested in this way, cannot be compiled",
+    "StackP": "the gradient of a TF1 loop cannot be compiled",
+    "TensorArray": "the gradient of a TF1 loop cannot be compiled",
+    "PartitionedCall": "a function that calls itself cannot be compiled",
+}
+"""Why an op with this in its name is still there. No rule could take its place."""
+_VARIABLE_OPS = ("tf.ReadVariableOp", "tf.AssignVariableOp")
+_STRUCTURAL_OPS = ("tf.Yield", *_VARIABLE_OPS, *control_flow.REGION_OPS)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A constant string. It can be the message of an assertion, and nothing else."""
+
+    text: str
+
+    @classmethod
+    def of(cls, strings: ir.Attribute) -> Text:
+        """The bindings give a tensor of strings only as it is printed."""
+        literals = re.findall(r'"(?:[^"\\]|\\.)*"', str(strings))
+        return cls(" ".join(from_attribute(ir.Attribute.parse(each)) for each in literals))
+
+
+class _Failed:
+    """Stands for the results of an op that could not be lowered."""
+
+
+class BlockLowering:
+    """Maps each old value to what a rule sees: an `Array`, a tensor list, or `Text`."""
+
+    def __init__(self, call: Callable[[ir.Operation, Sequence[Any]], Sequence[Any]]) -> None:
+        self._call = call
+        self._lowered: dict[ir.Value, Any] = {}
+        self._cloned: dict[ir.Value, ir.Value] = {}
+        self._problems: dict[tuple[Diagnostic, ir.Operation], None] = {}
+
+    def lower_body(self, block: ir.Block, arguments: Sequence[Any]) -> list[Any]:
+        """Like `lower_block`, but raises for any op that failed, even if no result needs it."""
+        results = self.lower_block(block, arguments)
+        if self._problems:
+            raise self._failure()
+        return results
+
+    def lower_block(self, block: ir.Block, arguments: Sequence[Any]) -> list[Any]:
+        """Emits the block's ops at the current insertion point, and gives what it yields."""
+        self._bind(block.arguments, arguments)
+        *body, terminator = ops.block_ops(block)
+        for op in body:
+            with op.location:
+                self._bind(op.results, self._try(op))
+        results = [self._lowered[value] for value in terminator.operands]
+        if _Failed in map(type, results):
+            raise self._failure()
+        return results
+
+    def _failure(self) -> CompileError:
+        return CompileError("cannot be compiled", [problem for problem, _ in self._problems])
+
+    def _bind(self, old: Sequence[ir.Value], new: Sequence[Any]) -> None:
+        for key, value in zip(old, new, strict=True):
+            self._lowered[key] = value
+            if isinstance(value, ir.Value):
+                self._cloned[key] = value
+                if types.dtype_of(value.type) and types.shape_of(value.type) is not None:
+                    self._lowered[key] = xp.from_value(value)
+
+    def _try(self, op: ir.Operation) -> Sequence[Any]:
+        operands = [self._lowered[value] for value in op.operands]
+        try:
+            if _Failed not in map(type, operands):
+                return self._lower(op, operands)
+            for each in (op, *ops.walk(op)):
+                if reason := obstacle(each):
+                    self._problems[ops.diagnose(each, reason), each] = None
+        except CompileError as error:  # From a region, which has noted its own, or from a callee.
+            known = {problem for problem, _ in self._problems}
+            self._problems.update({(p, op): None for p in error.diagnostics if p not in known})
+        except Exception as error:
+            self._problems[ops.diagnose(op, _explain(error)), op] = None
+        return [_Failed()] * len(op.results)
+
+    def _lower(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[Any]:
+        if op.name == "func.call":
+            return self._call(op, operands)
+        if op.name in control_flow.REGION_OPS:
+            return control_flow.REGION_OPS[op.name](op, operands, self.lower_block)
+        if op.name == "tf.Const" and types.is_string(op.results[0].type):
+            return [Text.of(op.attributes["value"])]
+        if op.name == "tensor.cast" and isinstance(operands[0], Array):
+            return operands  # It may hide the rank, and says nothing that the array does not.
+        if op.name in _VARIABLE_OPS:
+            return self._keep_variable_op(op, operands)
+        if not op.name.startswith("tf."):
+            return self._clone(op)
+        op_type = op.name.removeprefix("tf.")
+        if (reason := obstacle(op)) == xla_fallback.no_rule(op_type):
+            return xla_fallback.lower(op, operands)
+        if reason:
+            xp.refuse(reason)
+        return checked_results(op, rules()[op_type].apply(op, operands))
+
+    def _keep_variable_op(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[ir.Value]:
+        handle, *written = operands
+        content = types.resource_content(handle.type) if isinstance(handle, ir.Value) else None
+        if content is None or types.shape_of(content) is None or not types.dtype_of(content):
+            xp.refuse("needs a numeric variable of known rank that the model has saved")
+        values = [xp.to_value(_fitted(x, content), content) for x in written]
+        return list(ops.create(op.name, [handle, *values], [] if written else [content]).results)
+
+    def _clone(self, op: ir.Operation) -> Sequence[ir.Value]:
+        """An op of another dialect stays as it is, with its operands in their old types."""
+        used = {value for each in (op, *ops.walk(op)) for value in each.operands}
+        new = {value: self._as_before(value) for value in used if value in self._lowered}
+        twin = op.clone(ir.InsertionPoint.current).operation
+        for each in (twin, *ops.walk(twin)):
+            for position, value in enumerate(each.operands):
+                each.operands[position] = new.get(value, value)
+        return list(twin.results)
+
+    def _as_before(self, value: ir.Value) -> ir.Value:
+        if value in self._cloned:
+            return self._cloned[value]
+        return xp.to_value(_fitted(self._lowered[value], value.type), value.type)
+
+
+def obstacle(op: ir.Operation) -> str:
+    """Why the op cannot be lowered, whatever its operands hold; empty if it may be."""
+    op_type = op.name.removeprefix("tf.")
+    if op_type == op.name or op.name in _STRUCTURAL_OPS or op_type == "Const":
+        return ""
+    involved = [value.type for value in (*op.operands, *op.results)]
+    if op_type != "Assert" and any(map(types.is_string, involved)):
+        return _NO_STRINGS
+    if op_type in ("PyFunc", "PyFuncStateless", "EagerPyFunc"):
+        return "a compiled model cannot call Python"
+    if "Dataset" in op_type or "Iterator" in op_type:
+        return "datasets cannot run on IREE; pass the data as an argument"
+    if op_type in rules():
+        return ""
+    reasons = (reason for word, reason in _LEFT_BY_EARLIER_PASSES.items() if word in op_type)
+    return next(reasons, xla_fallback.no_rule(op_type))
+
+
+def checked_results(op: ir.Operation, results: Sequence[Any]) -> Sequence[Any]:
+    if len(results) != len(op.results):
+        xp.refuse(f"its rule gives {len(results)} results, not {len(op.results)}")
+    for result, old in zip(results, op.results, strict=True):
+        dtype = types.dtype_of(old.type)
+        if dtype is not None and getattr(result, "dtype", None) != dtype:
+            xp.refuse(f"its rule gives {result!r}, not an array of {dtype}")
+    return results
+
+
+def _fitted(x: Array, type_: ir.Type) -> Array:
+    static = types.shape_of(type_)
+    if static is None:
+        return x
+    if len(static) != x.ndim:
+        xp.refuse(f"{x} does not fit a {type_}")
+    shape = [own if size is None else size for size, own in zip(static, x.shape, strict=True)]
+    return xp.with_shape(x, shape, "a value does not have its variable's shape")
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, Error):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"its rule raised {type(error).__name__}: {error} (at {frame.filename}:{frame.lineno})"

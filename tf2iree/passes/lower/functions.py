@@ -1,0 +1,109 @@
+"""Lowers whole functions: exports, and what they call."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+from iree.compiler import ir
+
+from tf2iree import arrays as xp
+from tf2iree.arrays import Array
+from tf2iree.arrays.values import emit_return
+from tf2iree.errors import CompileError
+from tf2iree.mlir import exports, ops, types
+from tf2iree.passes.lower.blocks import BlockLowering, checked_results
+from tf2iree.passes.lower.registry import rules
+
+
+class FunctionLowering:
+    """Writes a new function beside each old one that is needed. The old ones stay as they are."""
+
+    def __init__(self, module: ir.Module) -> None:
+        self._functions = ops.functions(module)
+        self._taken = set(exports.symbols(module))
+        self._callees: dict[Hashable, ir.Operation] = {}
+        self._active: list[ir.Operation] = []
+
+    def lower_export(self, function: ir.Operation) -> ir.Operation:
+        """Gives the function's twin, of the same name; raises `CompileError` if there is none."""
+        attributes = dict(function.attributes)
+        inputs = list(exports.function_type(function).inputs)
+        return self._lower(function, ops.symbol_name(function), inputs, {}, attributes)
+
+    def _lower(
+        self,
+        function: ir.Operation,
+        name: str,
+        inputs: Sequence[ir.Type],
+        known: Mapping[int, Any],
+        attributes: Mapping[str, Any],
+    ) -> ir.Operation:
+        """`known` gives some arguments by position; the new function takes only the others."""
+        with ir.InsertionPoint(function), function.location:
+            twin = exports.create_function(name, inputs, [], attributes)
+            block, old_block = ops.body(twin), ops.body(function)
+            given = iter(block.arguments)
+            count = len(old_block.arguments)
+            arguments = [known[n] if n in known else next(given) for n in range(count)]
+            self._active.append(function)
+            try:
+                with xp.building(ir.InsertionPoint(block)):
+                    results = BlockLowering(self._call).lower_body(old_block, arguments)
+                    _check_boundary(function, inputs, results)
+                    emit_return(twin, [_result_value(result) for result in results])
+            except BaseException:
+                twin.erase()
+                raise
+            finally:
+                self._active.pop()
+        return twin
+
+    def _call(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[Any]:
+        callee = self._functions[ops.attribute(op, "callee")]
+        if (rule := rules().get(ops.attribute(callee, "tf._implements"))) is not None:
+            return checked_results(op, rule.apply(op, operands))
+        if callee in self._active:
+            xp.refuse("a function that calls itself cannot be compiled")
+        if not len(callee.regions[0].blocks):
+            xp.refuse(f"'{ops.symbol_name(callee)}' has no body")
+        if any(types.dtype_of(value.type) is None for value in (*op.operands, *op.results)):
+            return BlockLowering(self._call).lower_body(ops.body(callee), operands)
+        known = {n: x for n, x in enumerate(operands) if isinstance(x, Array) and x.is_constant}
+        values = [_result_value(x) for n, x in enumerate(operands) if n not in known]
+        inputs = [value.type for value in values]
+        key = (callee, *inputs, *known.items())
+        if key not in self._callees:
+            attributes = {
+                "sym_visibility": "private",
+                "inlining_policy": ir.Attribute.parse("#util.inline.never"),
+            }
+            name = exports.unused_symbol(ops.symbol_name(callee), self._taken)
+            self._taken.add(name)
+            self._callees[key] = self._lower(callee, name, inputs, known, attributes)
+        twin = self._callees[key]
+        symbol = ir.FlatSymbolRefAttr.get(ops.symbol_name(twin))
+        outputs = exports.function_type(twin).results
+        return list(ops.create("func.call", values, outputs, callee=symbol).results)
+
+
+def _result_value(result: Array | ir.Value) -> ir.Value:
+    if not isinstance(result, Array):
+        return result
+    static = [size if isinstance(size, int) else None for size in result.shape]
+    return xp.to_value(result, types.tensor_type(static, types.element_type(result.dtype)))
+
+
+def _check_boundary(
+    function: ir.Operation, inputs: Sequence[ir.Type], results: Sequence[Any]
+) -> None:
+    def is_foreign(type_: ir.Type) -> bool:
+        return types.is_string(type_) or types.is_variant(type_)
+
+    reason = ""
+    if any(map(is_foreign, inputs)) or not all(isinstance(x, Array | ir.Value) for x in results):
+        reason = "only numeric tensors can be arguments and results"
+    elif any(isinstance(type_, ir.UnrankedTensorType) for type_ in inputs):
+        reason = "the rank of an argument is unknown; give it with `shapes`"
+    if reason:
+        raise CompileError("cannot be compiled", [ops.diagnose(function, reason)])

@@ -1,0 +1,1 @@
+"""Folding and hoisting, for every target."""

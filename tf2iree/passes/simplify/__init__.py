@@ -1,0 +1,1 @@
+"""From `tf` ops to fewer `tf` ops: no calls, and state as values."""

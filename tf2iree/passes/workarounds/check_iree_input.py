@@ -1,0 +1,39 @@
+"""`check-iree-input`: an error in place of a crash of IREE's compiler."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.errors import CompileError
+from tf2iree.framework.base import Pass, register_pass
+from tf2iree.mlir import ops
+
+_REMEDIES = {
+    "tf": "the pipeline needs tf-lower-to-linalg, then iree-tf-saved-model-adopt-exports",
+    "tf_saved_model": "the pipeline needs iree-tf-saved-model-adopt-exports",
+    "nn": "the pipeline needs nn-expand-to-linalg",
+}
+
+
+@register_pass
+@dataclass(frozen=True)
+class CheckIreeInput(Pass):
+    """Reports every op that IREE does not know, such as a leftover `tf` or `nn` op.
+
+    `iree-compile` often crashes on those. The pass changes nothing.
+    """
+
+    name = "check-iree-input"
+
+    def run(self, module: ir.Module) -> None:
+        is_known = module.context.is_registered_operation
+        leftovers = [
+            ops.diagnose(op, _REMEDIES.get(op.name.partition(".")[0], "no pass lowers it"))
+            for op in ops.walk(module.operation)
+            if not is_known(op.name)
+        ]
+        if leftovers:
+            count = "1 op is" if len(leftovers) == 1 else f"{len(leftovers)} ops are"
+            raise CompileError(f"{count} left that IREE does not know", leftovers)

@@ -1,0 +1,117 @@
+"""`guard-carried-tensors`: what loops and branches hand on is neither copied whole nor refused."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree.framework.base import Pass, register_pass
+from tf2iree.mlir import aliasing, ops
+from tf2iree.mlir.aliasing import Use, size_fixing_uses
+
+_FENCE = "flow.tensor.tie_shape"
+_BARRIER = "util.optimization_barrier"
+_PURE = ("arith.", "linalg.", "tensor.", _FENCE)
+
+
+@register_pass
+@dataclass(frozen=True)
+class GuardCarriedTensors(Pass):
+    """Works round four faults of IREE with the tensors that loops and branches carry.
+
+    - It copies one whole at each use, so a loop over a list takes quadratic time. Where only a part
+      is read or written, a barrier gives the tensor a name that IREE does not copy. Updates are
+      then made in place, so `copy-shared-buffers` must have run.
+    - It fails to compile if two jumps hand on the result of one barrier. Each gets its own.
+    - It may fail if a constant and an argument are handed on in one place. The first is copied.
+    - It takes a tensor's size from any user, even one that runs only if the size is right. A user
+      that fixes an unknown size gets a copy.
+    """
+
+    name = "guard-carried-tensors"
+
+    def run(self, module: ir.Module) -> None:
+        for function in ops.functions(module).values():
+            carriers = aliasing.carriers(function)
+            for op in carriers:
+                _copy_where_sizes_are_fixed(op)
+                _take_over(op)
+            for use in [use for op in carriers for use in _handed_on(op)]:
+                _guard(use)
+
+
+def _copy_where_sizes_are_fixed(op: ir.Operation) -> None:
+    """A result's users in the op's own block always run, so they are right about its size."""
+    from tf2iree.arrays.copies import sealed_copy  # Slow to import, and seldom needed.
+
+    arguments = [each for block in ops.blocks(op) for each in block.arguments]
+    for value in (*arguments, *op.results):
+        for use in list(size_fixing_uses(value)):
+            if use.op.block != op.block:
+                with use.op.location:
+                    copy = sealed_copy(use.value, ir.InsertionPoint(use.op))
+                use.op.operands[use.position] = copy
+
+
+def _take_over(op: ir.Operation) -> None:
+    """The host also waits for the other tensors, since the ops that make them may read a list."""
+    from tf2iree.arrays.copies import fence_off, wait_for  # Slow to import, and seldom needed.
+
+    arrivals = [(each.arguments, ir.InsertionPoint.at_block_begin(each)) for each in ops.blocks(op)]
+    for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
+        tensors = [each for each in values if isinstance(each.type, ir.RankedTensorType)]
+        lists = [each for each in tensors if any(map(_touches_a_part, aliasing.uses(each)))]
+        with op.location:
+            for tensor in tensors if lists else ():
+                (fence_off if tensor in lists else wait_for)(tensor, point)
+
+
+def _touches_a_part(use: Use) -> bool:
+    return use.op.name == "tensor.extract_slice" or use in aliasing.overwritten(use.op)
+
+
+def _handed_on(op: ir.Operation) -> list[Use]:
+    jumps = [op, *map(ops.terminator, ops.blocks(op))]
+    uses = (Use(jump, n) for jump in jumps for n in range(len(jump.operands)))
+    return [use for use in uses if isinstance(use.value.type, ir.RankedTensorType)]
+
+
+def _guard(use: Use) -> None:
+    from tf2iree import arrays
+    from tf2iree.arrays.copies import opaque_copy
+
+    point = ir.InsertionPoint(use.op)
+    with use.op.location:
+        if _may_be_constant(use.value):
+            use.op.operands[use.position] = opaque_copy(use.value, point)
+        elif _may_be_fenced(aliasing.origin(use.value)):
+            with arrays.building(point):
+                use.op.operands[use.position] = arrays.values.fenced(use.value)
+
+
+def _may_be_constant(value: ir.Value) -> bool:
+    """IREE computes at load what depends on no argument, variable or opaque number."""
+    pending, seen = [value], {value}
+    while pending:
+        op = ops.producer(value := pending.pop())
+        is_tensor = isinstance(value.type, ir.ShapedType)
+        if op is None or not op.name.startswith((*_PURE, _BARRIER) if is_tensor else _PURE):
+            return False
+        used = {each for inner in (op, *ops.walk(op)) for each in inner.operands}
+        fresh = {each for each in used - seen if not ops.is_inside(each, op)}
+        seen |= fresh
+        pending += fresh
+    return True
+
+
+def _may_be_fenced(value: ir.Value) -> bool:
+    """A loop's own name for a value may be simplified away."""
+    pending, seen = [value], {value}
+    while pending:
+        if ops.is_result_of(value := pending.pop(), _FENCE):
+            return True
+        fresh = {aliasing.origin(use.value) for use in aliasing.sources(value)} - seen
+        seen |= fresh
+        pending += fresh
+    return False

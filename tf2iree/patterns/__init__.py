@@ -1,1 +1,0 @@
-"""Reading lowered IR: what the optimising passes and the kernels match on."""

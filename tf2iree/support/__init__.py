@@ -1,0 +1,1 @@
+"""What every part needs: files, dtypes, spelling, and a quiet import of TensorFlow."""

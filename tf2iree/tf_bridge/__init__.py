@@ -1,0 +1,1 @@
+"""What needs TensorFlow to run: live objects, Keras files, XLA and the oracle."""

@@ -1,0 +1,65 @@
+"""Plausible inputs for a function of which only the signature is known."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tf2iree.artifact.description import FunctionDescription, TensorType
+from tf2iree.artifact.reflection import IndexPath
+from tf2iree.errors import InvalidValueError
+from tf2iree.runtime.calls import Call
+from tf2iree.support.dtypes import dtype_named
+from tf2iree.support.spelling import not_among
+
+
+@dataclass(frozen=True)
+class Sampler:
+    batch: int
+    """The size of an unknown first dimension."""
+    length: int
+    """The size of every other unknown dimension."""
+    integers: range = range(1, 100)
+    has_negatives: bool = False
+    """Floats are normally distributed, and not uniform in [0, 1) as pixels are."""
+    shapes: Mapping[str, Sequence[int | None]] = field(default_factory=dict)
+    """Sizes that the user chose, by the input's name."""
+
+    def call(self, function: FunctionDescription, random: np.random.Generator) -> Call:
+        names = [_input_name(function, path) for path in function.inputs]
+        for name in self.shapes.keys() - names:
+            raise InvalidValueError(not_among("input", name, names))
+        named = zip(names, function.inputs.values(), strict=True)
+        return Call(function, tuple(self._sample(name, type_, random) for name, type_ in named))
+
+    def _sample(self, name: str, type_: TensorType, random: np.random.Generator) -> NDArray[Any]:
+        dtype, shape = dtype_named(type_.dtype), self._shape(name, type_)
+        if "mask" in name:  # A random one could hide a whole row, whose result is then arbitrary.
+            return np.ones(shape, dtype)
+        if dtype.kind == "b":
+            return np.asarray(random.random(shape) < 0.5)
+        if dtype.kind in "iu":
+            stop = min(self.integers.stop, 2) if "type" in name else self.integers.stop
+            return np.asarray(random.integers(self.integers.start, stop, shape), dtype)
+        draw = random.standard_normal if self.has_negatives else random.random
+        values = draw(shape) + 1j * draw(shape) if dtype.kind == "c" else draw(shape)
+        return np.asarray(values, dtype)
+
+    def _shape(self, name: str, type_: TensorType) -> tuple[int, ...]:
+        declared = (None,) if type_.shape is None else type_.shape
+        chosen = self.shapes.get(name, declared)
+        if not type_.admits(chosen):
+            raise InvalidValueError(f"the input {name!r} is {type_}, so it cannot be {chosen}")
+        filled = [self.length if axis else self.batch for axis in range(len(chosen))]
+        layers = zip(chosen, type_.shape or chosen, filled, strict=True)
+        return tuple(next(size for size in sizes if size is not None) for sizes in layers)
+
+
+def _input_name(function: FunctionDescription, path: IndexPath) -> str:
+    """Such as `image` or `batch.ids`."""
+    first = path[0] if isinstance(path[0], str) else function.convention.parameters[path[0]].name
+    return ".".join([first, *map(str, path[1:])])
