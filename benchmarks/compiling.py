@@ -16,9 +16,9 @@ import tensorflow as tf
 
 from benchmarks.processes import Cost, cost, median_costs
 from tf2iree.backend.targets.cpu import find_cpu
-from tf2iree.frontend import describe_model
 from tf2iree.runtime.calls import select_function
 from tf2iree.tf_bridge import oracle
+from tf2iree.tf_bridge.sources import describe_model
 from tf2iree.tools.benchmarking.timing import sample_call
 
 

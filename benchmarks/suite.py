@@ -18,11 +18,11 @@ from pathlib import Path
 from typing import Any
 
 import tf2iree
-from tf2iree.frontend import describe_model
 from tf2iree.pipelines.default import TfToIree
 from tf2iree.runtime.calls import select_function
 from tf2iree.runtime.vmfb import Vmfb
 from tf2iree.support.files import write_atomically
+from tf2iree.tf_bridge.sources import describe_model
 from tf2iree.tools.benchmarking import profile, timing
 from tf2iree.tools.benchmarking.peers import PEERS, Workload, limit_tensorflow_threads
 

@@ -11,9 +11,9 @@ import pytest
 
 import tf2iree
 from benchmarks import report, suite
-from tf2iree.frontend import describe_model
 from tf2iree.runtime.calls import select_function
 from tf2iree.tf_bridge import oracle, peer_formats
+from tf2iree.tf_bridge.sources import describe_model
 from tf2iree.tools.benchmarking import peers, timing
 
 CONVERTED = {"litert": ".tflite", "onnxruntime": ".onnx", "openvino": ".pb"}

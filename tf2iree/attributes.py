@@ -84,7 +84,7 @@ def parse_func_attrs(
     A value is an `AttrValue`, a `bool`, `int`, `float`, `str` or `bytes`, or a list of such
     scalars. Each name must be in `allowlist`, by default `MONOMORPHIC_FUNCTION_ALLOWLIST`.
     """
-    from tf2iree.frontend import import_tensorflow
+    from tf2iree.support.quiet import import_tensorflow
 
     message = import_tensorflow().compat.v1.AttrValue
     allowed = MONOMORPHIC_FUNCTION_ALLOWLIST if allowlist is None else allowlist

@@ -15,12 +15,12 @@ from tf2iree.compilation import prepare_job
 from tf2iree.errors import InvalidValueError
 from tf2iree.framework.instruments import Instruments
 from tf2iree.framework.manager import PassManager
-from tf2iree.frontend import read_model
 from tf2iree.mlir import printing
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
 from tf2iree.pipelines.default import fit_to_target
 from tf2iree.runtime.artifact import Artifact
+from tf2iree.tf_bridge.sources import read_model
 
 __all__ = [
     "HAS_TENSORFLOW",

@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tf2iree import frontend
 from tf2iree.compilation import prepare_job
 from tf2iree.dialects.tf.functions import update_type
 from tf2iree.errors import InvalidTypeError, InvalidValueError
@@ -14,6 +13,8 @@ from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.context import new_context
 from tf2iree.pipelines.default import TfToIree
+from tf2iree.support.quiet import import_tensorflow
+from tf2iree.tf_bridge.sources import read_model
 
 __all__ = ["STAGES", "from_concrete_function", "make_handledata_tensor_specs"]
 
@@ -42,7 +43,7 @@ def from_concrete_function(
     `serialized`, and `end`, are `bytes`. XLA's need static shapes, which `specialized_flat_specs`
     can give, one `tf.TensorSpec` for each tensor argument.
     """
-    tf = frontend.import_tensorflow()
+    tf = import_tensorflow()
     if not isinstance(concrete_fn, tf.types.experimental.ConcreteFunction):
         raise InvalidTypeError("the function must be concrete: call get_concrete_function first")
     arguments = concrete_fn.inputs[: len(concrete_fn.inputs) - len(concrete_fn.captured_inputs)]
@@ -77,7 +78,7 @@ def from_concrete_function(
 
 def make_handledata_tensor_specs(handles: Sequence[Any]) -> list[Any]:
     """The `tf.TensorSpec` of what each variable holds, from its handle."""
-    tf = frontend.import_tensorflow()
+    tf = import_tensorflow()
     specs = []
     for position, handle in enumerate(handles):
         if getattr(handle, "dtype", None) != tf.resource:
@@ -111,7 +112,7 @@ def _check_static(specs: Sequence[Any]) -> None:
 
 
 def _our_stage(function: Any, specs: Sequence[Any], stage: str, target: str) -> bytes:
-    module = frontend.read_model(function, new_context(), exported_names=["__call__"])
+    module = read_model(function, new_context(), exported_names=["__call__"])
     ((export, _),) = exports.exports(module)
     with module.context, export.location:
         for argument, spec in zip(ops.body(export).arguments, specs, strict=False):

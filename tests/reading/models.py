@@ -5,9 +5,9 @@ from contextlib import contextmanager
 import numpy as np
 import tensorflow as tf
 
-from tf2iree.frontend import read_model
 from tf2iree.mlir import exports, ops
 from tf2iree.mlir.context import new_context
+from tf2iree.tf_bridge.sources import read_model
 
 v1 = tf.compat.v1
 

@@ -8,8 +8,8 @@ import tf_keras
 
 import tf2iree
 from tf2iree.artifact.reflection import Constant, Kind
-from tf2iree.frontend import describe_model
 from tf2iree.mlir import exports, ops
+from tf2iree.tf_bridge.sources import describe_model
 
 from .models import assert_same, export_names, normal, op_names, read, saved, scaler, spec, traced
 

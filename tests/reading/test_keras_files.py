@@ -14,9 +14,8 @@ import tf_keras
 from tf_keras import layers
 
 import tf2iree
-from tf2iree.frontend import describe_model
 from tf2iree.tf_bridge.keras_file import load_keras_file
-from tf2iree.tf_bridge.sources import is_tensorflow_path
+from tf2iree.tf_bridge.sources import describe_model, is_tensorflow_path
 
 from .models import assert_same, normal
 

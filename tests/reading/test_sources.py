@@ -13,6 +13,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import tf2iree
 from tf2iree.mlir import exports, ops
+from tf2iree.tf_bridge.sources import describe_model
 
 from .models import assert_same, export_names, normal, read, saved, scaler, spec, traced, v1
 
@@ -104,7 +105,7 @@ def test_a_frozen_graph_has_its_sinks_or_the_named_outputs(tmp_path, as_text):
     path = tf.io.write_graph(graph, str(tmp_path), "g.pbtxt" if as_text else "g.pb", as_text)
 
     def keys(**options):
-        (function,) = tf2iree.frontend.describe_model(path, **options).functions
+        (function,) = describe_model(path, **options).functions
         return sorted(function.inputs), sorted(function.results)
 
     assert keys() == ([("bias",), ("in/x",)], [("out",)])

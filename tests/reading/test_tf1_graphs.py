@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
-from tf2iree.frontend import describe_model
+from tf2iree.tf_bridge.sources import describe_model
 
 from .models import (
     Tf1Session,

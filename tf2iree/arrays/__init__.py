@@ -5,22 +5,17 @@ known at compile time is folded, integer arithmetic on sizes stays on the host, 
 `linalg`. The same functions work on the scalars inside `tabulate` and `procedure`.
 """
 
-from tf2iree.arrays import sizes
+from tf2iree.arrays import copies, forward, indexing, size_division, sizes, values
 from tf2iree.arrays.arithmetic import (
     absolute,
     add,
-    ceil,
     clip,
     divide,
-    floor,
     floor_divide,
     fmod,
-    maximum,
-    minimum,
     multiply,
     negative,
     remainder,
-    rint,
     sign,
     sqrt,
     subtract,
@@ -38,9 +33,10 @@ from tf2iree.arrays.array import (
 from tf2iree.arrays.broadcasting import broadcast_arrays, broadcast_shapes, broadcast_to
 from tf2iree.arrays.casts import bitcast, cast
 from tf2iree.arrays.checks import checked_shape, require, same_shape, same_size, with_shape
-from tf2iree.arrays.complex_numbers import conj, imag, make_complex, real
+from tf2iree.arrays.complex_numbers import conj
+from tf2iree.arrays.complex_parts import imag, make_complex, real
 from tf2iree.arrays.control import cond, for_loop, while_loop
-from tf2iree.arrays.floats import isfinite, isinf
+from tf2iree.arrays.floats import ceil, floor, isfinite, isinf, rint
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.indexing import arange, clamp_index, require_indices, take
 from tf2iree.arrays.logic import (
@@ -53,11 +49,13 @@ from tf2iree.arrays.logic import (
     left_shift,
     less,
     less_equal,
+    maximum,
+    minimum,
     not_equal,
     right_shift,
     where,
 )
-from tf2iree.arrays.loop_nests import full, tabulate, zeros
+from tf2iree.arrays.loop_nests import empty, full, tabulate, zeros
 from tf2iree.arrays.procedures import Buffer, procedure
 from tf2iree.arrays.reductions import all, any, max, mean, min, prod, reduce, sum
 from tf2iree.arrays.reshaping import expand_dims, moveaxis, reshape, transpose
@@ -77,7 +75,7 @@ from tf2iree.arrays.transcendental import (
     sin,
     tanh,
 )
-from tf2iree.arrays.values import empty, from_value, to_value
+from tf2iree.arrays.values import from_value, to_value
 
 __all__ = [
     "Array",
@@ -183,3 +181,38 @@ __all__ = [
     "with_shape",
     "zeros",
 ]
+
+
+forward.bind(
+    absolute=absolute,
+    add=add,
+    all=all,
+    bitwise_and=bitwise_and,
+    bitwise_or=bitwise_or,
+    bitwise_xor=bitwise_xor,
+    cast=cast,
+    divide=divide,
+    equal=equal,
+    floor_divide=floor_divide,
+    invert=invert,
+    left_shift=left_shift,
+    less=less,
+    less_equal=less_equal,
+    minimum=minimum,
+    multiply=multiply,
+    negative=negative,
+    not_equal=not_equal,
+    remainder=remainder,
+    reshape=reshape,
+    right_shift=right_shift,
+    subtract=subtract,
+    transpose=transpose,
+    kept_in_branch=copies.kept_in_branch,
+    read_sizes=values.read_sizes,
+    subscript=indexing.subscript,
+    tensor_of_sizes=indexing.tensor_of_sizes,
+    size_maximum=sizes.maximum,
+    size_minimum=sizes.minimum,
+    size_modulo=size_division.modulo,
+    size_quotient=size_division.floor_divide,
+)

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tf2iree import arrays
 from tf2iree.arrays import complex_numbers, sizes
 from tf2iree.arrays.array import Array, Operand
+from tf2iree.arrays.casts import bitcast
+from tf2iree.arrays.control import while_loop
+from tf2iree.arrays.floats import bits, copysign, floor
 from tf2iree.arrays.formulas import Primitive, elementwise, scalar_op
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.logic import maximum, minimum, where
 
 add = Primitive(
     np.add, {"iu": "arith.addi", "f": "arith.addf", "c": complex_numbers.add}, operator.add
@@ -32,21 +34,11 @@ negative = Primitive(
     {"iu": lambda x: 0 - x, "f": "arith.negf", "c": complex_numbers.negative},
     operator.neg,
 )
-maximum = Primitive(
-    np.maximum, {"i": "arith.maxsi", "ub": "arith.maxui", "f": "arith.maximumf"}, sizes.maximum
-)
-minimum = Primitive(
-    np.minimum, {"i": "arith.minsi", "ub": "arith.minui", "f": "arith.minimumf"}, sizes.minimum
-)
 _absolute = Primitive(
     np.absolute,
     {"i": lambda x: maximum(x, -x), "u": lambda x: x, "f": "math.absf"},
     lambda size: sizes.maximum(size, -size),
 )
-floor = Primitive(np.floor, {"f": "math.floor"})
-# IREE's CPU library, which processors without SSE4.1 need, has no `ceil` for `float64`.
-ceil = Primitive(np.ceil, {"f": lambda x: -floor(-x)})
-rint = Primitive(np.rint, {"f": "math.roundeven"})
 sqrt = Primitive(np.sqrt, {"f": "math.sqrt", "c": complex_numbers.sqrt})
 
 
@@ -105,15 +97,15 @@ def _float_fmod(x: Array, y: Array) -> Array:
     """Exact long division. IREE's own is inexact on Vulkan, and missing for `float64` on CPUs."""
     info, divisor = np.finfo(x.dtype), abs(y)
     is_valid = (abs(x) < np.inf) & (divisor >= info.smallest_normal)
-    mantissa = arrays.floats.bits(divisor) & (2**info.nmant - 1)
+    mantissa = bits(divisor) & (2**info.nmant - 1)
 
     def subtract_multiple(rest: Array) -> list[Array]:
-        aligned = arrays.bitcast(arrays.floats.bits(rest) & -(2**info.nmant) | mantissa, x.dtype)
+        aligned = bitcast(bits(rest) & -(2**info.nmant) | mantissa, x.dtype)
         return [rest - where(aligned > rest, aligned * 0.5, aligned)]
 
     start = [where(is_valid, abs(x), np.nan)]
-    (rest,) = arrays.while_loop(lambda rest: rest >= divisor, subtract_multiple, start)
-    return arrays.floats.copysign(rest, x)
+    (rest,) = while_loop(lambda rest: rest >= divisor, subtract_multiple, start)
+    return copysign(rest, x)
 
 
 def _rounds_up(rest: Array, y: Array) -> Array:

@@ -9,8 +9,7 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import DTypeLike, NDArray
 
-from tf2iree import arrays  # The operators' functions are built on this class.
-from tf2iree.arrays import dtypes, sizes
+from tf2iree.arrays import dtypes, forward, sizes
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir.types import DType
@@ -21,7 +20,7 @@ MOST_TRACKED = 64
 
 def _operator(name: str, *, is_reflected: bool = False) -> Callable[[Array, Operand], Array]:
     def apply(x: Array, y: Operand) -> Array:
-        return getattr(arrays, name)(*((y, x) if is_reflected else (x, y)))
+        return forward.call(name, y, x) if is_reflected else forward.call(name, x, y)
 
     return apply
 
@@ -82,23 +81,23 @@ class Array:
 
     def as_sizes(self) -> Shape:
         """The elements as sizes. If they depend on data, the host waits for the device."""
-        return arrays.values.read_sizes(self)
+        return forward.call("read_sizes", self)
 
     def as_size(self) -> Size:
         (size,) = self.as_sizes()
         return size
 
     def astype(self, dtype: DTypeLike) -> Array:
-        return arrays.cast(self, dtype)
+        return forward.call("cast", self, dtype)
 
     def reshape(self, *shape: Size) -> Array:
-        return arrays.reshape(self, shape)
+        return forward.call("reshape", self, shape)
 
     def transpose(self, *axes: int) -> Array:
-        return arrays.transpose(self, axes)
+        return forward.call("transpose", self, axes)
 
     def __getitem__(self, key: Any) -> Array:
-        return arrays.indexing.subscript(self, key if isinstance(key, tuple) else (key,))
+        return forward.call("subscript", self, key if isinstance(key, tuple) else (key,))
 
     def __iter__(self) -> Iterator[Array]:
         return (self[index] for index in range(self.shape[0]))
@@ -113,13 +112,13 @@ class Array:
         return id(self)
 
     def __neg__(self) -> Array:
-        return arrays.negative(self)
+        return forward.call("negative", self)
 
     def __abs__(self) -> Array:
-        return arrays.absolute(self)
+        return forward.call("absolute", self)
 
     def __invert__(self) -> Array:
-        return arrays.invert(self)
+        return forward.call("invert", self)
 
     __add__, __radd__ = _both_ways("add")
     __sub__, __rsub__ = _both_ways("subtract")

@@ -10,8 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree import arrays
-from tf2iree.arrays import scopes, sizes, symbolic
+from tf2iree.arrays import forward, scopes, sizes, symbolic
 from tf2iree.arrays.array import Array, is_known, rearranged, refuse
 from tf2iree.arrays.checks import require
 from tf2iree.arrays.loop_nests import Access, full, generate, tabulate
@@ -75,7 +74,7 @@ def stretch(x: Array, shape: Sequence[Size]) -> Array:
 
     def element(*indices: Array) -> Array:
         axes = zip(indices, x.shape, shape, strict=True)
-        return x[tuple(i if n == m else arrays.minimum(i, n - 1) for i, n, m in axes)]
+        return x[tuple(i if n == m else forward.call("minimum", i, n - 1) for i, n, m in axes)]
 
     def emit() -> Array:
         result = tabulate(shape, element)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tf2iree import arrays
-from tf2iree.arrays import dtypes, scopes
-from tf2iree.arrays.array import Array, from_sizes, refuse
-from tf2iree.arrays.formulas import evaluate, map_elements, scalar_op
+from tf2iree.arrays import dtypes
+from tf2iree.arrays.array import Array, constant, from_sizes, refuse
+from tf2iree.arrays.complex_parts import imag, make_complex, real
+from tf2iree.arrays.formulas import convert, scalar_op
+from tf2iree.arrays.logic import where
 from tf2iree.arrays.values import is_index, scalar_index, scalar_value
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.types import DType
@@ -25,7 +25,7 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
     if not types.is_supported(target):
         refuse(f"IREE cannot hold {target}")
     if target == dtypes.BOOL:
-        return arrays.real(x) != 0
+        return real(x) != 0
     if x._known is not None and not x.is_constant and target in (dtypes.INT32, dtypes.INT64):
         return from_sizes(x._known, target)
 
@@ -39,11 +39,6 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
 def widen(x: Array) -> Array:
     """In the dtype to compute in: 16-bit floats become `float32`."""
     return cast(x, dtypes.widened(x.dtype))
-
-
-def as_indices(x: Array) -> Array:
-    """Integers as `int32` or `int64`, which can be compared with any size."""
-    return cast(x, np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
 
 
 def bitcast(x: Array, dtype: DTypeLike) -> Array:
@@ -60,15 +55,6 @@ def bitcast(x: Array, dtype: DTypeLike) -> Array:
     return convert([x], target, lambda known: known.view(target), emit)
 
 
-def convert(
-    operands: Sequence[Array], dtype: DType, fold: Callable[..., Any], emit: Callable[..., Array]
-) -> Array:
-    """An element-wise operation whose result has a dtype of its own."""
-    if (known := evaluate(fold, None, operands, dtype)) is not None:
-        return known
-    return emit(*operands) if scopes.in_kernel() else map_elements(emit, operands)
-
-
 def _stepping_stone(source: DType, target: DType) -> DType:
     """The dtype that TensorFlow's C++ goes through, which decides rounding and overflow."""
     if dtypes.is_half(source) != dtypes.is_half(target) or dtypes.is_half(source):
@@ -80,14 +66,14 @@ def _stepping_stone(source: DType, target: DType) -> DType:
 
 def _cast_scalar(x: Array, target: DType) -> Array:
     if target.kind == "c":
-        parts = (part(x).astype(dtypes.real_dtype(target)) for part in (arrays.real, arrays.imag))
-        return arrays.make_complex(*parts)
+        parts = (part(x).astype(dtypes.real_dtype(target)) for part in (real, imag))
+        return make_complex(*parts)
     if x.kind == "c":
-        return arrays.real(x).astype(target)
+        return real(x).astype(target)
     if (stone := _stepping_stone(x.dtype, target)) != target:
         return x.astype(stone).astype(target)
     if x.kind == "b":
-        return arrays.where(x, arrays.constant(1, target), 0)
+        return where(x, constant(1, target), 0)
     if is_index(x):  # Straight to 32 bits, since some GPUs have no `int64`.
         integer = target if target.kind in "iu" else dtypes.INT32
         op = ops.create("arith.index_cast", [scalar_index(x)], [types.signless_type(integer)])
@@ -112,6 +98,6 @@ def _truncated(x: Array, target: DType) -> Array:
     if target == np.uint64:
         is_high = (x >= 2.0**63) & (x < 2.0**64)
         high = scalar_op("arith.fptoui", x, dtype=target)
-        return arrays.where(is_high, high, x.astype(dtypes.INT64).astype(target))
+        return where(is_high, high, x.astype(dtypes.INT64).astype(target))
     lowest, _ = dtypes.limits(target)
-    return arrays.where(abs(x) < -float(lowest), scalar_op("arith.fptosi", x, dtype=target), lowest)
+    return where(abs(x) < -float(lowest), scalar_op("arith.fptosi", x, dtype=target), lowest)

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
-from tf2iree import arrays
-from tf2iree.arrays import scopes, sizes
-from tf2iree.arrays.array import Array, refuse
+from tf2iree.arrays import forward, scopes, sizes
+from tf2iree.arrays.array import Array, from_sizes, refuse
 from tf2iree.arrays.size_values import condition_value
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
 from tf2iree.arrays.values import assume_shape
@@ -22,7 +21,7 @@ def require(condition: Array | Size, message: str) -> None:
     One that is known to hold costs nothing, and one that is known to fail refuses the op. One on
     sizes is checked by the host. One on data makes the host wait for the device.
     """
-    holds = arrays.all(condition).as_size() if isinstance(condition, Array) else condition
+    holds = forward.call("all", condition).as_size() if isinstance(condition, Array) else condition
     if not isinstance(holds, Symbolic):
         if holds:
             return
@@ -34,7 +33,7 @@ def require(condition: Array | Size, message: str) -> None:
 
 def require_if_reached(condition: Size, message: str) -> None:
     """Like `require`, but one that is known to fail may stand in a branch that is never taken."""
-    require(arrays.from_sizes(condition, bool), message)
+    require(from_sizes(condition, bool), message)
 
 
 def same_size(*candidates: Size, message: str = "sizes do not match") -> Size:

@@ -4,40 +4,41 @@ from __future__ import annotations
 
 from iree.compiler import ir
 
-from tf2iree import arrays as xp
 from tf2iree.arrays import symbolic
-from tf2iree.arrays.array import Array
+from tf2iree.arrays.array import Array, from_sizes
 from tf2iree.arrays.formulas import map_elements
-from tf2iree.arrays.values import fenced
+from tf2iree.arrays.logic import where
+from tf2iree.arrays.scopes import building
+from tf2iree.arrays.values import fenced, from_value, to_value
 from tf2iree.mlir import ops
 
 
 def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
     """IREE removes, merges and hoists the copies that it can see; this one hides in a select."""
-    with xp.building(point):
+    with building(point):
         one = ops.integer(1)
         hidden = ops.create("util.optimization_barrier", [one], [one.type]).result
-        flag, x = xp.from_sizes(symbolic.of_value(hidden, 0, 1), "int32"), xp.from_value(value)
-        copy = map_elements(lambda each: xp.where(flag != 0, each, flag.astype(x.dtype)), [x])
-        return xp.to_value(copy, value.type)
+        flag, x = from_sizes(symbolic.of_value(hidden, 0, 1), "int32"), from_value(value)
+        copy = map_elements(lambda each: where(flag != 0, each, flag.astype(x.dtype)), [x])
+        return to_value(copy, value.type)
 
 
 def sealed_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
     """A copy whose users say nothing about the original's shape."""
     copy = opaque_copy(value, point)
-    with xp.building(point):
+    with building(point):
         return fenced(copy)
 
 
 def kept_in_branch(x: Array) -> Array:
     """IREE would move a change of shape out of its branch, to where the sizes need not fit."""
-    return Array(x.dtype, x.shape, value=sealed_copy(xp.to_value(x), ir.InsertionPoint.current))
+    return Array(x.dtype, x.shape, value=sealed_copy(to_value(x), ir.InsertionPoint.current))
 
 
 def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:
     """Puts a barrier between the tensor and all its users. Nothing is copied."""
     uses = [(use.owner, use.operand_number) for use in tensor.uses]
-    with xp.building(point):
+    with building(point):
         twin = fenced(tensor)
     for user, position in uses:
         user.operands[position] = twin

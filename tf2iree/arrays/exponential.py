@@ -12,11 +12,12 @@ import numpy as np
 
 from tf2iree.arrays import dtypes
 from tf2iree.arrays.approximations import series
-from tf2iree.arrays.arithmetic import clip, floor, minimum, sqrt
+from tf2iree.arrays.arithmetic import clip, sqrt
 from tf2iree.arrays.array import Array, asarray, constant
 from tf2iree.arrays.control import for_loop
 from tf2iree.arrays.floats import (
     copysign,
+    floor,
     is_odd,
     isfinite,
     ldexp,
@@ -27,7 +28,7 @@ from tf2iree.arrays.floats import (
     two_sum,
 )
 from tf2iree.arrays.formulas import scalar_op
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.logic import minimum, where
 
 _LN_2 = sum(Fraction(1, k * 2**k) for k in range(1, 128))
 _MOST_MULTIPLIED = 8

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from tf2iree.arrays.arithmetic import floor
 from tf2iree.arrays.array import Array, Operand, asarray
 from tf2iree.arrays.casts import bitcast
-from tf2iree.arrays.formulas import elementwise
+from tf2iree.arrays.formulas import Primitive, elementwise
 from tf2iree.arrays.logic import where
+
+floor = Primitive(np.floor, {"f": "math.floor"})
+# IREE's CPU library, which processors without SSE4.1 need, has no `ceil` for `float64`.
+ceil = Primitive(np.ceil, {"f": lambda x: -floor(-x)})
+rint = Primitive(np.rint, {"f": "math.roundeven"})
 
 
 @elementwise

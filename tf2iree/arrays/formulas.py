@@ -179,3 +179,12 @@ def _may_overflow(size: Size) -> bool:
         or (len(monomial) != len(set(monomial)) and len(monomial) > 2)
         for monomial, factor in size.terms.items()
     )
+
+
+def convert(
+    operands: Sequence[Array], dtype: DType, fold: Callable[..., Any], emit: Callable[..., Array]
+) -> Array:
+    """An element-wise operation whose result has a dtype of its own."""
+    if (known := evaluate(fold, None, operands, dtype)) is not None:
+        return known
+    return emit(*operands) if scopes.in_kernel() else map_elements(emit, operands)

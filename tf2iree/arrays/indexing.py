@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from iree.compiler import ir
 from numpy.typing import DTypeLike
 
 from tf2iree.arrays import scopes, sizes
@@ -14,19 +15,20 @@ from tf2iree.arrays.array import (
     Array,
     asarray,
     constant,
+    from_sizes,
     is_known,
     normalize_axis,
     rearranged,
     refuse,
 )
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
-from tf2iree.arrays.casts import as_indices
 from tf2iree.arrays.checks import require, same_shape
 from tf2iree.arrays.formulas import elementwise
+from tf2iree.arrays.logic import where
 from tf2iree.arrays.loop_nests import Access, generate, loop_index, tabulate
 from tf2iree.arrays.slicing import replaced, slice_axis, take_slice
 from tf2iree.arrays.symbolic import Shape, Size, bounds
-from tf2iree.arrays.values import is_static
+from tf2iree.arrays.values import as_indices, is_static, to_value
 
 _LONGEST_PLAIN_STEP = 2**30
 
@@ -151,3 +153,16 @@ def _resolve_slice(item: slice, size: Size) -> tuple[Size, Size, Size]:
     start, stop = end(item.start, low, high), end(item.stop, high, low)
     span = sizes.maximum(sizes.where(is_backward, start - stop, stop - start), 0)
     return start, sizes.ceil_divide(span, sizes.maximum(step, -step)), step
+
+
+def tensor_of_sizes(x: Array) -> ir.Value:
+    """Makes a tensor of sizes in one dispatch. `tensor.from_elements` would upload each alone."""
+    first, *others = (from_sizes(size, x.dtype) for size in x.as_sizes())
+
+    def pick(position: Array) -> Array:
+        picked = first
+        for number, item in enumerate(others, 1):
+            picked = where(position == number, item, picked)
+        return picked
+
+    return to_value(tabulate([x.size], pick).reshape(*x.shape))

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tf2iree import arrays
 from tf2iree.arrays import dtypes, scopes, sizes
 from tf2iree.arrays.array import Array, Operand, asarray
 from tf2iree.arrays.broadcasting import broadcast_shapes, broadcast_to
+from tf2iree.arrays.complex_parts import imag, make_complex, real
 from tf2iree.arrays.formulas import Primitive, evaluate, map_elements, scalar_op, unify
 
 _INTEGER_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sle": 3, "ult": 6, "ule": 7}
@@ -24,7 +24,7 @@ def _compare(predicate: str) -> Callable[[Array, Array], Array]:
 
 
 def _complex_equal(x: Array, y: Array) -> Array:
-    return (arrays.real(x) == arrays.real(y)) & (arrays.imag(x) == arrays.imag(y))
+    return (real(x) == real(y)) & (imag(x) == imag(y))
 
 
 equal = Primitive(
@@ -50,6 +50,15 @@ less_equal = Primitive(
     {"i": _compare("sle"), "ub": _compare("ule"), "f": _compare("ole")},
     operator.le,
     gives_bool=True,
+)
+
+maximum = Primitive(
+    np.maximum, {"i": "arith.maxsi", "ub": "arith.maxui", "f": "arith.maximumf"}, sizes.maximum
+)
+
+
+minimum = Primitive(
+    np.minimum, {"i": "arith.minsi", "ub": "arith.minui", "f": "arith.minimumf"}, sizes.minimum
 )
 
 _and = Primitive(np.bitwise_and, {"iu": "arith.andi"})
@@ -86,8 +95,8 @@ def where(condition: Operand, x: Operand, y: Operand) -> Array:
     if not scopes.in_kernel():
         return map_elements(where, operands)
     if x.kind == "c":
-        parts = (where(condition, part(x), part(y)) for part in (arrays.real, arrays.imag))
-        return arrays.make_complex(*parts)
+        parts = (where(condition, part(x), part(y)) for part in (real, imag))
+        return make_complex(*parts)
     return scalar_op("arith.select", *operands)
 
 

@@ -11,11 +11,11 @@ from numpy.typing import DTypeLike
 
 from tf2iree.arrays import scopes
 from tf2iree.arrays.array import Array, Operand, asarray, constant, refuse
-from tf2iree.arrays.size_values import index_value
+from tf2iree.arrays.overflow import require_room
+from tf2iree.arrays.size_values import dynamic_values, index_value
 from tf2iree.arrays.symbolic import Size, Symbolic
 from tf2iree.arrays.values import (
     emit,
-    empty,
     fenced,
     index_array,
     is_static,
@@ -88,6 +88,12 @@ def accumulate(
         scalars = result if isinstance(result, tuple) else (result,)
         found = nest.finish(inputs, outputs, loops, scalars)
     return cast(Any, tuple(found) if isinstance(result, tuple) else found[0])
+
+
+def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
+    """An array whose elements must be written before they are read."""
+    require_room(shape)
+    return emit("tensor.empty", dynamic_values(tuple(shape)), tuple(shape), np.dtype(dtype))
 
 
 def full(shape: Sequence[Size], value: Operand, dtype: DTypeLike | None = None) -> Array:

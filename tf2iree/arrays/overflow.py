@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from tf2iree import arrays  # Its checks are built on arrays, which are built on this.
 from tf2iree.arrays import sizes
+from tf2iree.arrays.checks import require
 from tf2iree.arrays.symbolic import Atom, Size, Symbolic, terms
 
 _MOST_ELEMENTS = 2**48
@@ -21,7 +21,7 @@ def require_room(shape: Sequence[Size]) -> None:
     for size in sorted(shape, key=lambda size: isinstance(size, Symbolic)):
         fits &= (size >= 0) & (size <= room)
         room //= sizes.maximum(size, 1)
-    arrays.require(fits, "a tensor would be too large")
+    require(fits, "a tensor would be too large")
 
 
 def _reach(size: Size) -> float:

@@ -11,7 +11,7 @@ from iree.compiler import ir
 
 from tf2iree.arrays import dtypes, scopes
 from tf2iree.arrays.array import Array, Operand, asarray, refuse
-from tf2iree.arrays.complex_numbers import imag, make_complex, real
+from tf2iree.arrays.complex_parts import imag, make_complex, real
 from tf2iree.arrays.control import for_loop
 from tf2iree.arrays.copies import opaque_copy
 from tf2iree.arrays.size_values import dynamic_values, index_value

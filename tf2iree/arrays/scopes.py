@@ -6,16 +6,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from iree.compiler import ir
 
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import ops
-
-if TYPE_CHECKING:
-    from tf2iree.arrays.array import Array
-    from tf2iree.arrays.symbolic import Symbolic
 
 T = TypeVar("T")
 
@@ -23,9 +19,11 @@ T = TypeVar("T")
 class Kernel(Protocol):
     """Code that runs on the device, one scalar at a time. It says how it sees the host's values."""
 
-    def size(self, size: Symbolic) -> ir.Value: ...
+    def size(self, size: Any) -> ir.Value:
+        """Passes a symbolic size in, as an `index`."""
 
-    def element(self, array: Array, indices: Sequence[Array]) -> Array: ...
+    def element(self, array: Any, indices: Sequence[Any]) -> Any:
+        """Reads one element of an array."""
 
 
 @dataclass(eq=False)

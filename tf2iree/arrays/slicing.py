@@ -21,12 +21,12 @@ from tf2iree.arrays.array import (
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
 from tf2iree.arrays.checks import same_shape
 from tf2iree.arrays.formulas import unify
-from tf2iree.arrays.loop_nests import full, tabulate, zeros
+from tf2iree.arrays.loop_nests import empty, full, tabulate, zeros
 from tf2iree.arrays.overflow import require_room
 from tf2iree.arrays.reshaping import expand_dims
 from tf2iree.arrays.size_values import dynamic_values
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
-from tf2iree.arrays.values import assume_shape, emit, empty, is_static, scalar_value, to_value
+from tf2iree.arrays.values import assume_shape, emit, is_static, scalar_value, to_value
 from tf2iree.mlir import ops
 
 

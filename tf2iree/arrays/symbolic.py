@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 
 from iree.compiler import ir
 
-from tf2iree import arrays  # The operators' functions are built on this module.
-from tf2iree.arrays import scopes
+from tf2iree.arrays import forward, scopes
 from tf2iree.errors import InvalidValueError
 
 
@@ -90,16 +89,16 @@ class Symbolic:
         return -self + other
 
     def __floordiv__(self, other: Size) -> Size:
-        return arrays.size_division.floor_divide(self, other) if _is_size(other) else NotImplemented
+        return forward.call("size_quotient", self, other) if _is_size(other) else NotImplemented
 
     def __rfloordiv__(self, other: int) -> Size:
-        return arrays.size_division.floor_divide(other, self)
+        return forward.call("size_quotient", other, self)
 
     def __mod__(self, other: Size) -> Size:
-        return arrays.size_division.modulo(self, other) if _is_size(other) else NotImplemented
+        return forward.call("size_modulo", self, other) if _is_size(other) else NotImplemented
 
     def __rmod__(self, other: int) -> Size:
-        return arrays.size_division.modulo(other, self)
+        return forward.call("size_modulo", other, self)
 
     def __lt__(self, other: Size) -> Size:
         return _is_positive(other - self) if _is_size(other) else NotImplemented
@@ -114,10 +113,10 @@ class Symbolic:
         return self > other - 1 if _is_size(other) else NotImplemented
 
     def __and__(self, other: Size) -> Size:
-        return arrays.sizes.minimum(self, other) if _is_size(other) else NotImplemented
+        return forward.call("size_minimum", self, other) if _is_size(other) else NotImplemented
 
     def __or__(self, other: Size) -> Size:
-        return arrays.sizes.maximum(self, other) if _is_size(other) else NotImplemented
+        return forward.call("size_maximum", self, other) if _is_size(other) else NotImplemented
 
     __radd__ = __add__
     __rmul__ = __mul__

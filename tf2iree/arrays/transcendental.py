@@ -11,11 +11,10 @@ import numpy as np
 
 from tf2iree.arrays import dtypes, exponential, floats, trigonometric
 from tf2iree.arrays.approximations import fitted, integral, series
-from tf2iree.arrays.arithmetic import maximum, minimum
 from tf2iree.arrays.array import Array
-from tf2iree.arrays.complex_numbers import imag, make_complex, real
+from tf2iree.arrays.complex_parts import imag, make_complex, real
 from tf2iree.arrays.formulas import Primitive, scalar_op
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.logic import maximum, minimum, where
 
 
 def _precisely(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -12,12 +12,12 @@ import math
 import numpy as np
 
 from tf2iree.arrays.approximations import fitted, series
-from tf2iree.arrays.arithmetic import maximum, minimum, multiply_high
+from tf2iree.arrays.arithmetic import multiply_high
 from tf2iree.arrays.array import Array, constant
 from tf2iree.arrays.casts import bitcast
 from tf2iree.arrays.floats import copysign, isfinite, negated_where, signbit
 from tf2iree.arrays.formulas import elementwise
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.logic import maximum, minimum, where
 
 _DIGITS = 1400
 """Binary digits of 2 / pi: enough for the greatest `float64`."""

@@ -7,15 +7,12 @@ from typing import Any
 
 import numpy as np
 from iree.compiler import ir
-from numpy.typing import DTypeLike
 
-from tf2iree import arrays
-from tf2iree.arrays import dtypes, scopes, symbolic
+from tf2iree.arrays import dtypes, forward, scopes, symbolic
 from tf2iree.arrays.array import Array, constant, is_known, refuse
-from tf2iree.arrays.overflow import require_room
 from tf2iree.arrays.size_values import condition_value, dynamic_values, index_value
 from tf2iree.arrays.symbolic import Shape, Size, Symbolic
-from tf2iree.mlir import ops, tensors, types
+from tf2iree.mlir import ops, tensor_ops, tensors, types
 from tf2iree.mlir.types import DType
 
 
@@ -37,7 +34,7 @@ def from_value(value: ir.Value, dtype: DType | None = None) -> Array:
         return constant(np.zeros(static, dtype))
     shape = own_shape(value)
     if own_dtype.kind == "u":
-        value = tensors.change_sign(value, tensor_type(shape, dtype))
+        value = tensor_ops.change_sign(value, tensor_type(shape, dtype))
     return Array(dtype, shape, value=value)
 
 
@@ -55,13 +52,13 @@ def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:
     elif x.is_constant:
         value = _constant_tensor(x)
     else:
-        value = scopes.current().once(("tensor", x), lambda: _tensor_of_sizes(x))
+        value = scopes.current().once(("tensor", x), lambda: forward.call("tensor_of_sizes", x))
     if type_ is None:
         return value
     shaped = types.tensor_type(types.shape_of(type_), value.type.element_type)
     if value.type != shaped:
         value = ops.create("tensor.cast", [value], [shaped]).result
-    return value if shaped == type_ else tensors.change_sign(value, type_)
+    return value if shaped == type_ else tensor_ops.change_sign(value, type_)
 
 
 def emit_return(function: ir.Operation, values: Sequence[ir.Value]) -> None:
@@ -85,19 +82,13 @@ def emit(
     return Array(dtype, shape, value=op.result)
 
 
-def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
-    """An array whose elements must be written before they are read."""
-    require_room(shape)
-    return emit("tensor.empty", dynamic_values(tuple(shape)), tuple(shape), np.dtype(dtype))
-
-
 def assume_shape(x: Array, shape: Sequence[Size]) -> Array:
     """The same array under other names for its sizes. The caller has checked that they agree."""
     if is_known(x):
         return x
     type_ = tensor_type(tuple(shape), x.dtype)
     if _is_padded_outside(to_value(x)) and to_value(x).type != type_:
-        x = arrays.copies.kept_in_branch(x)
+        x = forward.call("kept_in_branch", x)
     return Array(x.dtype, tuple(shape), value=to_value(x, type_))
 
 
@@ -122,6 +113,11 @@ def read_sizes(x: Array) -> Shape:
     if x._known is not None:
         return tuple(item if isinstance(item, Symbolic) else int(item) for item in x._known.flat)
     return scopes.current().once(("sizes", x._value), lambda: _read_back(x))
+
+
+def as_indices(x: Array) -> Array:
+    """Integers as `int32` or `int64`, which can be compared with any size."""
+    return x.astype(np.int32 if x.dtype.itemsize < 4 or x.dtype == np.int32 else np.int64)
 
 
 def is_index(x: Array) -> bool:
@@ -175,7 +171,7 @@ def _constant_tensor(x: Array) -> ir.Value:
     def create() -> tuple[ir.Value, object]:
         value = tensors.tensor_attribute(known, signless=True)
         with ir.InsertionPoint.at_block_begin(root.point.block):
-            return tensors.constant_op(value), known  # Kept, so that its address stays its own.
+            return tensor_ops.constant_op(value), known  # Kept, so that its address stays its own.
 
     return root.once((known.ctypes.data, known.dtype, known.shape, known.strides), create)[0]
 
@@ -191,21 +187,8 @@ def _scalar_constant(number: Any, type_: ir.Type) -> ir.Value:
     return ops.create("arith.constant", [], [type_], value=value).result
 
 
-def _tensor_of_sizes(x: Array) -> ir.Value:
-    """One dispatch takes all the sizes; `tensor.from_elements` would upload them one by one."""
-    first, *others = (arrays.from_sizes(size, x.dtype) for size in x.as_sizes())
-
-    def pick(position: Array) -> Array:
-        picked = first
-        for number, item in enumerate(others, 1):
-            picked = arrays.where(position == number, item, picked)
-        return picked
-
-    return to_value(arrays.tabulate([x.size], pick).reshape(*x.shape))
-
-
 def _read_back(x: Array) -> Shape:
-    wide = arrays.casts.as_indices(x)  # The host's machine has no narrower integers.
+    wide = as_indices(x)  # The host's machine has no narrower integers.
     low, high = (0, 1) if x.dtype == dtypes.BOOL else dtypes.limits(wide.dtype)
     found = []
     for position in np.ndindex(*map(int, x.shape)):

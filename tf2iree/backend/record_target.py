@@ -9,7 +9,8 @@ from iree.compiler import ir
 from tf2iree.artifact import manifest
 from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Target
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops
 
 

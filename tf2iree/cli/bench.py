@@ -50,11 +50,11 @@ def bench(
       tf2iree bench saved_model_dir --profile --batch 8
     """
     from tf2iree.cli.inputs import read_arguments
-    from tf2iree.frontend import graph_file
     from tf2iree.runtime.calls import Call, select_function
     from tf2iree.runtime.cores import core_count
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.tf_bridge.sources import graph_file
     from tf2iree.tools.benchmarking import peers, timing
 
     is_compiled, cores = model.suffix.lower() == ".vmfb", threads or core_count()
@@ -118,9 +118,9 @@ def _compile(
     from tf2iree.compilation import compile
     from tf2iree.framework.instruments import Instruments
     from tf2iree.framework.manager import PassManager
-    from tf2iree.frontend import describe_model
     from tf2iree.pipelines.default import TfToIree
     from tf2iree.runtime.calls import select_function
+    from tf2iree.tf_bridge.sources import describe_model
     from tf2iree.tools.benchmarking.profile import FindLayers
 
     name = select_function(describe_model(model).functions, function)[0].name

@@ -45,7 +45,7 @@ def inspect(
 
         description = Vmfb(model).describe()
     else:
-        from tf2iree.frontend import describe_model, graph_file
+        from tf2iree.tf_bridge.sources import describe_model, graph_file
 
         with progress() as on_step:
             on_step("read")

@@ -1,4 +1,4 @@
-"""What a pass and a named pipeline are, and the decorator that gives them a name."""
+"""What a pass and a named pipeline are."""
 
 from __future__ import annotations
 
@@ -10,9 +10,6 @@ from typing import ClassVar
 from iree.compiler import ir
 
 from tf2iree.framework import options
-from tf2iree.framework.registry import register_pass
-
-__all__ = ["Pass", "Pipeline", "register_pass"]
 
 
 @dataclass(frozen=True)

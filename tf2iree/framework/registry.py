@@ -8,14 +8,12 @@ import inspect
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, TypeVar, overload
+from typing import TypeVar, overload
 
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework import options, plugins
+from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.syntax import NAME
-
-if TYPE_CHECKING:
-    from tf2iree.framework.base import Pass, Pipeline
 
 Entry = TypeVar("Entry", bound="type[Pass | Pipeline]")
 
@@ -59,11 +57,6 @@ def entries() -> Mapping[str, type[Pass | Pipeline]]:
 
 
 def _check(entry: type[Pass | Pipeline]) -> None:
-    from tf2iree.framework.base import (
-        Pass,
-        Pipeline,  # It imports this module.
-    )
-
     if not (isinstance(entry, type) and issubclass(entry, Pass | Pipeline)):
         raise InvalidTypeError(f"{entry!r} must be a subclass of tf2iree.Pass or tf2iree.Pipeline")
     if inspect.isabstract(entry):

@@ -1,12 +1,9 @@
-"""Finds and parses the graph of whatever the user calls their model."""
+"""Finds and parses the graph of a SavedModel or a frozen model."""
 
 from __future__ import annotations
 
 import io
-import os
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +14,6 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2iree.errors import FileError, InvalidValueError
-from tf2iree.tf_bridge import live
-from tf2iree.tf_bridge.keras_file import is_keras_file, load_keras_file
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 _NO_MODELS = {
@@ -29,25 +24,14 @@ _MAX_GRAPH_BYTES = 2**31 - 1
 """The most that protobuf can hold."""
 
 
-@contextmanager
-def graph_file(source: object) -> Iterator[Path]:
-    """The file with the model's graph. A model that has none yet gets a temporary one."""
-    model = source
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        if not path.exists():
-            raise FileError(f"'{path}' does not exist")
-        if path.is_dir():
-            yield _graph_file_in(path)
-            return
-        if not is_keras_file(path):
-            _refuse_other_kinds(path)
-            yield path
-            return
-        model = load_keras_file(path)
-    with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
-        live.save(model, folder, is_keras_file=model is not source)
-        yield _graph_file_in(Path(folder))
+def find_graph(path: Path) -> Path:
+    """The file with the graph of a SavedModel, or the path itself if it is a file."""
+    if not path.exists():
+        raise FileError(f"'{path}' does not exist")
+    if path.is_dir():
+        return _graph_file_in(path)
+    _refuse_other_kinds(path)
+    return path
 
 
 def _refuse_other_kinds(path: Path) -> None:

@@ -27,9 +27,8 @@ from tf2iree.dialects.tf.expressions import string_constant
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos, structures
 from tf2iree.frontend.checkpoint import CheckpointError
-from tf2iree.frontend.module_writer import ExportWriter
 from tf2iree.frontend.object_paths import KERAS_EXPORT, is_keras_2, object_paths
-from tf2iree.frontend.program import Program, Trace, Variable
+from tf2iree.frontend.program import Program, Trace, Variable, Writer
 from tf2iree.mlir import ops
 
 
@@ -133,7 +132,7 @@ class ObjectGraph(Program):
         convention = Convention(parameters, structures.structure(output), **flags)
         results = dict(structures.tensor_types(output))
 
-        def write(writer: ExportWriter, arguments: Sequence[ir.Value]) -> list[ir.Value]:
+        def write(writer: Writer, arguments: Sequence[ir.Value]) -> list[ir.Value]:
             values = self._call(name, arguments, writer, {})
             if len(values) < len(results):
                 raise InvalidValueError(f"the graph is corrupt: '{name}' has too few results")
@@ -145,13 +144,13 @@ class ObjectGraph(Program):
         self,
         name: str,
         arguments: Sequence[ir.Value],
-        writer: ExportWriter,
+        writer: Writer,
         resources: dict[int, ir.Value],
     ) -> list[ir.Value]:
         bound = [self._capture(id_, writer, resources) for id_ in self._concrete[name].bound_inputs]
         return writer.call(name, [*arguments, *bound])
 
-    def _capture(self, id_: int, writer: ExportWriter, resources: dict[int, ir.Value]) -> ir.Value:
+    def _capture(self, id_: int, writer: Writer, resources: dict[int, ir.Value]) -> ir.Value:
         node = self._nodes[id_]
         match node.WhichOneof("kind"):
             case "variable":

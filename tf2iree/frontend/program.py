@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from iree.compiler import ir
 from numpy.typing import NDArray
@@ -16,9 +16,7 @@ from tf2iree.artifact.reflection import Convention
 from tf2iree.artifact.sip import IndexPath
 from tf2iree.frontend.checkpoint import Checkpoint
 from tf2iree.frontend.graph import Definitions
-
-if TYPE_CHECKING:
-    from tf2iree.frontend.module_writer import ExportWriter
+from tf2iree.frontend.nodes import NodeWriter
 
 INIT_SIGNATURE = "__saved_model_init_op"
 
@@ -30,6 +28,16 @@ class Variable:
     load: Callable[[], NDArray[Any]]
 
 
+class Writer(Protocol):
+    """What a trace needs in order to write the body of its export."""
+
+    nodes: NodeWriter
+
+    def handle(self, variable: Variable) -> ir.Value: ...
+
+    def call(self, name: str, operands: Sequence[ir.Value]) -> list[ir.Value]: ...
+
+
 @dataclass(frozen=True)
 class Trace:
     """A function for one set of argument types."""
@@ -38,7 +46,7 @@ class Trace:
     inputs: Mapping[IndexPath, TensorType]
     """In the order of the flat arguments."""
     results: Mapping[IndexPath, TensorType]
-    write: Callable[[ExportWriter, Sequence[ir.Value]], Sequence[ir.Value]]
+    write: Callable[[Writer, Sequence[ir.Value]], Sequence[ir.Value]]
     """Writes the ops that compute the results from the arguments."""
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from iree.compiler import ir
 
@@ -34,24 +35,23 @@ _SIGNS_OF_DAMAGE = (
 
 @contextmanager
 def open_program(
-    source: object, tags: Sequence[str] | None, outputs: Sequence[str] | None
+    path: Path, tags: Sequence[str] | None, outputs: Sequence[str] | None
 ) -> Iterator[Program]:
     _check_is_list("tags", tags)
     _check_is_list("outputs", outputs)
-    with graph_files.graph_file(source) as path:
-        meta_graph = graph_files.read_meta_graph(path, tags)
-        has_objects = bool(meta_graph.object_graph_def.nodes)
-        if has_objects and outputs:
-            raise InvalidValueError("outputs are for TF1 graphs; choose with exported_names")
-        try:
-            if has_objects:
-                yield ObjectGraph(meta_graph, path.parent)
-            else:
-                yield V1Graph(meta_graph, path.parent, outputs)
-        except _SIGNS_OF_DAMAGE as error:
-            if isinstance(error, Error):
-                raise
-            raise InvalidValueError(f"the graph in '{path}' is corrupt: {error!r:.200}") from error
+    meta_graph = graph_files.read_meta_graph(path, tags)
+    has_objects = bool(meta_graph.object_graph_def.nodes)
+    if has_objects and outputs:
+        raise InvalidValueError("outputs are for TF1 graphs; choose with exported_names")
+    try:
+        if has_objects:
+            yield ObjectGraph(meta_graph, path.parent)
+        else:
+            yield V1Graph(meta_graph, path.parent, outputs)
+    except _SIGNS_OF_DAMAGE as error:
+        if isinstance(error, Error):
+            raise
+        raise InvalidValueError(f"the graph in '{path}' is corrupt: {error!r:.200}") from error
 
 
 def write_module(

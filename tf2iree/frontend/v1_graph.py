@@ -17,8 +17,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.body import write_body
 from tf2iree.frontend.graph import PLACEHOLDERS, Graph
-from tf2iree.frontend.module_writer import ExportWriter
-from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable
+from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable, Writer
 from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
 from tf2iree.support.spelling import did_you_mean
 
@@ -51,7 +50,7 @@ class V1Graph(Program):
                 raise InvalidValueError(f"'{key}' is a sparse or composite tensor")
         tensors = {key: info for key, info in fetches.items() if info.dtype or ":" in info.name}
 
-        def write(writer: ExportWriter, arguments: Sequence[ir.Value]) -> list[ir.Value]:
+        def write(writer: Writer, arguments: Sequence[ir.Value]) -> list[ir.Value]:
             graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
             results = [graph.output(info.name) for info in tensors.values()]
             targets = [graph.node(info.name) for key, info in fetches.items() if key not in tensors]

@@ -10,7 +10,7 @@ from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree.errors import InvalidValueError
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import types
 from tf2iree.support.dtypes import dtype_named
 
 _LARGEST_INLINE = 256
@@ -33,28 +33,6 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
     attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data
     return attribute
-
-
-def constant_op(value: ir.Attribute) -> ir.Value:
-    """Emits a constant tensor. IREE fails on complex ones, so it gets their parts."""
-    if not isinstance(value.type.element_type, ir.ComplexType):
-        return ops.create("arith.constant", [], [value.type], value=value).result
-    array = tensor_value(value)
-    parts = constant_op(tensor_attribute(np.stack([array.real, array.imag], -1)))
-    return _flow_bitcast(parts, value.type)
-
-
-def change_sign(value: ir.Value, type_: ir.Type) -> ir.Value:
-    """The same integers, as a type that is unsigned or signless."""
-    # IREE puts a `tensor.bitcast` of one element in a dispatch, which it cannot compile.
-    if isinstance(type_, ir.RankedTensorType) and all(size == 1 for size in type_.shape):
-        return _flow_bitcast(value, type_)
-    return ops.create("tensor.bitcast", [value], [type_]).result
-
-
-def _flow_bitcast(value: ir.Value, type_: ir.Type) -> ir.Value:
-    segments = ir.DenseI32ArrayAttr.get([1, 0, 0])
-    return ops.create("flow.tensor.bitcast", [value], [type_], operandSegmentSizes=segments).result
 
 
 def tensor_value(attribute: ir.Attribute) -> NDArray[Any]:

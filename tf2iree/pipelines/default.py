@@ -8,8 +8,9 @@ from dataclasses import asdict, dataclass
 from tf2iree.backend.record_target import RecordTarget
 from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Gpu
-from tf2iree.framework.base import Pass, Pipeline, register_pass
+from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.manager import PassManager
+from tf2iree.framework.registry import register_pass
 from tf2iree.pipelines.standard import SAFEGUARDS
 
 _KERNELS = "select-cpu-kernels"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tf2iree.framework.base import Pipeline, register_pass
+from tf2iree.framework.base import Pipeline
+from tf2iree.framework.registry import register_pass
 
 SAFEGUARDS = (
     "copy-shared-buffers",

@@ -16,6 +16,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import graph_files
 from tf2iree.runtime.calls import Call, find_child
 from tf2iree.support.quiet import silenced
+from tf2iree.tf_bridge.sources import graph_file
 
 
 class RefusedError(InvalidValueError):
@@ -24,7 +25,7 @@ class RefusedError(InvalidValueError):
 
 def load(source: object, tags: Sequence[str] | None = None) -> Any:
     """The graph that our reader would choose."""
-    with graph_files.graph_file(source) as path:
+    with graph_file(source) as path:
         meta_graph = graph_files.read_meta_graph(path, tags)
         try:
             with silenced():

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from iree.compiler import ir
 
+from tf2iree.artifact.description import ModelDescription
 from tf2iree.errors import InvalidValueError
-from tf2iree.frontend import read_model
 from tf2iree.mlir.context import new_context
 from tf2iree.mlir.parsing import parse
-from tf2iree.tf_bridge.keras_file import is_keras_file
+from tf2iree.support.quiet import import_tensorflow
+from tf2iree.tf_bridge.keras_file import is_keras_file, load_keras_file
 
 _TENSORFLOW_SUFFIXES = (".pb", ".pbtxt", ".keras", ".h5", ".hdf5")
 _MLIR_SUFFIXES = (".mlir", ".mlirbc")
@@ -40,6 +43,55 @@ def read_source(
     return read_model(
         source, new_context(), exported_names=exported_names, tags=tags, outputs=outputs
     )
+
+
+def read_model(
+    source: object,
+    context: ir.Context,
+    *,
+    exported_names: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+) -> ir.Module:
+    """The `tf` IR of a model's exports, with only the functions and variables that they reach.
+
+    `source` is a path or a live object. `tags` picks one of a SavedModel's graphs, and `outputs`
+    names the results of a graph that has no signature.
+    """
+    import_tensorflow()
+    from tf2iree.frontend import reader
+
+    with graph_file(source) as path, reader.open_program(path, tags, outputs) as program:
+        return reader.write_module(program, context, exported_names)
+
+
+def describe_model(
+    source: object, *, tags: Sequence[str] | None = None, outputs: Sequence[str] | None = None
+) -> ModelDescription:
+    """The model's default exports and its variables. It reads no weights."""
+    import_tensorflow()
+    from tf2iree.frontend import reader
+
+    with graph_file(source) as path, reader.open_program(path, tags, outputs) as program:
+        return reader.describe(program)
+
+
+@contextmanager
+def graph_file(source: object) -> Iterator[Path]:
+    """The file with the model's graph. A Keras file or live object is saved there meanwhile."""
+    import_tensorflow()
+    from tf2iree.frontend.graph_files import find_graph
+    from tf2iree.tf_bridge import live
+
+    model = source
+    if isinstance(source, str | os.PathLike):
+        if not Path(source).is_file() or not is_keras_file(Path(source)):
+            yield find_graph(Path(source))
+            return
+        model = load_keras_file(Path(source))
+    with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
+        live.save(model, folder, is_keras_file=model is not source)
+        yield find_graph(Path(folder))
 
 
 def is_tensorflow_path(path: Path) -> bool:

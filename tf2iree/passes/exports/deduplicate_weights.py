@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops
 from tf2iree.mlir.weights import bytes_of, find_weights
 

@@ -10,8 +10,9 @@ from iree.compiler import ir
 
 from tf2iree.dialects.tf.handles import ASSIGN, READ
 from tf2iree.errors import CompileError, Diagnostic
-from tf2iree.framework.base import Pass, register_pass
-from tf2iree.mlir import exports, global_ops, ops, tensors, types
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
+from tf2iree.mlir import exports, global_ops, ops, tensor_ops, tensors, types
 from tf2iree.mlir.checks import fail_unless
 
 
@@ -71,7 +72,7 @@ class _Global:
         global_ops.declare(self.name, _signless(self.type), inline, is_mutable=is_mutable)
         if not is_inline:
             with global_ops.initializer():
-                self.store(tensors.constant_op(value))
+                self.store(tensor_ops.constant_op(value))
 
     def load(self, wanted: ir.Type) -> ir.Value:
         return _convert(global_ops.load(self.name, _signless(self.type)), wanted)
@@ -160,7 +161,7 @@ def _convert(value: ir.Value, wanted: ir.Type) -> ir.Value:
     value = _cast(value, types.shape_of(wanted))
     if value.type == wanted:
         return value
-    return tensors.change_sign(value, wanted)
+    return tensor_ops.change_sign(value, wanted)
 
 
 def _cast(value: ir.Value, shape: tuple[int | None, ...] | None) -> ir.Value:

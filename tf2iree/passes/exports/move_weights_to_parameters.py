@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.artifact import manifest
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, global_ops, ops
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.mlir.weights import find_weights

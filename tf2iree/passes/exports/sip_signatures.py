@@ -22,7 +22,8 @@ from tf2iree.artifact.reflection import (
     children,
 )
 from tf2iree.errors import CompileError
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import from_attribute
 

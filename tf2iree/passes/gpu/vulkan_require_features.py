@@ -9,7 +9,8 @@ import numpy as np
 from iree.compiler import ir
 
 from tf2iree.artifact import manifest
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, tensors
 
 _SPIRV_MAGIC = 0x07230203

@@ -12,7 +12,8 @@ from tf2iree.artifact.manifest import split_symbol
 from tf2iree.dialects.tf import functions
 from tf2iree.dialects.tf.saved_model import OPTIONAL, RANK_VARIANT
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
-from tf2iree.framework.base import Pass, Pipeline, register_pass
+from tf2iree.framework.base import Pass, Pipeline
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports
 
 

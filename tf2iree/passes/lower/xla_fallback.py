@@ -12,13 +12,13 @@ from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
 from tf2iree import arrays as xp
-from tf2iree import frontend
 from tf2iree.arrays import Array
 from tf2iree.arrays.values import is_static
 from tf2iree.artifact.description import TensorType
 from tf2iree.errors import Error, InvalidValueError
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
+from tf2iree.support.quiet import import_tensorflow
 
 _LARGEST_CONSTANT = 1024
 """XLA needs axes and sizes as constants. Weights are better passed than copied."""
@@ -72,7 +72,7 @@ def _function_for(op: ir.Operation, operands: Sequence[Array]) -> ir.Operation:
     while module.parent is not None:
         module = module.parent
     if symbol not in (table := ir.SymbolTable(module)):
-        frontend.import_tensorflow()
+        import_tensorflow()
         from tf2iree.tf_bridge.xla import compile_op
 
         converted = ir.Module.parse(_to_linalg(compile_op(op, known)))

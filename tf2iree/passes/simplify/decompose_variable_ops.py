@@ -12,7 +12,8 @@ from iree.compiler import ir
 from tf2iree.dialects.tf import functions
 from tf2iree.dialects.tf.expressions import Expr, check, concat, constant, for_loop, tf
 from tf2iree.dialects.tf.handles import assign, read
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops, types
 from tf2iree.passes.simplify import optimizer_formulas
 

@@ -18,7 +18,8 @@ from tf2iree.artifact.reflection import (
 )
 from tf2iree.dialects.tf.handles import ASSIGN, READ
 from tf2iree.errors import InvalidValueError
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.support.spelling import not_among

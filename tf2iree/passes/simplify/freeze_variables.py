@@ -8,7 +8,8 @@ from iree.compiler import ir
 
 from tf2iree.dialects.tf import functions
 from tf2iree.dialects.tf.expressions import constant_of
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.dialects.tf import functions
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops
 from tf2iree.passes.simplify import control_flow
 

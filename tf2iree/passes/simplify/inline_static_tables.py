@@ -16,7 +16,8 @@ from tf2iree.dialects.tf.expressions import (
     tf,
     where,
 )
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops, types
 
 _IMPORTS = ("tf.InitializeTable", "tf.LookupTableImport")

@@ -10,7 +10,8 @@ from iree.compiler import ir
 
 from tf2iree import attributes
 from tf2iree.dialects.tf import effects, functions, handles, regions
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.dialects.tf import functions, handles
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 

@@ -13,7 +13,8 @@ from tf2iree import attributes
 from tf2iree.artifact import reflection
 from tf2iree.dialects.tf import functions
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.support.spelling import not_among
 

@@ -9,7 +9,8 @@ from iree.compiler import ir
 
 from tf2iree.artifact.manifest import split_symbol
 from tf2iree.dialects.tf import functions, saved_model
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.dialects.tf.functions import has_tf_ops
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
+from tf2iree.framework.registry import register_pass
 from tf2iree.passes.simplify.tf_canonicalize import TfCanonicalize
 from tf2iree.passes.simplify.tf_inline import TfInline
 

@@ -10,7 +10,8 @@ from iree.compiler import ir
 
 from tf2iree.dialects.tf import effects, functions, regions
 from tf2iree.dialects.tf.expressions import constant_value
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops, types
 from tf2iree.passes.simplify import control_flow
 

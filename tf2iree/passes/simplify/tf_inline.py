@@ -11,7 +11,8 @@ from iree.compiler import ir
 from tf2iree import attributes
 from tf2iree.dialects.tf import effects, functions, regions
 from tf2iree.errors import CompileError
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 
 _MAX_OPS = 1_000_000

@@ -9,7 +9,8 @@ from iree.compiler import ir
 
 from tf2iree.dialects.tf import effects, functions, handles, saved_model
 from tf2iree.dialects.tf.expressions import Expr, argsort_descending, check, concat, constant, tf
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops
 
 _PHILOX = 1

@@ -9,7 +9,8 @@ from iree.compiler import ir
 
 from tf2iree.dialects.tf import functions, regions
 from tf2iree.dialects.tf.expressions import constant
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops, types
 
 _WRAP, _NONE = "tf.OptionalFromValue", "tf.OptionalNone"

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
 from tf2iree.mlir.aliasing import Use
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass, register_pass
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
 
 _KEEPERS = (*aliasing.FORWARDERS, "func.call", "func.return", "util.global.store")

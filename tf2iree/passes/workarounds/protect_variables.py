@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass, register_pass
-from tf2iree.mlir import aliasing, global_ops, ops, tensors
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
+from tf2iree.mlir import aliasing, global_ops, ops, tensor_ops
 from tf2iree.mlir.global_ops import LOAD, STORE, accessed
 
 _READERS = ("func.return", "tensor.dim", "tensor.extract", "tensor.pad", STORE)
@@ -126,7 +127,7 @@ def _move_value_to_initializer(variable: ir.Operation) -> None:
         value = variable.attributes["initial_value"]
         del variable.attributes["initial_value"]
         with ir.InsertionPoint.after(variable), variable.location, global_ops.initializer():
-            global_ops.store(ops.symbol_name(variable), tensors.constant_op(value))
+            global_ops.store(ops.symbol_name(variable), tensor_ops.constant_op(value))
 
 
 def _copy_loaded(load: ir.Operation) -> None:

@@ -10,9 +10,9 @@ import numpy as np
 
 from tf2iree.artifact.description import FunctionDescription
 from tf2iree.compilation import compile
-from tf2iree.frontend import graph_file
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.vmfb import Source, Vmfb
+from tf2iree.tf_bridge.sources import graph_file
 from tf2iree.tools.sampling import Sampler
 from tf2iree.tools.verification.report import Check, Verification
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Shape, Size, sizes
 from tf2iree.arrays.array import is_known
-from tf2iree.arrays.casts import as_indices
+from tf2iree.arrays.values import as_indices
 
 
 def flat_positions(indices: Array, shape: Sequence[Size]) -> Array:

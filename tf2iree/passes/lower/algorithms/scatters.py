@@ -10,7 +10,8 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Size, sizes
 from tf2iree.arrays.array import is_tracked
-from tf2iree.arrays.casts import as_indices, widen
+from tf2iree.arrays.casts import widen
+from tf2iree.arrays.values import as_indices
 
 Combine: TypeAlias = Callable[[Array, Array], Array]
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, dtypes
-from tf2iree.arrays.casts import as_indices, widen
+from tf2iree.arrays.casts import widen
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.arrays.reductions import extremes
+from tf2iree.arrays.values import as_indices
 from tf2iree.passes.lower.algorithms.scanning import nonzero, scan
 from tf2iree.passes.lower.algorithms.scatters import accumulate_rows, rows_needed
 from tf2iree.passes.lower.registry import rule
