@@ -83,10 +83,10 @@ WINOGRAD = graph(
 
 def check(graphs, *chosen):
     """Gives how often each pattern fired."""
-    with statistics.counting() as fired, forms.garbage_in_new_memory():
+    with statistics.recording() as record, forms.garbage_in_new_memory():
         reports = list(faults(graphs, chosen))
     assert not reports, "\n".join(reports)
-    return fired
+    return record.rewrites
 
 
 def test_random_programs_agree_and_reach_every_pattern():
@@ -115,8 +115,8 @@ def test_winograd_keeps_its_errors_in_proportion(isa):
 
 def test_winograd_has_an_option_and_a_flag(cli, tmp_path):
     tf.saved_model.save(WINOGRAD.module, tmp_path / "model", signatures={})
-    with statistics.counting() as fired:
+    with statistics.recording() as record:
         tf2iree.compile(tmp_path / "model", cpu="x86-64-v3", winograd=False)
         flags = ["--cpu=x86-64-v3", "--no-winograd"]
         assert cli("compile", tmp_path / "model", "-o", tmp_path / "out", *flags).status == 0
-    assert (fired["select_winograd"], fired["select_convolution"]) == (0, 2)
+    assert (record.rewrites["select_winograd"], record.rewrites["select_convolution"]) == (0, 2)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tf2iree.compilation import compile as compile
     from tf2iree.framework.base import Pass as Pass
     from tf2iree.framework.base import Pipeline as Pipeline
+    from tf2iree.framework.base import RewritePass as RewritePass
     from tf2iree.framework.instruments import Instruments as Instruments
     from tf2iree.framework.manager import PassManager as PassManager
     from tf2iree.framework.registry import register_pass as register_pass
@@ -31,6 +32,7 @@ _HOMES = {
     "Pass": "framework.base",
     "PassManager": "framework.manager",
     "Pipeline": "framework.base",
+    "RewritePass": "framework.base",
     "compile": "compilation",
     "diagnose": "mlir.ops",
     "load": "runtime.model",

@@ -42,6 +42,8 @@ _TARGETS = {"llvm-cpu": "cpu", "vulkan-spirv": "vulkan", "cuda": "cuda"}
 
 
 class OutputFormat(enum.Enum):
+    """The forms in which a module can be compiled."""
+
     FLATBUFFER_BINARY = "vm-bytecode"
     MLIR_TEXT = "vm-asm"
 
@@ -58,14 +60,18 @@ class Context:
         self._context = new_context()
 
     def parse_asm(self, text: str) -> Module:
+        """Reads a module from MLIR text."""
         return Module(parse(text, self._context))
 
 
 class Module:
+    """A module of MLIR, on which passes can run and which can be compiled."""
+
     def __init__(self, module: ir.Module) -> None:
         self._module = module
 
     def to_asm(self) -> str:
+        """Gives the module as MLIR text."""
         return printing.text(self._module)
 
     def run_pass_pipeline(self, pipeline: Sequence[str]) -> None:

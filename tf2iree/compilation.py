@@ -97,7 +97,7 @@ def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassM
         return PassManager(TfToIree(options.target, options.cpu, options.gpu_arch))
     if isinstance(pipeline, PassManager):
         manager = pipeline.copy()
-        manager.timings = pipeline.timings  # The caller reads them there.
+        manager.timings, manager.rewrites = pipeline.timings, pipeline.rewrites  # For the caller.
     else:
         manager = PassManager(pipeline)
     fit_to_target(manager, options)
@@ -117,10 +117,10 @@ def _pass_on_options(
 
 
 def _check_flags(flags: Sequence[str]) -> None:
-    for flag in filter(_TARGET_FLAG.match, _strings("iree_flags", flags)):
+    if refused := [flag for flag in _strings("iree_flags", flags) if _TARGET_FLAG.match(flag)]:
         raise InvalidValueError(
-            f"'{flag}' would make the artifact's record of its target wrong; choose the target "
-            "and the CPU with the options of compile, or use `tf2iree iree-compile`"
+            f"'{refused[0]}' would make the artifact's record of its target wrong; choose the "
+            "target and the CPU with the options of compile, or use `tf2iree iree-compile`"
         )
 
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tf2iree.compilation import prepare_job
-from tf2iree.dialects.tf.functions import update_type
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.context import new_context
+from tf2iree.mlir.signatures import update_type
 from tf2iree.pipelines.default import TfToIree
 from tf2iree.support.quiet import import_tensorflow
 from tf2iree.tf_bridge.sources import read_model

@@ -27,10 +27,12 @@ __all__ = [
 
 
 def zero(dtype: DTypeLike) -> Array:
+    """Gives the scalar 0 of a dtype."""
     return integer_literal(dtype, 0)
 
 
 def one(dtype: DTypeLike) -> Array:
+    """Gives the scalar 1 of a dtype."""
     return integer_literal(dtype, 1)
 
 

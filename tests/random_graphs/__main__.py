@@ -38,7 +38,7 @@ ends = [[int(end) for end in each.split(":")] for each in arguments.seeds]
 seeds = [seed for each in ends for seed in (range(*each) if len(each) > 1 else each)]
 generate = fusions.generate if arguments.fusions else generator.generate
 found = 0
-with statistics.counting() as fired, forms.garbage_in_new_memory():
+with statistics.recording() as record, forms.garbage_in_new_memory():
     for start in range(0, len(seeds), arguments.batch):
         batch = seeds[start : start + arguments.batch]
         for report in faults(map(generate, batch), forms_for(batch[0])):
@@ -47,5 +47,5 @@ with statistics.counting() as fired, forms.garbage_in_new_memory():
         print(
             f"## Up to seed {batch[-1]}: {found} faults in {start + len(batch)} graphs", flush=True
         )
-print(*(f"{count:7} {name}" for name, count in sorted(fired.items())), sep="\n")
+print(*(f"{count:7} {name}" for name, count in sorted(record.rewrites.items())), sep="\n")
 sys.exit(found > 0)

@@ -43,15 +43,18 @@ sqrt = Primitive(np.sqrt, {"f": "math.sqrt", "c": complex_numbers.sqrt})
 
 
 def absolute(x: Array) -> Array:
+    """Gives the magnitude of each element. That of a complex number is real."""
     return complex_numbers.magnitude(x) if x.kind == "c" else _absolute(x)
 
 
 def clip(x: Operand, low: Operand, high: Operand) -> Array:
+    """Limits each element to the range from `low` to `high`."""
     return maximum(minimum(x, high), low)
 
 
 @elementwise
 def sign(x: Array) -> Array:
+    """Gives -1, 0 or 1 for each element; for a complex one, `x / abs(x)`."""
     if x.kind == "c":
         size = abs(x)
         return where(size == 0, 0, complex_numbers.scaled(x, 1 / size))

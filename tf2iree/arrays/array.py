@@ -52,10 +52,12 @@ class Array:
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self.shape)
 
     @property
     def size(self) -> Size:
+        """The number of elements."""
         return sizes.product(self.shape)
 
     @property
@@ -65,6 +67,7 @@ class Array:
 
     @property
     def is_constant(self) -> bool:
+        """Whether the elements are known at compile time."""
         return self._known is not None and self._known.dtype != object
 
     def as_numpy(self) -> NDArray[Any]:
@@ -74,9 +77,11 @@ class Array:
         return self._known
 
     def as_ints(self) -> tuple[int, ...]:
+        """Gives the elements of a constant, flat, as integers."""
         return tuple(int(item) for item in self.as_numpy().flat)
 
     def as_int(self) -> int:
+        """Gives the one element of a constant, as an integer."""
         return int(self.as_numpy().item())
 
     def as_sizes(self) -> Shape:
@@ -84,16 +89,20 @@ class Array:
         return forward.call("read_sizes", self)
 
     def as_size(self) -> Size:
+        """Gives the one element, as a size."""
         (size,) = self.as_sizes()
         return size
 
     def astype(self, dtype: DTypeLike) -> Array:
+        """Converts to another dtype, as `cast` does."""
         return forward.call("cast", self, dtype)
 
     def reshape(self, *shape: Size) -> Array:
+        """Gives the same elements in another shape."""
         return forward.call("reshape", self, shape)
 
     def transpose(self, *axes: int) -> Array:
+        """Puts the axes in this order."""
         return forward.call("transpose", self, axes)
 
     def __getitem__(self, key: Any) -> Array:
@@ -142,7 +151,7 @@ Operand: TypeAlias = "Array | Symbolic | complex | np.generic | NDArray[Any]"
 
 
 def constant(values: Any, dtype: DTypeLike | None = None) -> Array:
-    """An array known at compile time. Python floats are `float32`, and integers `int64`."""
+    """Makes an array of known values. Python floats are `float32`, and integers `int64`."""
     with np.errstate(all="ignore"):
         known = np.asarray(values, dtype)
     if dtype is None and known.dtype == np.float64 and not hasattr(values, "dtype"):
@@ -151,7 +160,7 @@ def constant(values: Any, dtype: DTypeLike | None = None) -> Array:
 
 
 def from_sizes(items: Size | Sequence[Size] | NDArray[Any], dtype: DTypeLike = np.int64) -> Array:
-    """An integer or boolean array of sizes, which the host tracks element by element."""
+    """Makes an integer or boolean array of sizes, which the host tracks one by one."""
     known = np.asarray(items, object)
     if any(isinstance(item, Symbolic) for item in known.flat):
         return Array(np.dtype(dtype), known.shape, known)
@@ -160,7 +169,7 @@ def from_sizes(items: Size | Sequence[Size] | NDArray[Any], dtype: DTypeLike = n
 
 
 def asarray(x: Operand, dtype: DTypeLike | None = None) -> Array:
-    """An array as it is; a number or a size as an array of `dtype`."""
+    """Gives an array as it is, and a number or a size as an array of `dtype`."""
     if isinstance(x, Array):
         return x
     if isinstance(x, Symbolic):
@@ -197,7 +206,7 @@ def refuse(reason: str) -> NoReturn:
 
 
 def normalize_axis(axis: int, rank: int) -> int:
-    """The axis, counted from the front. One that is out of range refuses the op."""
+    """Gives the axis, counted from the front. One out of range refuses the op."""
     if not -rank <= axis < rank:
         refuse(f"axis {axis} is out of range for rank {rank}")
     return axis % rank

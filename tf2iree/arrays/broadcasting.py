@@ -17,7 +17,7 @@ from tf2iree.arrays.loop_nests import Access, full, generate, tabulate
 from tf2iree.arrays.symbolic import Shape, Size
 from tf2iree.arrays.values import is_static, to_value
 
-STRETCH = "tf2iree.stretch"
+DYNAMIC_BROADCAST = "tf2iree.dynamic_broadcast"
 """Marks the op that repeats the axes that are 1 at run time. Kernels read through it."""
 
 LARGEST_GROWN_CONSTANT = 2**16
@@ -25,7 +25,7 @@ LARGEST_GROWN_CONSTANT = 2**16
 
 
 def broadcast_shapes(*shapes: Sequence[Size]) -> Shape:
-    """The shape that these broadcast to; requires that they do."""
+    """Gives the shape that these broadcast to, and requires that they do."""
     result = []
     for axis in itertools.zip_longest(*map(reversed, shapes), fillvalue=1):
         size = functools.reduce(_broadcast_size, axis)
@@ -36,6 +36,7 @@ def broadcast_shapes(*shapes: Sequence[Size]) -> Shape:
 
 
 def broadcast_to(x: Array, shape: Sequence[Size]) -> Array:
+    """Repeats the array along new leading axes, and along those of size 1."""
     shape = tuple(shape)
     if x.shape == shape:
         return x
@@ -55,6 +56,7 @@ def broadcast_to(x: Array, shape: Sequence[Size]) -> Array:
 
 
 def broadcast_arrays(*operands: Array) -> list[Array]:
+    """Broadcasts the arrays to one shape."""
     shape = broadcast_shapes(*(x.shape for x in operands))
     return [broadcast_to(x, shape) for x in operands]
 
@@ -64,10 +66,10 @@ def broadcast_access(x: Array, shape: Shape) -> Access:
     first = len(shape) - x.ndim
     kept = [n for n in range(first, len(shape)) if x.shape[n - first] != 1 or shape[n] == 1]
     x = x.reshape(*(x.shape[n - first] for n in kept))
-    return Access(stretch(x, [shape[n] for n in kept]), kept)
+    return Access(dynamic_broadcast(x, [shape[n] for n in kept]), kept)
 
 
-def stretch(x: Array, shape: Sequence[Size]) -> Array:
+def dynamic_broadcast(x: Array, shape: Sequence[Size]) -> Array:
     """Repeats the axes that are 1 at run time; each of the others has its size in `shape`."""
     if x.shape == tuple(shape):
         return x
@@ -79,10 +81,10 @@ def stretch(x: Array, shape: Sequence[Size]) -> Array:
     def emit() -> Array:
         result = tabulate(shape, element)
         if not is_known(result) and not is_known(x):
-            to_value(result).owner.attributes[STRETCH] = ir.UnitAttr.get()
+            to_value(result).owner.attributes[DYNAMIC_BROADCAST] = ir.UnitAttr.get()
         return result
 
-    return scopes.current().once((STRETCH, x, tuple(shape)), emit)
+    return scopes.current().once((DYNAMIC_BROADCAST, x, tuple(shape)), emit)
 
 
 def _require_fit(size: Size, wanted: Size, shapes: Sequence[Sequence[Size]]) -> None:

@@ -18,7 +18,7 @@ from tf2iree.mlir.types import DType
 
 
 def cast(x: Array, dtype: DTypeLike) -> Array:
-    """As `tf.cast`: floats truncate toward zero, integers wrap, and imaginary parts are dropped."""
+    """Converts as `tf.cast` does: floats truncate, integers wrap, imaginary parts are dropped."""
     target = np.dtype(dtype)
     if x.dtype == target:
         return Array(target, (), value=scalar_value(x)) if is_index(x) else x
@@ -42,7 +42,7 @@ def widen(x: Array) -> Array:
 
 
 def bitcast(x: Array, dtype: DTypeLike) -> Array:
-    """The same bits, as a real dtype of the same width."""
+    """Reads the same bits as a real dtype of the same width."""
     target = np.dtype(dtype)
     if x.dtype.itemsize != target.itemsize or {x.kind, target.kind} & {"b", "c"}:
         refuse(f"the bits of {x.dtype} cannot be read as {target}")

@@ -46,7 +46,7 @@ def same_size(*candidates: Size, message: str = "sizes do not match") -> Size:
 
 
 def same_shape(*shapes: Sequence[Size], message: str = "shapes do not match") -> Shape:
-    """`same_size` for each axis."""
+    """Requires that the shapes are equal, and gives the sizes that are best known."""
     if len({len(shape) for shape in shapes}) > 1:
         refuse(f"{message}: {' and '.join(str(list(shape)) for shape in shapes)}")
     return tuple(same_size(*axis, message=message) for axis in zip(*shapes, strict=True))

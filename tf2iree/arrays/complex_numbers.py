@@ -14,6 +14,7 @@ _real_sqrt = Primitive(np.sqrt, {"f": "math.sqrt"})
 
 
 def conj(x: Array) -> Array:
+    """Gives the complex conjugate. A real array stays as it is."""
     return elementwise(lambda z: make_complex(real(z), -imag(z)))(x) if x.kind == "c" else x
 
 

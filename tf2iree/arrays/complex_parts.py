@@ -13,15 +13,17 @@ from tf2iree.arrays.loop_nests import zeros
 
 
 def real(x: Array) -> Array:
+    """Gives the real parts. A real array stays as it is."""
     return _part("complex.re", np.real, x) if x.kind == "c" else x
 
 
 def imag(x: Array) -> Array:
+    """Gives the imaginary parts, which are zeros for a real array."""
     return _part("complex.im", np.imag, x) if x.kind == "c" else zeros(x.shape, x.dtype)
 
 
 def make_complex(re: Operand, im: Operand) -> Array:
-    """From `float32` or `float64` parts."""
+    """Joins real and imaginary parts, of `float32` or `float64`."""
     parts = unify(re, im)
     dtype = np.dtype(f"c{2 * parts[0].dtype.itemsize}")
 

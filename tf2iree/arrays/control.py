@@ -10,7 +10,7 @@ from iree.compiler import ir
 
 from tf2iree.arrays import counting, dtypes, scopes, sizes, symbolic
 from tf2iree.arrays.array import Array, Operand, asarray, refuse
-from tf2iree.arrays.carriers import Carrier, carrier_of
+from tf2iree.arrays.carried_types import CarriedType, carried_type_of
 from tf2iree.arrays.size_values import condition_value, index_value
 from tf2iree.arrays.symbolic import Size
 from tf2iree.arrays.values import index_array, scalar_index, scalar_value
@@ -27,10 +27,10 @@ def while_loop(
     Both are traced again whenever the body changes a size that was taken to stay the same. A loop
     that only counts up to a limit becomes an `scf.for`, in which indices need fewer checks.
     """
-    after, carriers, current, results = _trace(body, [carrier_of(x) for x in initial])
-    before = scopes.Draft(_types(carriers))
+    after, carried, current, results = _trace(body, [carried_type_of(x) for x in initial])
+    before = scopes.Draft(_types(carried))
     with before.scope.entered():
-        tested = _unpack(carriers, before.block.arguments)
+        tested = _unpack(carried, before.block.arguments)
         goes_on = asarray(condition(*tested), dtypes.BOOL)
         ops.create("scf.condition", [_predicate(goes_on), *before.block.arguments])
     steps = {} if scopes.in_kernel() else counting.steps(current, results)
@@ -38,37 +38,38 @@ def while_loop(
     if not has_checks and (limits := counting.limits(goes_on, tested, initial, steps)):
         before.discard()
         after.discard()
-        return _counted_loop(limits, steps, body, carriers, initial)
-    op = ops.create("scf.while", _pack(carriers, initial), _types(carriers), regions=2)
+        return _counted_loop(limits, steps, body, carried, initial)
+    op = ops.create("scf.while", _pack(carried, initial), _types(carried), regions=2)
     before.move_into(op.regions[0])
     after.move_into(op.regions[1])
-    return _unpack(carriers, op.results)
+    return _unpack(carried, op.results)
 
 
 def _trace(
-    body: Callable[..., Values], carriers: list[Carrier], limits: Sequence[Size] = ()
-) -> tuple[scopes.Draft, list[Carrier], list[Any], Values]:
-    """Traces until the carriers suffice. With `limits`, the body also takes an index."""
+    body: Callable[..., Values], carried: list[CarriedType], limits: Sequence[Size] = ()
+) -> tuple[scopes.Draft, list[CarriedType], list[Any], Values]:
+    """Traces until the carried types suffice. With `limits`, the body also takes an index."""
     while True:
-        draft = scopes.Draft([ir.IndexType.get()] * bool(limits) + _types(carriers))
+        index_types = [ir.IndexType.get()] if limits else []
+        draft = scopes.Draft([*index_types, *_types(carried)])
         with draft.scope.entered():
             arguments = list(draft.block.arguments)
-            current = _unpack(carriers, arguments[bool(limits) :])
+            current = _unpack(carried, arguments[len(index_types) :])
             index = [symbolic.of_value(arguments[0], low=0, below=limits)] if limits else []
             results = body(*index, *current)
-        if (widened := _widened(carriers, results)) == carriers:
+        if (widened := _widened(carried, results)) == carried:
             with draft.scope.entered():
-                ops.create("scf.yield", _pack(carriers, results))
-            return draft, carriers, current, results
+                ops.create("scf.yield", _pack(carried, results))
+            return draft, carried, current, results
         draft.discard()
-        carriers = widened
+        carried = widened
 
 
 def _counted_loop(
     limits: Sequence[Size],
     steps: Mapping[int, int],
     body: Callable[..., Values],
-    carriers: Sequence[Carrier],
+    carried: Sequence[CarriedType],
     initial: Values,
 ) -> list[Any]:
     """The counters are not carried: each follows from the loop's index."""
@@ -91,11 +92,11 @@ def _counted_loop(
 
     if count in (0, 1):
         return with_counters(count, step(0, *others(initial)) if count else others(initial))
-    draft, carriers, _, _ = _trace(step, others(carriers), limits)
-    operands = [*map(index_value, (0, count, 1)), *_pack(carriers, others(initial))]
-    op = ops.create("scf.for", operands, _types(carriers), regions=1)
+    draft, carried, _, _ = _trace(step, others(carried), limits)
+    operands = [*map(index_value, (0, count, 1)), *_pack(carried, others(initial))]
+    op = ops.create("scf.for", operands, _types(carried), regions=1)
     draft.move_into(op.regions[0])
-    return with_counters(count, _unpack(carriers, op.results))
+    return with_counters(count, _unpack(carried, op.results))
 
 
 def for_loop(
@@ -113,16 +114,19 @@ def for_loop(
             lambda i, *values: (i + stride, *(body(i, *values) or ())),
             [first, *initial],
         )[1:]
-    carriers = [carrier_of(value) for value in initial]
-    draft = scopes.Draft([ir.IndexType.get(), *_types(carriers)])
+    carried = [carried_type_of(value) for value in initial]
+    draft = scopes.Draft([ir.IndexType.get(), *_types(carried)])
     with draft.scope.entered():
         index, *arguments = draft.block.arguments
-        results = body(index_array(index), *_unpack(carriers, arguments)) or ()
-        ops.create("scf.yield", _pack(_widened(carriers, results), results))
-    operands = [*(scalar_index(asarray(x)) for x in (start, stop, step)), *_pack(carriers, initial)]
-    op = ops.create("scf.for", operands, _types(carriers), regions=1)
+        results = body(index_array(index), *_unpack(carried, arguments)) or ()
+        ops.create("scf.yield", _pack(_widened(carried, results), results))
+    operands = [
+        *(scalar_index(asarray(x)) for x in (start, stop, step)),
+        *_pack(carried, initial),
+    ]
+    op = ops.create("scf.for", operands, _types(carried), regions=1)
     draft.move_into(op.regions[0])
-    return _unpack(carriers, op.results)
+    return _unpack(carried, op.results)
 
 
 def cond(
@@ -139,14 +143,14 @@ def cond(
     for draft, branch in zip(drafts, (then, otherwise), strict=True):
         with draft.scope.entered():
             outcomes.append(branch() or ())
-    carriers = _widened([carrier_of(value) for value in outcomes[0]], outcomes[1])
+    carried = _widened([carried_type_of(value) for value in outcomes[0]], outcomes[1])
     for draft, values in zip(drafts, outcomes, strict=True):
         with draft.scope.entered():
-            ops.create("scf.yield", _pack(carriers, values))
-    op = ops.create("scf.if", [holds], _types(carriers), regions=2)
+            ops.create("scf.yield", _pack(carried, values))
+    op = ops.create("scf.if", [holds], _types(carried), regions=2)
     for draft, region in zip(drafts, op.regions, strict=True):
         draft.move_into(region)
-    return _unpack(carriers, op.results)
+    return _unpack(carried, op.results)
 
 
 def _predicate(condition: Operand) -> ir.Value:
@@ -154,20 +158,22 @@ def _predicate(condition: Operand) -> ir.Value:
     return scalar_value(x) if scopes.in_kernel() else condition_value(x.as_size())
 
 
-def _widened(carriers: Sequence[Carrier], values: Values) -> list[Carrier]:
-    if len(values) != len(carriers):
-        refuse(f"a loop or a branch gives {len(values)} values, where {len(carriers)} are due")
-    return [carrier.widened(value) for carrier, value in zip(carriers, values, strict=True)]
+def _widened(carried: Sequence[CarriedType], values: Values) -> list[CarriedType]:
+    if len(values) != len(carried):
+        refuse(f"a loop or a branch gives {len(values)} values, where {len(carried)} are due")
+    return [
+        carried_type.widened(value) for carried_type, value in zip(carried, values, strict=True)
+    ]
 
 
-def _types(carriers: Sequence[Carrier]) -> list[ir.Type]:
-    return [type_ for carrier in carriers for type_ in carrier.types()]
+def _types(carried: Sequence[CarriedType]) -> list[ir.Type]:
+    return [type_ for carried_type in carried for type_ in carried_type.types()]
 
 
-def _pack(carriers: Sequence[Carrier], values: Values) -> list[ir.Value]:
-    return [part for c, value in zip(carriers, values, strict=True) for part in c.pack(value)]
+def _pack(carried: Sequence[CarriedType], values: Values) -> list[ir.Value]:
+    return [part for c, value in zip(carried, values, strict=True) for part in c.pack(value)]
 
 
-def _unpack(carriers: Sequence[Carrier], values: Sequence[ir.Value]) -> list[Any]:
+def _unpack(carried: Sequence[CarriedType], values: Sequence[ir.Value]) -> list[Any]:
     remaining = iter(values)
-    return [carrier.unpack(remaining) for carrier in carriers]
+    return [carried_type.unpack(remaining) for carried_type in carried]

@@ -39,9 +39,9 @@ def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:
     """Puts a barrier between the tensor and all its users. Nothing is copied."""
     uses = [(use.owner, use.operand_number) for use in tensor.uses]
     with building(point):
-        twin = fenced(tensor)
+        hidden = fenced(tensor)
     for user, position in uses:
-        user.operands[position] = twin
+        user.operands[position] = hidden
 
 
 def wait_for(tensor: ir.Value, point: ir.InsertionPoint) -> None:

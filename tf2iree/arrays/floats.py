@@ -17,11 +17,13 @@ rint = Primitive(np.rint, {"f": "math.roundeven"})
 
 @elementwise
 def isinf(x: Array) -> Array:
+    """Whether each element is infinite."""
     return abs(x) == np.inf
 
 
 @elementwise
 def isfinite(x: Array) -> Array:
+    """Whether each element is neither infinite nor NaN."""
     return abs(x) < np.inf
 
 

@@ -87,7 +87,7 @@ def select(shape: Shape, key: Sequence[Any]) -> Selection:
 
 
 def take(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
-    """As `tf.gather`; an index out of range fails the call."""
+    """Gathers along an axis, by default the first, as `tf.gather`. A bad index fails the call."""
     axis = normalize_axis(axis, x.ndim)
     require_indices(indices, x.shape[axis])
     return take_unchecked(x, indices, axis, batch_dims)
@@ -126,12 +126,12 @@ def require_indices(indices: Array, size: Size) -> None:
 
 
 def clamp_index(index: Array, size: Size) -> Array:
-    """The nearest index in `[0, size)`, so that a read is safe whatever the data holds."""
+    """Gives the nearest index in `[0, size)`, so that a read is safe on any data."""
     return clip(as_indices(index), 0, size - 1)
 
 
 def arange(count: Size, dtype: DTypeLike = np.int64) -> Array:
-    """0, 1, ... up to `count`."""
+    """Gives 0, 1, ... up to `count`. Unlike NumPy's, it takes no start and no step."""
     if is_static([count]) and int(count) <= LARGEST_GROWN_CONSTANT:
         return constant(np.arange(int(count)).astype(dtype))
     return tabulate([count], lambda index: index.astype(dtype))

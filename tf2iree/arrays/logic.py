@@ -12,15 +12,12 @@ from tf2iree.arrays.array import Array, Operand, asarray
 from tf2iree.arrays.broadcasting import broadcast_shapes, broadcast_to
 from tf2iree.arrays.complex_parts import imag, make_complex, real
 from tf2iree.arrays.formulas import Primitive, evaluate, map_elements, scalar_op, unify
-
-_INTEGER_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sle": 3, "ult": 6, "ule": 7}
-_FLOAT_PREDICATES = {"oeq": 1, "olt": 4, "ole": 5, "une": 13}
+from tf2iree.mlir.predicates import CmpFPredicate, CmpIPredicate
 
 
-def _compare(predicate: str) -> Callable[[Array, Array], Array]:
-    name = "arith.cmpf" if predicate in _FLOAT_PREDICATES else "arith.cmpi"
-    number = (_INTEGER_PREDICATES | _FLOAT_PREDICATES)[predicate]
-    return lambda x, y: scalar_op(name, x, y, dtype=dtypes.BOOL, predicate=number)
+def _compare(predicate: CmpIPredicate | CmpFPredicate) -> Callable[[Array, Array], Array]:
+    name = "arith.cmpf" if isinstance(predicate, CmpFPredicate) else "arith.cmpi"
+    return lambda x, y: scalar_op(name, x, y, dtype=dtypes.BOOL, predicate=predicate)
 
 
 def _complex_equal(x: Array, y: Array) -> Array:
@@ -29,25 +26,37 @@ def _complex_equal(x: Array, y: Array) -> Array:
 
 equal = Primitive(
     np.equal,
-    {"iub": _compare("eq"), "f": _compare("oeq"), "c": _complex_equal},
+    {"iub": _compare(CmpIPredicate.eq), "f": _compare(CmpFPredicate.OEQ), "c": _complex_equal},
     sizes.equal,
     gives_bool=True,
 )
 not_equal = Primitive(
     np.not_equal,
-    {"iub": _compare("ne"), "f": _compare("une"), "c": lambda x, y: ~_complex_equal(x, y)},
+    {
+        "iub": _compare(CmpIPredicate.ne),
+        "f": _compare(CmpFPredicate.UNE),
+        "c": lambda x, y: ~_complex_equal(x, y),
+    },
     lambda a, b: 1 - sizes.equal(a, b),
     gives_bool=True,
 )
 less = Primitive(
     np.less,
-    {"i": _compare("slt"), "ub": _compare("ult"), "f": _compare("olt")},
+    {
+        "i": _compare(CmpIPredicate.slt),
+        "ub": _compare(CmpIPredicate.ult),
+        "f": _compare(CmpFPredicate.OLT),
+    },
     operator.lt,
     gives_bool=True,
 )
 less_equal = Primitive(
     np.less_equal,
-    {"i": _compare("sle"), "ub": _compare("ule"), "f": _compare("ole")},
+    {
+        "i": _compare(CmpIPredicate.sle),
+        "ub": _compare(CmpIPredicate.ule),
+        "f": _compare(CmpFPredicate.OLE),
+    },
     operator.le,
     gives_bool=True,
 )
@@ -71,21 +80,24 @@ right_shift = Primitive(np.right_shift, {"i": "arith.shrsi", "u": "arith.shrui"}
 
 
 def bitwise_and(x: Operand, y: Operand) -> Array:
+    """Computes `x & y`, of integers or booleans."""
     x, y = unify(x, y)
     return _logical_and(x, y) if x.kind == "b" else _and(x, y)
 
 
 def bitwise_or(x: Operand, y: Operand) -> Array:
+    """Computes `x | y`, of integers or booleans."""
     x, y = unify(x, y)
     return _logical_or(x, y) if x.kind == "b" else _or(x, y)
 
 
 def invert(x: Array) -> Array:
+    """Computes `~x`, of integers or booleans."""
     return equal(x, False) if x.kind == "b" else x ^ ~x.dtype.type(0)
 
 
 def where(condition: Operand, x: Operand, y: Operand) -> Array:
-    """`x` where the condition holds, and `y` elsewhere. Both are computed."""
+    """Picks `x` where the condition holds, and `y` elsewhere. Both are computed."""
     operands = [asarray(condition, dtypes.BOOL), *unify(x, y)]
     condition, x, y = operands
     if condition.is_constant and condition.size == 1:
@@ -101,4 +113,5 @@ def where(condition: Operand, x: Operand, y: Operand) -> Array:
 
 
 def isnan(x: Array) -> Array:
+    """Whether each element is NaN."""
     return not_equal(x, x)

@@ -91,13 +91,13 @@ def accumulate(
 
 
 def empty(shape: Sequence[Size], dtype: DTypeLike) -> Array:
-    """An array whose elements must be written before they are read."""
+    """Makes an array whose elements must be written before they are read."""
     require_room(shape)
     return emit("tensor.empty", dynamic_values(tuple(shape)), tuple(shape), np.dtype(dtype))
 
 
 def full(shape: Sequence[Size], value: Operand, dtype: DTypeLike | None = None) -> Array:
-    """An array that holds one value throughout."""
+    """Makes an array that holds one value throughout."""
     scalar = asarray(value, dtype)
     if scalar.is_constant and is_static(shape):
         return constant(np.broadcast_to(scalar.as_numpy(), tuple(map(int, shape))))
@@ -105,6 +105,7 @@ def full(shape: Sequence[Size], value: Operand, dtype: DTypeLike | None = None) 
 
 
 def zeros(shape: Sequence[Size], dtype: DTypeLike) -> Array:
+    """Makes an array of zeros."""
     return full(shape, 0, dtype)
 
 

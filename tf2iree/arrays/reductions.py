@@ -33,31 +33,37 @@ def reduce(
 
 
 def sum(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Adds the elements along one axis, several or all, in any order."""
     return _reduce(x, arithmetic.add, 0, axis, keepdims, np.add)
 
 
 def prod(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Multiplies the elements along one axis, several or all."""
     return _reduce(x, arithmetic.multiply, 1, axis, keepdims, np.multiply)
 
 
 def max(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(x, arithmetic.maximum, extremes(x)[0], axis, keepdims, np.maximum)
+    """Gives the greatest element along one axis, several or all."""
+    return _reduce(x, logic.maximum, extremes(x)[0], axis, keepdims, np.maximum)
 
 
 def min(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
-    return _reduce(x, arithmetic.minimum, extremes(x)[1], axis, keepdims, np.minimum)
+    """Gives the least element along one axis, several or all."""
+    return _reduce(x, logic.minimum, extremes(x)[1], axis, keepdims, np.minimum)
 
 
 def all(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Whether all elements are true, along one axis, several or all."""
     return _reduce(x, logic.bitwise_and, True, axis, keepdims, np.logical_and)
 
 
 def any(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
+    """Whether any element is true, along one axis, several or all."""
     return _reduce(x, logic.bitwise_or, False, axis, keepdims, np.logical_or)
 
 
 def mean(x: Array, axis: Axes = None, keepdims: bool = False) -> Array:
-    """Integers are summed in 64 bits, and their mean is truncated."""
+    """Gives the mean. Integers are summed in 64 bits, and their mean is truncated."""
     count = sizes.product(x.shape[n] for n in _normalize_axes(axis, x.ndim))
     if x.kind in "iu":
         summed = sum(x.astype(f"{x.kind}8"), axis, keepdims)

@@ -19,7 +19,7 @@ from tf2iree.arrays.values import assume_shape, emit, is_static, tensor_type, to
 
 
 def reshape(x: Array, shape: Sequence[Size]) -> Array:
-    """One size may be the integer -1, and is then inferred."""
+    """Gives the same elements in another shape. One size may be -1, and is inferred."""
     shape = _inferred(x.shape, tuple(shape))
     if shape == x.shape:
         return x
@@ -50,11 +50,13 @@ def assume_reshape(x: Array, new_shape: Sequence[Size]) -> Array:
 
 
 def expand_dims(x: Array, axis: int) -> Array:
+    """Adds an axis of size 1."""
     axis = normalize_axis(axis, x.ndim + 1)
     return x.reshape(*x.shape[:axis], 1, *x.shape[axis:])
 
 
 def transpose(x: Array, axes: Sequence[int]) -> Array:
+    """Puts the axes in this order. Unlike NumPy's, it has no default order."""
     order = [normalize_axis(axis, x.ndim) for axis in axes]
     if sorted(order) != list(range(x.ndim)):
         refuse(f"{list(axes)} is not a permutation of the axes of {x}")
@@ -69,6 +71,7 @@ def transpose(x: Array, axes: Sequence[int]) -> Array:
 
 
 def moveaxis(x: Array, source: int, destination: int) -> Array:
+    """Moves one axis to another place."""
     order = list(range(x.ndim))
     order.insert(normalize_axis(destination, x.ndim), order.pop(normalize_axis(source, x.ndim)))
     return transpose(x, order)

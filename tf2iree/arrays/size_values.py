@@ -8,9 +8,10 @@ from iree.compiler import ir
 
 from tf2iree.arrays import scopes, symbolic
 from tf2iree.arrays.symbolic import Atom, Size, Symbolic
+from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import ops
+from tf2iree.mlir.predicates import CmpIPredicate
 
-_PREDICATES = {"eq": 0, "ne": 1, "slt": 2, "sgt": 4, "sge": 5}
 _LEAST, _GREATEST = -(2**63), 2**63 - 1
 
 
@@ -44,7 +45,7 @@ def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
 
 def _compare(predicate: str, a: ir.Value, b: Size) -> ir.Value:
     operands, bit = [a, index_value(b)], ir.IntegerType.get_signless(1)
-    return ops.create("arith.cmpi", operands, [bit], predicate=_PREDICATES[predicate]).result
+    return ops.create("arith.cmpi", operands, [bit], predicate=CmpIPredicate[predicate]).result
 
 
 def _select(condition: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
@@ -95,6 +96,10 @@ def _atom(atom: Atom) -> ir.Value:
     match atom.operation:
         case "value":
             return _leaf(atom)
+        case "opaque":
+            raise InvalidValueError(
+                "the unknown sizes of tf ops can only be compared; use tf.Shape"
+            )
         case "same":
             return values[0]
         case "min" | "max":

@@ -24,15 +24,17 @@ __all__ = ["ceil_divide", "clamp", "equal", "maximum", "minimum", "product", "to
 
 
 def product(factors: Iterable[Size]) -> Size:
+    """Multiplies sizes."""
     return math.prod(factors)
 
 
 def total(summands: Iterable[Size]) -> Size:
-    """The sum."""
+    """Adds sizes."""
     return polynomial(term for summand in summands for term in terms(summand).items())
 
 
 def minimum(a: Size, b: Size) -> Size:
+    """Gives the lesser of two sizes."""
     low, high = bounds(a - b)
     if high <= 0 or low >= 0:
         return a if high <= 0 else b
@@ -41,6 +43,7 @@ def minimum(a: Size, b: Size) -> Size:
 
 
 def maximum(a: Size, b: Size) -> Size:
+    """Gives the greater of two sizes."""
     low, high = bounds(a - b)
     if high <= 0 or low >= 0:
         return a if low >= 0 else b

@@ -33,7 +33,7 @@ from tf2iree.mlir import ops
 def take_slice(
     x: Array, starts: Sequence[Size], shape: Sequence[Size], steps: Sequence[Size] | None = None
 ) -> Array:
-    """`shape` elements from `starts` on, `steps` apart. The caller keeps them inside `x`."""
+    """Takes `shape` elements from `starts` on, `steps` apart. They must lie inside `x`."""
     shape, steps = tuple(shape), (1,) * x.ndim if steps is None else tuple(steps)
     starts_at_the_end = any(start == size for start, size in zip(starts, x.shape, strict=True))
     if 0 in shape or 0 in x.shape or starts_at_the_end:
@@ -50,7 +50,7 @@ def take_slice(
 
 
 def update_slice(x: Array, update: Array, starts: Sequence[Size]) -> Array:
-    """`x` with `update` written from `starts` on. The caller keeps it inside `x`."""
+    """Gives `x` with `update` written from `starts` on. It must fit inside `x`."""
     if 0 in update.shape or 0 in x.shape:
         return x
     if update.shape == x.shape:
@@ -68,7 +68,7 @@ def update_slice(x: Array, update: Array, starts: Sequence[Size]) -> Array:
 
 
 def slice_axis(x: Array, axis: int, start: Size, length: Size) -> Array:
-    """`length` entries along one axis. The caller keeps them inside `x`."""
+    """Takes `length` entries along one axis. The caller keeps them inside `x`."""
     axis = normalize_axis(axis, x.ndim)
     return take_slice(x, replaced((0,) * x.ndim, axis, start), replaced(x.shape, axis, length))
 
@@ -80,6 +80,7 @@ def replaced(shape: Sequence[Size], axis: int, *new: Size) -> Shape:
 
 
 def concatenate(parts: Sequence[Array], axis: int = 0) -> Array:
+    """Joins arrays along an axis. Their other sizes must agree."""
     parts = unify(*parts)
     axis = normalize_axis(axis, parts[0].ndim)
     if any(part.ndim != parts[0].ndim for part in parts):
@@ -102,6 +103,7 @@ def concatenate(parts: Sequence[Array], axis: int = 0) -> Array:
 
 
 def stack(parts: Sequence[Array], axis: int = 0) -> Array:
+    """Joins arrays of one shape along a new axis."""
     same_shape(*(part.shape for part in parts))
     return concatenate([expand_dims(part, axis) for part in parts], axis)
 

@@ -136,6 +136,11 @@ def of_value(
     return Symbolic({(atom,): 1})
 
 
+def opaque() -> Symbolic:
+    """An unknown size that no value holds. It can be compared, and never be computed."""
+    return Symbolic({(Atom("opaque", (), 0, math.inf, frozenset()),): 1})
+
+
 def polynomial(summands: Iterable[tuple[Monomial, int]]) -> Size:
     sums: dict[Monomial, int] = {}
     for monomial, coefficient in summands:
@@ -181,11 +186,18 @@ def bounds(size: Size) -> tuple[float, float]:
             ends = [min(ends), max(ends)]
         low, high = low + ends[0], high + ends[-1]
     for monomial, coefficient in size.terms.items():
-        for ceiling in monomial[0].ceilings if len(monomial) == 1 else ():
+        if len(monomial) != 1:
+            continue
+        for ceiling in monomial[0].ceilings:
             at_last = bounds(size + (ceiling - 1 - Symbolic({monomial: 1})) * coefficient)
             low = max(low, at_last[0]) if coefficient < 0 else low
             high = min(high, at_last[1]) if coefficient > 0 else high
     return low, high
+
+
+def is_known_true(condition: Size) -> bool:
+    """Whether a condition on sizes holds whatever they turn out to be."""
+    return not isinstance(condition, Symbolic) and bool(condition)
 
 
 def is_natural(size: Size) -> bool:

@@ -45,7 +45,7 @@ def own_shape(value: ir.Value) -> Shape:
 
 
 def to_value(x: Array, type_: ir.Type | None = None) -> ir.Value:
-    """The array as a signless tensor, or as one of `type_`, which may be unsigned or less exact."""
+    """Gives the array as a signless tensor, or as one of `type_`, which may be less exact."""
     value: ir.Value
     if not is_known(x):
         value = x._value

@@ -77,7 +77,7 @@ def _spell(structure: Structure, types: Mapping[IndexPath, TensorType], path: In
         case List():
             return f"[{', '.join(items.values())}]"
         case Tuple():
-            return f"({', '.join(items.values())}{',' * (len(items) == 1)})"
+            return f"({', '.join(items.values())}{',' if len(items) == 1 else ''})"
         case NamedTuple(name, fields):
             return f"{name}({', '.join(map('{}={}'.format, fields, items.values()))})"
         case Dict():

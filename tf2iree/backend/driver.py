@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -69,12 +69,7 @@ class IreeJob:
         self, module: ir.Module, flags: Sequence[str], pipelines: Mapping[str, str] | None = None
     ) -> None:
         """IREE is stopped after each phase that `pipelines` has one for, and resumed."""
-        is_stopped = any(flag.startswith("--compile-to") for flag in flags)
-        self._late_passes = (
-            {} if is_stopped else {**(pipelines or {}), **late_passes.for_module(module)}
-        )
-        is_resumed = any(flag.startswith("--compile-from") for flag in flags)
-        self._guards_sizes = not (is_stopped or is_resumed) and late_passes.hands_values_on(module)
+        self._stops = late_passes.Stops.of(module, flags, pipelines or {})
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         self._parameters = Path(self._folder.name, "parameters.irpa")
@@ -97,28 +92,40 @@ class IreeJob:
         self._folder.cleanup()
 
     def run(self, *, show_log: bool = False) -> bytes:
-        def compile_input(*flags: str) -> Path:
-            return _run_tool("iree-compile", self.input, [*self.flags, *flags], show_log)
+        def compile_file(file: Path, more: Mapping[str, str]) -> Path:
+            flags = [*self.flags, *(f"--{name}={value}" for name, value in more.items())]
+            return _run_tool("iree-compile", file, flags, show_log)
 
-        resume = []
-        if self._guards_sizes:
-            flow = compile_input("--compile-to=flow", "--emit-mlir-bytecode")
-            self.input, resume = (
-                lower_to_stream(flow, self.flags, show_log),
-                ["--compile-from=stream"],
-            )
-        for phase, pipeline in self._late_passes.items():
-            text = compile_input(*resume, f"--compile-to={phase}")
-            self.input, resume = self.input.with_name("input.mlir"), [f"--compile-from={phase}"]
-            late_passes.rewrite(text, self.input, pipeline)
-        output = compile_input(*resume)
+        output = compile_with_stops(self.input, self._stops, self.flags, compile_file, show_log)
         if self._parameters.exists() and zipfile.is_zipfile(output):
             store_parameters(self._parameters, output)
         return output.read_bytes()
 
 
-def lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
-    """Runs IREE's `stream` phase with `stream-guard-sizes` in it, on a file in a scratch folder."""
+def compile_with_stops(
+    file: Path,
+    stops: late_passes.Stops,
+    flags: Sequence[str],
+    compile_file: Callable[[Path, Mapping[str, str]], Path],
+    show_log: bool,
+) -> Path:
+    """Stops IREE wherever passes of ours must run, and resumes it. `file` is in a scratch folder.
+
+    `compile_file` runs `iree-compile` with `flags` and some more, and gives its output file.
+    """
+    resume: dict[str, str] = {}
+    if stops.guards_sizes:
+        flow = compile_file(file, {"compile-to": "flow", "emit-mlir-bytecode": "true"})
+        file, resume = _lower_to_stream(flow, flags, show_log), {"compile-from": "stream"}
+    for phase, pipeline in stops.pipelines.items():
+        text = compile_file(file, {**resume, "compile-to": phase})
+        file, resume = file.with_name("input.mlir"), {"compile-from": phase}
+        late_passes.rewrite(text, file, pipeline)
+    return compile_file(file, resume)
+
+
+def _lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
+    """Runs IREE's `stream` phase with `stream-guard-sizes` in it."""
     first, second = stream_phase.halves(flags)
     file = flow.with_name("input.mlir")
     laid_out = _run_tool("iree-opt", flow.replace(file), first, show_log)

@@ -4,29 +4,45 @@ from __future__ import annotations
 
 import itertools
 import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from iree.compiler import ir
 
+from tf2iree.backend.stream_phase import flag_values
 from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import ops
 from tf2iree.mlir.context import new_context
 
 _WEIGHTS_START = b"{-#\n"
+_PHASES_BEFORE_FLOW = ("start", "input", "abi", "preprocessing", "global-optimization")
 
 
-def hands_values_on(module: ir.Module) -> bool:
-    """Whether a loop or a branch of the host does, so that it needs `stream-guard-sizes`."""
-    return any(
-        op.results if op.name.startswith("scf.") else any(each.arguments for each in op.successors)
-        for op in ops.host_ops(module.operation)
-    )
+@dataclass(frozen=True)
+class Stops:
+    """Where a compilation is stopped for our passes."""
+
+    guards_sizes: bool
+    """Within the `stream` phase, for `stream-guard-sizes`."""
+    pipelines: Mapping[str, str]
+    """By the phase that each follows."""
+
+    @classmethod
+    def of(cls, module: ir.Module, flags: Sequence[str], of_target: Mapping[str, str]) -> Stops:
+        """There are none if the flags end the compilation early."""
+        given = flag_values(flags)
+        if "--compile-to" in given or given.get("--compile-mode", "std") != "std":
+            return cls(False, {})
+        host_ops = list(ops.host_ops(module.operation))
+        branches = [op for op in host_ops if op.name.startswith(("cf.", "scf."))]
+        starts_early = given.get("--compile-from", "start") in _PHASES_BEFORE_FLOW
+        pipelines = {**of_target, "vm": "vm-guard-branches"} if branches else of_target
+        return cls(starts_early and any(map(_hands_values_on, branches)), pipelines)
 
 
-def for_module(module: ir.Module) -> dict[str, str]:
-    """The pipelines that the module needs on every target, by the phase that each follows."""
-    branches = any(op.name.startswith(("cf.", "scf.")) for op in ops.host_ops(module.operation))
-    return {"vm": "vm-guard-branches"} if branches else {}
+def _hands_values_on(branch: ir.Operation) -> bool:
+    return len(branch.results) > 0 or any(len(each.arguments) for each in branch.successors)
 
 
 def rewrite(source: Path, target: Path, pipeline: str) -> None:

@@ -24,6 +24,7 @@ class RecordTarget(TargetOptions, Pass):
     """
 
     name = "record-target"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         record_target(module, self.find_target())

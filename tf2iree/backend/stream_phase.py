@@ -12,7 +12,7 @@ _LAYOUT = "iree-stream-pack-constants,iree-stream-layout-slices,canonicalize"
 
 def halves(flags: Sequence[str]) -> tuple[list[str], list[str]]:
     """The flags of `iree-opt` that together do what `iree-compile` does under these."""
-    given = _values(flags)
+    given = flag_values(flags)
     scheduling = _options(given, "--iree-scheduling-")
 
     def pipeline(name: str) -> str:
@@ -47,8 +47,8 @@ def _opt_flags(passes: Sequence[str], others: Sequence[str]) -> list[str]:
     return [pipeline, "--mlir-print-debuginfo", *others]
 
 
-def _values(flags: Sequence[str]) -> dict[str, str]:
-    """By name. A value follows `=` or is the next word; a flag without one is `true`."""
+def flag_values(flags: Sequence[str]) -> dict[str, str]:
+    """Each flag's value, which follows `=` or is the next word. A flag without one is `true`."""
     values = {}
     for flag, following in itertools.pairwise([*flags, "-"]):
         name, has_value, value = flag.partition("=")

@@ -19,7 +19,9 @@ from tf2iree.cli import (
     iree_compile,
     opt,
     passes,
+    reduce,
     run,
+    update_checks,
     verify,
 )
 from tf2iree.cli.reporting import print_error, print_warning
@@ -42,6 +44,8 @@ app.command("import")(import_.import_)
 app.command("iree-compile", context_settings=iree_compile.SETTINGS)(iree_compile.iree_compile)
 app.command("opt")(opt.opt)
 app.command("passes")(passes.passes)
+app.command("reduce")(reduce.reduce)
+app.command("update-checks")(update_checks.update_checks)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tf2iree.cli import options, streams
-from tf2iree.cli.reporting import printable, progress
+from tf2iree.cli.reporting import progress
 from tf2iree.errors import Error, InvalidValueError
-from tf2iree.support.spelling import counted
+from tf2iree.support.spelling import counted, printable
 
 if TYPE_CHECKING:
     from tf2iree.runtime.calls import Call
@@ -137,6 +137,6 @@ def _table(race: Race) -> list[str]:
     titles = {OURS: OURS} | {name: peer.title for name, peer in PEERS.items()}
     lines = []
     for name, seconds in sorted(race.seconds.items(), key=lambda item: item[1]):
-        ratio = f"  {seconds / race.seconds[OURS]:6.2f} times ours" * (name != OURS)
+        ratio = f"  {seconds / race.seconds[OURS]:6.2f} times ours" if name != OURS else ""
         lines.append(f"  {titles[name]:13}{seconds * 1e3:10.4g} ms{ratio}")
     return lines + [f"  {titles[name]:13}fails: {why}" for name, why in race.failures.items()]

@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from tf2iree.cli import options, streams
-from tf2iree.cli.reporting import format_size, printable, progress
+from tf2iree.cli.reporting import format_size, progress
+from tf2iree.support.spelling import printable
 
 
 def compile(
@@ -47,12 +48,16 @@ def compile(
     ] = True,
     plugins: options.Plugins = None,
     pass_pipeline: options.PassPipeline = None,
+    insert_after: options.InsertAfter = None,
     iree_flags: Annotated[
         list[str] | None,
         typer.Option("--iree-flag", metavar="FLAG", help="One more flag for iree-compile."),
     ] = None,
     print_before: options.PrintBefore = None,
     print_after: options.PrintAfter = None,
+    print_changed: options.PrintChanged = False,
+    statistics: options.Statistics = False,
+    explain: options.Explain = None,
     dump_to: options.DumpTo = None,
     timing: options.Timing = False,
     reproducer: options.Reproducer = None,
@@ -67,7 +72,7 @@ def compile(
     """
     from tf2iree import compilation
     from tf2iree.backend.targets import TargetOptions
-    from tf2iree.framework.manager import PassManager
+    from tf2iree.framework.instruments import Instruments
     from tf2iree.pipelines.default import TfToIree
     from tf2iree.runtime.vmfb import Vmfb
 
@@ -75,8 +80,17 @@ def compile(
     streams.check_output_file(output, source=model)
     chosen = asdict(TargetOptions(target, cpu, gpu_arch))
     with progress(timing=timing) as on_step:
-        instruments = options.instruments(print_before, print_after, dump_to, reproducer, on_step)
-        steps = TfToIree(**chosen) if pass_pipeline is None else pass_pipeline
+        manager = options.pipeline(TfToIree(**chosen), pass_pipeline, insert_after)
+        manager.instruments = Instruments(
+            print_before=options.select_names(print_before),
+            print_after=options.select_names(print_after),
+            print_changed=print_changed,
+            statistics=statistics,
+            explain=options.select_names(explain),
+            dump_to=dump_to,
+            reproducer=reproducer,
+            on_step=on_step,
+        )
         artifact = compilation.compile(
             model,
             **chosen,
@@ -86,7 +100,7 @@ def compile(
             shapes=options.parse_shapes(shapes),
             assignable=options.select_names(assignable),
             winograd=winograd,
-            pipeline=PassManager(steps, instruments),
+            pipeline=manager,
             iree_flags=iree_flags or (),
         )
         names = dict.fromkeys(each.name for each in Vmfb(artifact).describe().functions)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from tf2iree.cli.reporting import printable
 from tf2iree.errors import Error
-from tf2iree.support.spelling import counted
+from tf2iree.support.spelling import counted, printable
 
 
 def devices() -> None:

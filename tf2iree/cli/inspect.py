@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tf2iree.cli import options
-from tf2iree.cli.reporting import printable, progress
+from tf2iree.cli.reporting import progress
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.support.files import open_to_read
+from tf2iree.support.spelling import printable
 
 if TYPE_CHECKING:
     from tf2iree.artifact.description import FunctionDescription, ModelDescription

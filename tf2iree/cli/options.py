@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +11,8 @@ import typer
 from tf2iree.errors import InvalidValueError
 
 if TYPE_CHECKING:
-    from tf2iree.framework.instruments import Instruments
+    from tf2iree.framework.manager import PassManager
+    from tf2iree.framework.resolution import Steps
 
 
 def _load_plugins(files: list[Path] | None) -> None:
@@ -64,12 +64,28 @@ Threads = Annotated[
 PassPipeline = Annotated[
     str | None, typer.Option(metavar="PASSES", help="The passes to run, in MLIR's syntax.")
 ]
+InsertAfter = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--insert-after",
+        metavar="STAGE=PASSES",
+        help="Add passes at the end of a stage, or behind a pass, as in simplify=my-pass.",
+    ),
+]
+PrintChanged = Annotated[
+    bool, typer.Option("--print-ir-changed", help="Print the IR only after passes that change it.")
+]
+Statistics = Annotated[bool, typer.Option("--statistics", help="Count each pattern's rewrites.")]
+Explain = Annotated[
+    list[str] | None, names_flag("--explain", "Say why these passes' patterns decline, or 'all'.")
+]
 PrintBefore = Annotated[
     list[str] | None,
-    names_flag("--print-ir-before", "Print the IR ahead of these passes, or 'all'."),
+    names_flag("--print-ir-before", "Print the IR ahead of these passes or stages, or 'all'."),
 ]
 PrintAfter = Annotated[
-    list[str] | None, names_flag("--print-ir-after", "Print the IR after these passes, or 'all'.")
+    list[str] | None,
+    names_flag("--print-ir-after", "Print the IR after these passes or stages, or 'all'."),
 ]
 DumpTo = Annotated[
     Path | None,
@@ -105,22 +121,13 @@ def parse_shapes(texts: list[str] | None) -> dict[str, tuple[int | None, ...]]:
     return shapes
 
 
-def instruments(
-    before: list[str] | None,
-    after: list[str] | None,
-    dump_to: Path | None,
-    reproducer: Path | None,
-    on_step: Callable[[str], None],
-    *,
-    verify: bool = True,
-) -> Instruments:
-    from tf2iree.framework.instruments import Instruments
+def pipeline(default: Steps, given: str | None, insertions: list[str] | None) -> PassManager:
+    """The passes that `--pass-pipeline` and `--insert-after` ask for."""
+    from tf2iree.framework.manager import PassManager
 
-    return Instruments(
-        print_before=select_names(before),
-        print_after=select_names(after),
-        dump_to=dump_to,
-        verify=verify,
-        reproducer=reproducer,
-        on_step=on_step,
-    )
+    manager = PassManager(default if given is None else given)
+    for text in insertions or ():
+        if not (match := re.fullmatch(r"\s*([\w.-]+)\s*=(.*\S.*)", text, re.DOTALL)):
+            raise InvalidValueError(f"--insert-after takes the form simplify=my-pass, not '{text}'")
+        manager.insert_after(match[1], match[2])
+    return manager

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf2iree.artifact.description import TensorType
-from tf2iree.cli.reporting import printable
 from tf2iree.cli.streams import STANDARD_STREAM, check_output, write_output
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import npz
+from tf2iree.support.spelling import printable
 
 
 def check_results_path(path: Path) -> None:

@@ -9,12 +9,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 
+from tf2iree.support.spelling import printable
+
 _LARGE_UNITS = ((10**9, "GB"), (10**6, "MB"))
-
-
-def printable(text: str) -> str:
-    """Escapes control characters, so that a name in a model cannot drive the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def print_error(error: BaseException) -> None:

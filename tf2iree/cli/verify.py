@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from tf2iree.cli import options
-from tf2iree.cli.reporting import interruptible, printable, progress
+from tf2iree.cli.reporting import interruptible, progress
+from tf2iree.support.spelling import printable
 
 
 def verify(
@@ -27,6 +28,8 @@ def verify(
         ),
     ] = None,
     plugins: options.Plugins = None,
+    pass_pipeline: options.PassPipeline = None,
+    insert_after: options.InsertAfter = None,
 ) -> None:
     """Checks that a compiled model answers as TensorFlow does.
 
@@ -39,16 +42,17 @@ def verify(
     """
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.runtime.calls import Call, select_function
-    from tf2iree.tools.verification.checking import check_all, open_twins
+    from tf2iree.tools.verification.checking import check_all, open_pair
 
+    manager = options.pipeline("tf-to-iree", pass_pipeline, insert_after)
     with progress() as on_step:
         on_step("read" if artifact else "compile")
-        twins = open_twins(model, artifact, options.split_names(tags), tolerance)
+        pair = open_pair(model, artifact, options.split_names(tags), tolerance, manager)
         is_chosen = function or inputs
-        traces = select_function(twins.functions, function) if is_chosen else twins.functions
+        traces = select_function(pair.functions, function) if is_chosen else pair.functions
         calls = [Call.of(traces, *read_arguments(inputs, traces))] if inputs else []
         on_step("verify")
         with interruptible():
-            report = check_all(twins, calls or traces)
+            report = check_all(pair, calls or traces)
     print("\n".join(map(printable, str(report).split("\n"))))
     raise typer.Exit(not report)

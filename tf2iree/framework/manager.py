@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import copy
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from iree.compiler import ir
 
 from tf2iree.errors import CompileError, Error, InvalidValueError, describe_exception
-from tf2iree.framework import options, registry
+from tf2iree.framework import options, registry, stages
 from tf2iree.framework.base import Pass, Pipeline
-from tf2iree.framework.instruments import Instruments, around, named_passes
+from tf2iree.framework.instruments import Instruments
 from tf2iree.framework.native import NativePass
 from tf2iree.framework.resolution import Steps, resolve
+from tf2iree.framework.verifier import verify_definitions, verify_native_ops
+from tf2iree.framework.watcher import Watcher
 from tf2iree.mlir.diagnostics import native_diagnostics
 from tf2iree.support.spelling import did_you_mean
 
@@ -31,6 +34,8 @@ class PassManager:
         self.instruments = instruments or Instruments()
         self.timings: list[tuple[str, float]] = []
         """The name of each pass of the latest run, with its time in seconds."""
+        self.rewrites: dict[str, Counter[str]] = {}
+        """How often each pattern applied in the latest run, by its pass's name and its own."""
 
     def __iter__(self) -> Iterator[Pass]:
         return iter(self.passes)
@@ -51,16 +56,17 @@ class PassManager:
         return f"PassManager({str(self)!r})"
 
     def append(self, steps: Steps) -> Self:
+        """Adds at the end."""
         return self._splice(len(self), len(self), steps)
 
     def insert_before(self, name: str, steps: Steps) -> Self:
-        """Inserts ahead of the first pass of that name."""
-        index = self._positions(name)[0]
+        """Inserts ahead of a stage, or of the first pass of that name."""
+        index = self._positions(name, may_be_stage=True)[0]
         return self._splice(index, index, steps)
 
     def insert_after(self, name: str, steps: Steps) -> Self:
-        """Inserts behind the last pass of that name."""
-        index = self._positions(name)[-1] + 1
+        """Inserts at the end of a stage, or behind the last pass of that name."""
+        index = self._positions(name, may_be_stage=True)[-1] + 1
         return self._splice(index, index, steps)
 
     def replace(self, name: str, steps: Steps) -> Self:
@@ -83,31 +89,57 @@ class PassManager:
         return self
 
     def copy(self) -> Self:
-        """A manager with the same passes and instruments, to edit apart from this one."""
-        twin = copy.copy(self)
-        twin.passes, twin.timings = list(self.passes), []
-        return twin
+        """Gives a manager with the same passes and instruments, to edit apart from this one."""
+        other = copy.copy(self)
+        other.passes, other.timings, other.rewrites = list(self.passes), [], {}
+        return other
 
     def run(self, module: ir.Module) -> None:
         """Changes the module in place. A pass that fails raises an `Error` that names it."""
-        for name in named_passes(self.instruments):
-            self._positions(name)
+        registry.entries()  # Importing the built-in passes defines the `nn` ops too.
+        watcher = Watcher(self.instruments, self.passes, self._positions_to_watch)
         self.timings.clear()
+        self.rewrites.clear()
         with module.context, ir.Location.unknown():
+            if self.instruments.verify:
+                verify_definitions(module, "the input is not valid")
             for index, each in enumerate(self.passes):
-                with around(self.instruments, index, each, module):
+                with watcher.around(index, module) as record:
                     start = time.perf_counter()
-                    _run_pass(each, module, verify=self.instruments.verify)
+                    self._run_at(index, module)
                     self.timings.append((each.name, time.perf_counter() - start))
+                if record.rewrites:
+                    self.rewrites.setdefault(each.name, Counter()).update(record.rewrites)
+        watcher.finish(self.rewrites)
 
-    def _positions(self, name: str) -> list[int]:
+    def _run_at(self, index: int, module: ir.Module) -> None:
+        step = self.passes[index]
+        stages.check_place(self.passes, index, module)
+        _run_pass(step, module)
+        if not self.instruments.verify:
+            return
+        summary = f"pass '{step.name}' left invalid IR"
+        verify_native_ops(module, summary)
+        if not stages.is_built_in(step):  # The tests do this for ours, to save users the time.
+            verify_definitions(module, summary)
+            stages.check_outcome(self.passes, index, module)
+
+    def _positions_to_watch(self, name: str) -> Sequence[int]:
+        return self._positions(name, may_be_stage=True)
+
+    def _positions(self, name: str, *, may_be_stage: bool = False) -> Sequence[int]:
         names = [each.name for each in self]
         if name in names:
             return [index for index, each in enumerate(names) if each == name]
+        if may_be_stage and name in stages.NAMES:
+            return stages.span(name, self.passes)
         if issubclass(registry.entries().get(name, Pass), Pipeline):
             hint = f"; it was expanded, so name one of its passes (`tf2iree passes {name}`)"
         else:
-            hint = did_you_mean(name, names) or f"; it has {', '.join(names) or 'none'}"
+            choices = [*names, *stages.NAMES] if may_be_stage else names
+            hint = did_you_mean(name, choices) or f"; it has {', '.join(names) or 'none'}"
+        if may_be_stage:
+            hint += f"\nThe stages are {', '.join(stages.NAMES)}."
         raise InvalidValueError(f"the pipeline has no pass '{name}'{hint}")
 
     def _splice(self, start: int, stop: int, steps: Steps) -> Self:
@@ -115,7 +147,7 @@ class PassManager:
         return self
 
 
-def _run_pass(step: Pass, module: ir.Module, *, verify: bool) -> None:
+def _run_pass(step: Pass, module: ir.Module) -> None:
     try:
         step.run(module)
     except CompileError as error:
@@ -128,9 +160,3 @@ def _run_pass(step: Pass, module: ir.Module, *, verify: bool) -> None:
         raise CompileError(f"pass '{step.name}' failed", native_diagnostics(error)) from None
     except Exception as error:
         raise CompileError(f"pass '{step.name}' failed with {describe_exception(error)}") from error
-    try:
-        if verify:
-            module.operation.verify()
-    except ir.MLIRError as error:
-        summary = f"pass '{step.name}' left invalid IR"
-        raise CompileError(summary, native_diagnostics(error)) from None

@@ -83,8 +83,13 @@ def declared(entry: type[Any]) -> dict[str, Option]:
 def check_declared(entry: type[Any]) -> None:
     """Refuses a class whose options a pipeline string could not set."""
     fields = {option.field for option in declared(entry).values()}
-    if "__dataclass_fields__" not in vars(entry) and set(inspect.get_annotations(entry)) - fields:
+    if "__dataclass_fields__" not in vars(entry) and _annotated_fields(entry) - fields:
         raise InvalidTypeError(f"{entry.__name__} has options, so it needs @dataclass(frozen=True)")
+
+
+def _annotated_fields(entry: type[Any]) -> set[str]:
+    annotations = inspect.get_annotations(entry)
+    return {name for name, hint in annotations.items() if "ClassVar" not in str(hint)}
 
 
 def build(entry: type[Any], text: str) -> Any:

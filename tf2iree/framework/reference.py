@@ -12,6 +12,7 @@ from typing import TypeAlias
 
 from tf2iree.framework import options
 from tf2iree.framework.base import Pass, Pipeline
+from tf2iree.framework.stages import STAGES, declared_stage
 
 Entry: TypeAlias = type[Pass] | type[Pipeline]
 
@@ -33,6 +34,8 @@ def listing(entries: Iterable[Entry]) -> str:
         lines.append(f"{title}:")
         for entry in group:
             lines += [f"  {entry.name}", f"      {_manual(entry).partition(chr(10))[0]}"]
+            if issubclass(entry, Pass) and (stage := declared_stage(entry)):
+                lines.append(f"      stage: {stage}")
             if found := options.declared(entry).values():
                 kinds = ", ".join(f"{option.name} ({option.kind})" for option in found)
                 lines.append(f"      options: {kinds}")
@@ -43,7 +46,7 @@ def listing(entries: Iterable[Entry]) -> str:
 
 
 def page(entries: Iterable[Entry]) -> str:
-    parts = [_INTRODUCTION]
+    parts = [_INTRODUCTION, _stage_table()]
     for title, group in _groups(entries):
         parts += [f"## {title}\n", *map(section, group)]
     return "\n".join(parts)
@@ -52,16 +55,32 @@ def page(entries: Iterable[Entry]) -> str:
 def section(entry: Entry) -> str:
     """All that there is to say of one entry, in Markdown."""
     parts = [f"### `{entry.name}`", _manual(entry)]
+    if issubclass(entry, Pass) and (stage := declared_stage(entry)):
+        parts.append(f"Stage: `{stage}`.")
     if steps := _steps(entry):
         parts.append(f"Runs {', '.join(f'`{step}`' for step in steps)}.")
     if found := options.declared(entry).values():
-        meanings = dict(_field_docstrings(entry))
+        meanings = dict(field_docstrings(entry))
         rows = [
             f"| `{each.name}` | {each.kind} | {_default(each)} | {meanings.get(each.field, '')} |"
             for each in found
         ]
         parts.append("\n".join(["| Option | Type | Default | Meaning |", "|---" * 4 + "|", *rows]))
     return "\n\n".join(parts) + "\n"
+
+
+def _stage_table() -> str:
+    lines = [
+        "## Stages\n",
+        "| Stage | Legal in it, besides IREE's ops | The IR afterwards |",
+        "|---|---|---|",
+    ]
+    for stage in STAGES:
+        legal = ["`tf`, `tf_saved_model`"] if stage.allows_tf_ops else []
+        if stage.allows_defined_ops:
+            legal.append("`nn`, plug-ins' ops")
+        lines.append(f"| `{stage.name}` | {', '.join(legal)} | {stage.outcome} |")
+    return "\n".join(lines) + "\n"
 
 
 def _groups(entries: Iterable[Entry]) -> list[tuple[str, list[Entry]]]:
@@ -90,8 +109,8 @@ def _default(option: options.Option) -> str:
     return "none" if option.default in (None, (), "") else f"`{option.spell(option.default)}`"
 
 
-def _field_docstrings(entry: Entry) -> Iterator[tuple[str, str]]:
-    """Python drops the string that follows a field, so it comes from the source."""
+def field_docstrings(entry: type) -> Iterator[tuple[str, str]]:
+    """The string that follows each field. Python drops it, so it comes from the source."""
     for base in filter(dataclasses.is_dataclass, reversed(entry.__mro__)):
         (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
         for pair in itertools.pairwise(ast.iter_child_nodes(definition)):

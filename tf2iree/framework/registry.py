@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar, overload
 
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.framework import options, plugins
+from tf2iree.framework import options, plugins, stages
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.syntax import NAME
 
@@ -64,6 +64,8 @@ def _check(entry: type[Pass | Pipeline]) -> None:
     if not re.fullmatch(NAME, getattr(entry, "name", "")):
         raise InvalidValueError(f'{entry.__name__} needs a name such as `name = "fold-scales"`')
     options.check_declared(entry)
+    if issubclass(entry, Pass):
+        stages.check_declared(entry)
 
 
 @functools.cache
@@ -71,9 +73,15 @@ def _import_built_ins() -> None:
     """Importing a module registers what it defines, so nobody keeps a list."""
     for package in _BUILT_IN_PACKAGES:
         for name, is_package in _modules(package):
-            for inner, is_deeper in _modules(name) if is_package else ():
-                if not is_deeper:  # Rules and kernels are many, and load when they are needed.
-                    importlib.import_module(inner)
+            importlib.import_module(name)
+            if is_package:
+                _import_files(name)
+
+
+def _import_files(package: str) -> None:
+    """Leaves out the folders within it. Rules and kernels are many, and load when needed."""
+    for name, is_package in _modules(package):
+        if not is_package:
             importlib.import_module(name)
 
 

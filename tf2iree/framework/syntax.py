@@ -11,6 +11,7 @@ from tf2iree.errors import InvalidValueError
 NAME = r"[\w.-]+"
 QUOTED = r"""(?s:"(?:[^"\\]|\\.)*"|'[^']*')"""
 _DEEPEST_NESTING = 32
+_DEPTH_CHANGES = {"{": 1, "}": -1}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def split(text: str, separators: str) -> list[str]:
     """Splits options or list items, but not inside quotes or braces."""
     parts, depth = [""], 0
     for token in re.findall(rf"{QUOTED}|[\s\S]", text):
-        depth += (token == "{") - (token == "}")
+        depth += _DEPTH_CHANGES.get(token, 0)
         if depth == 0 and len(token) == 1 and token in separators:
             parts.append("")
         else:
@@ -81,7 +82,7 @@ class _Parser:
             token = self.take(rf"""{QUOTED}|[{{}}]|[^{{}}"'\s]+""")
             if token is None:
                 self.fail("a quote or '{' is never closed")
-            depth += (token == "{") - (token == "}")
+            depth += _DEPTH_CHANGES.get(token, 0)
         return self.text[start : self.position - 1].strip()
 
     def take(self, pattern: str) -> str | None:

@@ -41,8 +41,8 @@ class Checkpoint:
             saved = TrackableObjectGraph.FromString(data).nodes
         return {
             id_: tensor.checkpoint_key
-            for id_, twin in _match(objects, saved).items()
-            for tensor in saved[twin].attributes
+            for id_, saved_id in _match(objects, saved).items()
+            for tensor in saved[saved_id].attributes
             if tensor.name == "VARIABLE_VALUE"
         }
 
@@ -69,20 +69,20 @@ class Checkpoint:
 
 def _match(objects: Sequence[Any], saved: Sequence[Any]) -> dict[int, int]:
     """Pairs the graph's objects with the checkpoint's by their paths, as restoring does."""
-    twins, unvisited = {0: 0}, deque([0])
+    saved_ids, unvisited = {0: 0}, deque([0])
     while unvisited:
         id_ = unvisited.popleft()
-        own = {each.local_name: each.node_id for each in saved[twins[id_]].children}
+        own = {each.local_name: each.node_id for each in saved[saved_ids[id_]].children}
         for child in objects[id_].children:
-            if child.node_id not in twins and child.local_name in own:
-                twins[child.node_id] = own[child.local_name]
+            if child.node_id not in saved_ids and child.local_name in own:
+                saved_ids[child.node_id] = own[child.local_name]
                 unvisited.append(child.node_id)
-    for id_, twin in list(twins.items()):
+    for id_, saved_id in list(saved_ids.items()):
         slots = {
             (slot.original_variable_node_id, slot.slot_name): slot.slot_variable_node_id
-            for slot in saved[twin].slot_variables
+            for slot in saved[saved_id].slot_variables
         }
         for slot in objects[id_].slot_variables:
-            if (key := (twins.get(slot.original_variable_node_id), slot.slot_name)) in slots:
-                twins[slot.slot_variable_node_id] = slots[key]
-    return twins
+            if (key := (saved_ids.get(slot.original_variable_node_id), slot.slot_name)) in slots:
+                saved_ids[slot.slot_variable_node_id] = slots[key]
+    return saved_ids

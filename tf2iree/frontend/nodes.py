@@ -9,10 +9,11 @@ from typing import Any, TypeAlias
 from iree.compiler import ir
 
 from tf2iree.artifact.description import TensorType
-from tf2iree.dialects.tf import effects, handles
+from tf2iree.dialects.tf import handles
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos
 from tf2iree.frontend.graph import PLACEHOLDERS, Definitions, Node
+from tf2iree.ir.analysis import effects
 
 _RESOURCE_FORMS = {
     "Assign": "AssignVariableOp",

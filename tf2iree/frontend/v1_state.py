@@ -37,7 +37,7 @@ def order_table_initializers(meta_graph: Any) -> None:
     listed = set(_collection(meta_graph, "table_initializer"))
     initializers: dict[str, str] = {}
     users = defaultdict(list)
-    for node in nodes if tables else ():
+    for node in nodes:
         for table in tables.intersection(map(node_name, node.input)):
             if node.op.startswith(_TABLE_INITIALIZERS) or node.name in listed:
                 initializers.setdefault(table, node.name)

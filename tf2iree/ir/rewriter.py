@@ -1,209 +1,215 @@
-"""Lowered IR as arrays again, with the sizes that the lowering knew to be equal."""
+"""The rewriter: a pattern's view of the module, through which it replaces and erases ops."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, Size, sizes, symbolic
-from tf2iree.ir import statistics
+from tf2iree.arrays import Array, Shape, Size
+from tf2iree.arrays.reshaping import assume_reshape
+from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.ir.analysis import effects
+from tf2iree.ir.analysis.sizes import SizeAnalysis
+from tf2iree.ir.matching import Declined
 from tf2iree.mlir import ops, tensors, types
 
-RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
-
-_PURE = ("arith.", "linalg.", "math.", "nn.", "tensor.", "complex.", "flow.dispatch")
-_SOURCES = ("arith.constant", "tensor.empty")
-
-Pattern: TypeAlias = Callable[[ir.Operation, "Graph"], None]
+_RETIRED = "tf2iree.retired"
+"""Marks an op that the next sweep erases. Python would crash on one that is erased at once."""
+_SHARED_SOURCES = ("arith.constant", "tensor.empty")
 
 
-class Declined(Exception):  # noqa: N818
-    """A pattern does not apply. The message says why."""
+class _Visit(NamedTuple):
+    op: ir.Operation
+    name: str
+    depth: int
 
 
-def expect(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise Declined(otherwise)
+class Rewriter:
+    """Answers a pattern's questions, and makes its changes. `apply_patterns` hands one out.
 
+    An op that is replaced or erased stays readable until the round ends, and no longer counts as
+    a user.
+    """
 
-class Graph:
-    """A module that is being rewritten. What is replaced stays in place until `sweep`."""
-
-    def __init__(self, module: ir.Module) -> None:
-        self._module = module
-        self.sweep()
-
-    def sweep(self) -> None:
-        """Erases the ops that nothing needs."""
-        live = []
-        for op in reversed([op for op in ops.host_ops(self._module.operation) if len(op.results)]):
-            if is_pure(op) and not any(map(ops.is_used, op.results)):
-                op.erase()
-            else:
-                live.append(op.results[0])
-        # An op goes by its first result here, because its own hash changes with its operands.
-        self._positions = {value: n for n, value in enumerate(reversed(live))}
-        self._retired: set[ir.Value] = set()
-        self._shapes: dict[ir.Value, Shape] = {}
-        self._sizes: dict[ir.Value, Size] = {}
-
-    def find(self, *names: str, backwards: bool = False) -> Iterator[ir.Operation]:
-        """The ops of these names, in order, but for those that are replaced on the way."""
-        for value in reversed(self._positions) if backwards else self._positions:
-            if value not in self._retired and value.owner.operation.name in names:
-                yield value.owner.operation
-
-    def position(self, op: ir.Operation) -> int:
-        """Orders the original ops of a block."""
-        return self._positions[op.results[0]]
-
-    def is_original(self, op: ir.Operation) -> bool:
-        """False for an op that is new or replaced, or gives no result."""
-        first = op.results[0] if len(op.results) else None
-        return first in self._positions and first not in self._retired
+    def __init__(self, module: ir.Module, *, _enters_kernels: bool = False) -> None:
+        self._module, self._enters_kernels = module, _enters_kernels
+        self._sweep()
 
     def shape(self, value: ir.Value) -> Shape:
-        if value not in self._shapes:
-            static = types.shape_of(value.type) or ()
-            found = self._produced_shape(value) if None in static else value.type.shape
-            self._shapes[value] = tuple(found[n] if s is None else s for n, s in enumerate(static))
-            # Only now, since a loop's body may ask for the shape of what it carries.
-            self._shapes[value] = self._steady_shape(value) or self._shapes[value]
-        return self._shapes[value]
+        """Gives a tensor's sizes. Each is an `int`, or symbolic if it is known only at run time.
 
-    def array(self, value: ir.Value) -> Array:
-        source, dtype = ops.producer(value), types.dtype_of(value.type)
-        expect(dtype is not None and types.shape_of(value.type) is not None, "not a ranked tensor")
-        assert dtype is not None
-        if source is not None and source.name == "arith.constant":
-            return xp.constant(tensors.tensor_value(source.attributes["value"]))
-        return Array(dtype, self.shape(value), value=value)
+        Two symbolic sizes are `==` if they are sure to be equal. The types of `tf` ops are only
+        hints, so their shapes are inferred. The pattern declines if the rank is unknown.
+        """
+        return self._sizes.shape(value)
 
     def size(self, index: ir.Value) -> Size:
-        """An `index` that is a size or an offset. Products are taken apart, and nothing else."""
-        if index not in self._sizes:
-            op = ops.producer(index)
-            if op is not None and op.name == "arith.constant":
-                self._sizes[index] = ops.attribute(op, "value")
-            elif op is not None and op.name == "tensor.dim" and _has_constant_axis(op):
-                self._sizes[index] = self.shape(op.operands[0])[self.size(op.operands[1])]
-            elif op is not None and op.name == "arith.muli" and _are_natural(op):
-                self._sizes[index] = sizes.product(map(self.size, op.operands))
-            else:
-                with xp.building(ir.InsertionPoint(self._module.body)):
-                    self._sizes[index] = symbolic.of_value(index, low=0)
-        return self._sizes[index]
+        """Gives the size that an `index` holds, which must not be negative."""
+        return self._sizes.size(index)
 
     def mixed_sizes(self, op: ir.Operation, attribute: str, segment: int) -> Shape:
-        """A list such as a slice's offsets, which an op splits between attribute and operands."""
-        counts = ops.attribute(op, "operandSegmentSizes", (1, len(op.operands) - 1))
-        dynamic = iter(list(op.operands)[sum(counts[:segment]) :])
-        unknown = ir.ShapedType.get_dynamic_size()
-        static = ops.attribute(op, attribute)
-        return tuple(self.size(next(dynamic)) if n == unknown else n for n in static)
+        """Gives a list such as a slice's `"static_offsets"`, with its unknown entries filled in.
+
+        Those are the operands in the op's group number `segment`.
+        """
+        return self._sizes.mixed_sizes(op, attribute, segment)
+
+    def array(self, value: ir.Value) -> Array:
+        """Gives a lowered tensor as an array of `tf2iree.arrays`, with the sizes of `shape`."""
+        source, dtype = ops.producer(value), types.dtype_of(value.type)
+        if dtype is None or types.shape_of(value.type) is None:
+            raise Declined("an operand is not a ranked tensor")
+        if source is not None and source.name == "arith.constant":
+            return xp.constant(tensors.tensor_value(source.attributes["value"]))
+        if source is not None and source.name.startswith("tf."):
+            raise InvalidValueError("arrays are for lowered IR; build on tf ops with dialects.tf")
+        return Array(dtype, self.shape(value), value=value)
+
+    def users(self, value: ir.Value) -> list[ir.Operation]:
+        """Gives the op of each use of the value, in the order of the program. New ops come last."""
+        users = [op for op in ops.users(value) if not is_retired(op)]
+        return sorted(users, key=self.position) if len(users) > 1 else users
 
     @contextmanager
     def before(self, op: ir.Operation, location: ir.Location | None = None) -> Iterator[None]:
+        """Puts new ops ahead of `op`. They get its location, unless another is given."""
         with location or op.location, xp.building(ir.InsertionPoint(op)):
             yield
 
-    def replace(self, value: ir.Value, new: Array) -> None:
-        """Call it under `before`. `new` may have any shape with as many elements."""
-        shape = self.shape(value)
-        twin = xp.to_value(xp.reshaping.assume_reshape(new, shape), value.type)
-        self._shapes.setdefault(twin, shape)
-        value.replace_all_uses_with(twin)
-        self._retire(value)
+    def replace(
+        self, old: ir.Value | ir.Operation, new: ir.Value | Array | Sequence[ir.Value | Array]
+    ) -> None:
+        """Makes the users of a value, or of an op's results, use others. The op is then erased.
 
-    def users(self, value: ir.Value) -> list[ir.Operation]:
-        return [op for op in ops.users(value) if self._retired.isdisjoint(op.results)]
+        An array is reshaped to the old shape. If `new` is computed from `old`, that use stays.
+        """
+        if isinstance(old, ir.Value):
+            self._replace_value(old, new)
+            self._retire_if_unused(old)
+            return
+        values = [new] if isinstance(new, ir.Value | Array) else list(new)
+        if len(values) != len(old.results):
+            raise InvalidValueError(f"{old.name} has {len(old.results)} results, not {len(values)}")
+        for result, value in zip(old.results, values, strict=True):
+            self._replace_value(result, value)
+        if not self._is_used(old):
+            self.erase(old)
 
-    def _retire(self, replaced: ir.Value) -> None:
-        pending = [replaced]
+    def erase(self, op: ir.Operation) -> None:
+        """Erases an op, even one with an effect. Nothing may use its results."""
+        if self._is_used(op):
+            raise InvalidValueError(f"{op.name} cannot be erased while it is used; replace it")
+        _retire(op)
+        for operand in op.operands:
+            self._retire_if_unused(operand)
+
+    def is_original(self, op: ir.Operation) -> bool:
+        """Whether the op gives a result, was there when the round began, and is not replaced."""
+        return len(op.results) > 0 and op.results[0] in self._positions and not is_retired(op)
+
+    def position(self, op: ir.Operation) -> int:
+        """Gives a key that orders the ops of a block. A new op, or one with no result, is last."""
+        first = op.results[0] if len(op.results) else None
+        return self._positions.get(first, len(self._positions))
+
+    def _is_used(self, op: ir.Operation) -> bool:
+        return any(not is_retired(use.owner) for result in op.results for use in result.uses)
+
+    def _replace_value(self, old: ir.Value, new: object) -> None:
+        if isinstance(new, Array):
+            new = self._to_value(new, old)
+        if not isinstance(new, ir.Value):
+            raise InvalidTypeError(f"a value is replaced by a value or an array, not by {new!r}")
+        _check_compatible(old, new)
+        if kept := self._new_ops_between(old, new):
+            old.replace_all_uses_except(new, kept)
+        else:
+            old.replace_all_uses_with(new)
+
+    def _to_value(self, new: Array, old: ir.Value) -> ir.Value:
+        shape = self.shape(old)
+        count = xp.sizes.product(shape)
+        is_other_size = isinstance(count, int) and isinstance(new.size, int) and count != new.size
+        if is_other_size or types.signless_type(new.dtype) != _signless_element(old):
+            raise InvalidValueError(f"{new} cannot replace a {old.type}")
+        value = xp.to_value(assume_reshape(new, shape), old.type)
+        self._sizes.assume_shape(value, shape)
+        return value
+
+    def _new_ops_between(self, old: ir.Value, new: ir.Value) -> list[ir.Operation]:
+        """The ops of this round that use `old`, and that `new` is computed from."""
+        if all(self.position(use.owner) < len(self._positions) for use in old.uses):
+            return []
+        found, pending, seen = [], [new], {new, old}
         while pending:
             op = ops.producer(pending.pop())
-            if op is None or not self.is_original(op) or op.name in _SOURCES:
+            if op is not None and op.results[0] not in self._positions:
+                if old in list(op.operands):
+                    found.append(op)
+                pending += (fresh := set(op.operands) - seen)
+                seen |= fresh
+        return found
+
+    def _retire_if_unused(self, value: ir.Value) -> None:
+        """Retires what only a replaced op needed, so that later patterns see the true users."""
+        pending = [value]
+        while pending:
+            op = ops.producer(pending.pop())
+            if op is None or not self.is_original(op) or op.name in _SHARED_SOURCES:
                 continue
-            if is_pure(op) and not any(map(self.users, op.results)):
-                inner = ops.host_ops(op) if op.name.startswith("scf.") else ()
-                self._retired.update(each.results[0] for each in (op, *inner) if len(each.results))
+            if not self._is_used(op) and not effects.has_effect(op):
+                _retire(op)
                 pending += (each for each in op.operands if isinstance(each.type, ir.ShapedType))
 
-    def _steady_shape(self, value: ir.Value) -> Shape | None:
-        """The shape that a value keeps all through a counted loop, if it does."""
-        op = ops.producer(value) or value.owner.owner.operation
-        if op.name != "scf.for":
-            return None
-        position = value.result_number if ops.producer(value) else value.arg_number - 1
-        first = self.shape(op.operands[3 + position])
-        last = _before_updates(ops.terminator(ops.body(op)).operands[position])
-        carried = ops.body(op).arguments[1 + position]
-        return first if last == carried or self.shape(last) == first else None
+    def _sweep(self) -> None:
+        """Erases the ops that nothing needs, and begins a round with the others."""
+        self._ops: list[_Visit] = []
+        self._sweep_block(self._module.body, 0)
+        self._ops.reverse()
+        # An op goes by its first result here, because its own hash changes with its operands.
+        firsts = (visit.op.results[0] for visit in self._ops if len(visit.op.results))
+        self._positions = {value: position for position, value in enumerate(firsts)}
+        self._sizes = SizeAnalysis(self._module)
 
-    def _produced_shape(self, value: ir.Value) -> Shape:
-        op: ir.Operation = ops.producer(value)
-        match op.name if op is not None else "":
-            case "tensor.empty":
-                dynamic = map(self.size, op.operands)
-                return tuple(n if n >= 0 else next(dynamic) for n in value.type.shape)
-            case "tensor.expand_shape":
-                return self.mixed_sizes(op, "static_output_shape", 1)
-            case "tensor.collapse_shape":
-                source, groups = self.shape(op.operands[0]), ops.attribute(op, "reassociation")
-                return tuple(sizes.product(source[axis] for axis in group) for group in groups)
-            case "tensor.extract_slice" if value.type.rank == op.operands[0].type.rank:
-                return self.mixed_sizes(op, "static_sizes", 2)
-            case "tensor.cast" if types.shape_of(op.operands[0].type) is not None:
-                return self.shape(op.operands[0])
-            case "tensor.insert_slice":
-                return self.shape(_before_updates(value))
-            case name if name.startswith(("nn.", "linalg.")):
-                return self.shape(op.operands[value.result_number - len(op.results)])
-        point = ir.InsertionPoint.after(op) if op else ir.InsertionPoint.at_block_begin(value.owner)
-        with xp.building(point):
-            return tuple(xp.values.dimension(value, axis) for axis in range(value.type.rank))
+    def _sweep_block(self, block: ir.Block, depth: int) -> None:
+        for op in reversed(ops.block_ops(block)):
+            results, is_marked = op.results, is_retired(op)
+            is_unused = not any(map(ops.is_used, results))
+            if is_unused and (is_marked or (len(results) and not effects.has_effect(op))):
+                op.erase()
+                continue
+            if is_marked:  # A later pattern found a use for it.
+                del op.attributes[_RETIRED]
+            name = op.name
+            if self._enters_kernels or name.startswith(ops.HOST_REGION_OWNERS):
+                for inner in reversed(ops.blocks(op)):
+                    self._sweep_block(inner, depth + 1)
+            self._ops.append(_Visit(op, name, depth))
 
 
-def is_pure(op: ir.Operation) -> bool:
-    if op.name in ("scf.for", "scf.if"):
-        blocks = (block for region in op.regions for block in region.blocks)
-        return all(is_pure(each) for block in blocks for each in ops.block_ops(block)[:-1])
-    return op.name.startswith(_PURE)
+def is_retired(op: ir.Operation) -> bool:
+    """Whether the op has been replaced or erased in this round."""
+    return _RETIRED in op.attributes
 
 
-def _before_updates(value: ir.Value) -> ir.Value:
-    while (update := ops.producer(value)) is not None and update.name == "tensor.insert_slice":
-        value = update.operands[1]
-    return value
+def _retire(op: ir.Operation) -> None:
+    inner = ops.host_ops(op) if op.name.startswith(ops.HOST_REGION_OWNERS) else ()
+    for each in (op, *(each for each in inner if len(each.results))):
+        each.attributes[_RETIRED] = ir.UnitAttr.get()
 
 
-def _has_constant_axis(dim: ir.Operation) -> bool:
-    axis = ops.producer(dim.operands[1])
-    is_ranked = types.shape_of(dim.operands[0].type) is not None
-    return is_ranked and axis is not None and axis.name == "arith.constant"
+def _signless_element(value: ir.Value) -> ir.Type | None:
+    dtype = types.dtype_of(value.type)
+    return None if dtype is None else types.signless_type(dtype)
 
 
-def _are_natural(product: ir.Operation) -> bool:
-    """A size may be the product of a negative constant and a negative sum."""
-    factors = (ops.producer(factor) for factor in product.operands)
-    return all(
-        op is None or op.name != "arith.constant" or ops.attribute(op, "value") > 0
-        for op in factors
-    )
-
-
-def rewrite(module: ir.Module, patterns: Mapping[str, Pattern], *, backwards: bool = False) -> None:
-    """Tries its pattern on each op, by the op's name."""
-    graph = Graph(module)
-    for pattern in patterns.values():
-        statistics.count(pattern, 0)
-    for op in graph.find(*patterns, backwards=backwards):
-        with suppress(Declined):
-            pattern = patterns[op.name]
-            pattern(op, graph)
-            statistics.count(pattern)
-    graph.sweep()
+def _check_compatible(old: ir.Value, new: ir.Value) -> None:
+    if old.type == new.type:
+        return
+    dtypes = [types.dtype_of(value.type) for value in (old, new)]
+    if all(dtype is not None for dtype in dtypes) and dtypes[0] != dtypes[1]:
+        raise InvalidValueError(f"a {new.type} cannot replace a {old.type}")

@@ -22,6 +22,8 @@ VIEWS_AND_SLICES = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
 """Ops that hand their operands on under new names."""
+_BOUNDS_AND_STEP = 3
+"""The operands of an `scf.for` ahead of its initial values."""
 _LENDING = ("arith.select", "flow.tensor.tie_shape", "func.call", "util.optimization_barrier")
 """A result of these may be any of their operands."""
 
@@ -35,7 +37,7 @@ class Use(NamedTuple):
         return self.op.operands[self.position]
 
 
-def carriers(function: ir.Operation) -> list[ir.Operation]:
+def tensor_control_flow(function: ir.Operation) -> list[ir.Operation]:
     """The loops and branches that hand tensors on."""
     found = ops.walk(function, "scf.if", *LOOPS)
     return [op for op in found if any(isinstance(t, ir.ShapedType) for t in op.results.types)]
@@ -93,8 +95,9 @@ def sources(value: ir.Value) -> list[Use]:
     if op.name == "scf.if":
         return [Use(end, n) for end in ends]
     if op.name == "scf.for":
-        n -= producer is None  # The body's first argument is the index.
-        return [Use(op, 3 + n), Use(ends[0], n)]
+        if producer is None:
+            n -= 1  # The body's first argument is the index.
+        return [Use(op, _BOUNDS_AND_STEP + n), Use(ends[0], n)]
     is_tested = producer is None and value.owner == ops.body(op, 0)
     return [Use(op, n), Use(ends[1], n)] if is_tested else [Use(ends[0], 1 + n)]
 

@@ -1,15 +1,25 @@
 """The MLIR context that all our IR lives in."""
 
+import importlib.util
 import sys
 from types import ModuleType
 
 from iree.compiler import ir
 
-# For each op or type that they wrap, the bindings try to import its dialect's module, and they
-# remember only success. An empty module makes a walk over these dialects' ops 15 times faster.
-for _dialect in ("tf", "tf_saved_model", "tf_type", "nn"):
-    _name = f"iree.compiler.dialects.{_dialect}"
-    sys.modules.setdefault(_name, ModuleType(_name))
+
+def declare_dialect(name: str) -> None:
+    """Makes a walk over the ops of a dialect that IREE does not know 15 times faster.
+
+    For each op or type that they wrap, the bindings try to import its dialect's module, and they
+    remember only success. So they get an empty one.
+    """
+    module = f"iree.compiler.dialects.{name}"
+    if module not in sys.modules and importlib.util.find_spec(module) is None:
+        sys.modules[module] = ModuleType(module)
+
+
+for _dialect in ("tf", "tf_saved_model", "tf_type"):
+    declare_dialect(_dialect)
 
 
 def new_context() -> ir.Context:

@@ -1,4 +1,4 @@
-"""Hand-written device code. All that we assume about IREE's executables is in this file."""
+"""Builds the executables that hold our own device code, and the dispatches that run them."""
 
 from __future__ import annotations
 

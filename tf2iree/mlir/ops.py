@@ -9,6 +9,10 @@ from iree.compiler import ir
 
 from tf2iree.errors import Diagnostic
 from tf2iree.mlir.attributes import from_attribute, to_attribute
+from tf2iree.mlir.predicates import CmpIPredicate
+
+HOST_REGION_OWNERS = ("func.", "util.", "scf.", "tf.")
+"""The ops whose regions hold the host's code, and not a kernel's."""
 
 
 def create(
@@ -20,7 +24,7 @@ def create(
     regions: int = 0,
     **attributes: Any,
 ) -> ir.Operation:
-    """Creates an op at the current insertion point. Attributes may be Python values."""
+    """Creates any op, from its operands and result types. Attributes may be Python values."""
     converted = {key: to_attribute(value) for key, value in attributes.items()}
     return ir.Operation.create(
         name, list(results), list(operands), converted, regions=regions
@@ -46,7 +50,20 @@ def integer(value: int, type_: ir.Type | None = None) -> ir.Value:
 
 def equal(a: ir.Value, b: ir.Value) -> ir.Value:
     """Compares two scalar integers."""
-    return create("arith.cmpi", [a, b], [ir.IntegerType.get_signless(1)], predicate=0).result
+    return create(
+        "arith.cmpi", [a, b], [ir.IntegerType.get_signless(1)], predicate=CmpIPredicate.eq
+    ).result
+
+
+def clone_module(module: ir.Module) -> ir.Module:
+    """A copy in the same context. It shares the weights."""
+    with module.context, module.operation.location:
+        copy = ir.Module.create()
+    for name in module.operation.attributes:
+        copy.operation.attributes[name] = module.operation.attributes[name]
+    for op in block_ops(module.body):
+        op.clone(ir.InsertionPoint(copy.body))
+    return copy
 
 
 def prepend(module: ir.Module, text: str) -> None:
@@ -57,8 +74,13 @@ def prepend(module: ir.Module, text: str) -> None:
 
 
 def attribute(op: ir.Operation, name: str, default: Any = None) -> Any:
-    """The Python value of one of the op's attributes."""
+    """Gives an attribute as a Python value: a number, string, tuple, dtype or array."""
     return from_attribute(op.attributes[name]) if name in op.attributes else default
+
+
+def set_attribute(op: ir.Operation, name: str, value: Any) -> None:
+    """Sets an attribute to a Python value, or to one of MLIR's attributes."""
+    op.attributes[name] = to_attribute(value)
 
 
 def blocks(op: ir.Operation) -> list[ir.Block]:
@@ -71,9 +93,10 @@ def block_ops(block: ir.Block) -> list[ir.Operation]:
     return [op.operation for op in block.operations]
 
 
-def walk(root: ir.Operation, *names: str) -> list[ir.Operation]:
-    """The ops under `root`, parents first; with `names`, only those."""
-    return [op for op in _descendants(root) if not names or op.name in names]
+def walk(root: ir.Module | ir.Operation, *names: str) -> list[ir.Operation]:
+    """Gives the ops within a module or an op, parents first; with `names`, only those."""
+    owner = root.operation
+    return [op for op in _descendants(owner) if not names or op.name in names]
 
 
 def _descendants(root: ir.Operation) -> Iterator[ir.Operation]:
@@ -88,7 +111,7 @@ def host_ops(root: ir.Operation) -> Iterator[ir.Operation]:
     for block in blocks(root):
         for op in block_ops(block):
             yield op
-            if op.name.startswith(("func.", "util.", "scf.")):
+            if op.name.startswith(HOST_REGION_OWNERS):
                 yield from host_ops(op)
 
 
@@ -111,7 +134,7 @@ def terminator(block: ir.Block) -> ir.Operation:
 
 
 def producer(value: ir.Value) -> ir.Operation | None:
-    """The op that gives `value`; `None` for a block argument."""
+    """Gives the op that computes the value; `None` for an argument of a block."""
     return None if isinstance(value.owner, ir.Block) else value.owner.operation
 
 

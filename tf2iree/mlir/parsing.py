@@ -56,7 +56,9 @@ def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
     for name, properties in _PROPERTIES.findall(outline):
         if not module.context.is_registered_operation(name):
             keys[name].update(_KEY.findall(properties))
-    for op in ops.walk(module.operation, *keys) if keys else ():
+    if not keys:
+        return
+    for op in ops.walk(module.operation, *keys):
         names = {*op.attributes, *(key for key in keys[op.name] if key in op.attributes)}
         plain = ir.Operation.create(
             op.name,

@@ -14,6 +14,7 @@ from tf2iree.framework.registry import register_pass
 from tf2iree.pipelines.standard import SAFEGUARDS
 
 _KERNELS = "select-cpu-kernels"
+_BUFFERS = "plan-cpu-buffers"
 
 
 @register_pass
@@ -21,7 +22,7 @@ _KERNELS = "select-cpu-kernels"
 class TfToIree(TargetOptions, Pipeline):
     """The whole way from `tf` IR to IREE's input for one target. `tf2iree.compile` runs it.
 
-    `select-cpu-kernels` is in it only for a CPU with AVX-512, AVX2 or NEON.
+    `select-cpu-kernels` and `plan-cpu-buffers` are in it only for a CPU with AVX-512, AVX2 or NEON.
     """
 
     name = "tf-to-iree"
@@ -33,8 +34,8 @@ class TfToIree(TargetOptions, Pipeline):
 
 def lowering_steps(kernel_isa: str | None) -> list[str]:
     """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
-    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}"] if kernel_isa else []
-    return ["tf-to-nn", *kernels, "nn-expand-to-linalg", *SAFEGUARDS]
+    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}", _BUFFERS] if kernel_isa else []
+    return ["tf-to-nn", "expand-plugin-ops", *kernels, "nn-expand-to-linalg", *SAFEGUARDS]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
@@ -42,11 +43,10 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
     target = options.find_target()
     planned = [each.find_target() for each in manager if isinstance(each, RecordTarget)]
     if _KERNELS in manager and (target.name != "cpu" or planned not in ([], [target])):
-        if target.kernel_isa:
-            manager.configure(_KERNELS, isa=target.kernel_isa)
-        else:
-            manager.remove(_KERNELS)
+        _choose_kernels(manager, target.kernel_isa)
     if not planned:  # A list written by hand, which has not left these out on purpose.
+        if _KERNELS in manager and _BUFFERS not in manager:
+            manager.insert_after(_KERNELS, _BUFFERS)
         manager.append([n for n in ("protect-variables", *SAFEGUARDS) if n not in manager])
     for name in {*Gpu.last_passes} - {*target.last_passes}:
         if name in manager:
@@ -55,6 +55,15 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
         if step.name in manager:
             manager.remove(step.name)
         manager.append(step)
+
+
+def _choose_kernels(manager: PassManager, isa: str | None) -> None:
+    if isa:
+        manager.configure(_KERNELS, isa=isa)
+        return
+    for name in (_KERNELS, _BUFFERS):
+        if name in manager:
+            manager.remove(name)
 
 
 def _last_steps(options: TargetOptions) -> list[str | Pass]:

@@ -17,6 +17,19 @@ SAFEGUARDS = (
 )
 """What plain `linalg` needs before IREE gets it."""
 
+_CONTROL_FLOW_AND_STATE = (
+    "tf-functional-control-flow-to-regions",
+    "tf-inline",
+    "tf-saved-model-delete-unused-funcs",
+    "tf-canonicalize",
+    "tf-unwrap-optionals",
+    "tf-tensor-arrays-to-lists",
+    "tf-inline-static-tables",
+    "tf-thread-random-state",
+    "tf-decompose-variable-ops",
+    "tf-thread-variables",
+)
+
 
 @register_pass
 @dataclass(frozen=True)
@@ -27,7 +40,7 @@ class TfSimplify(Pipeline):
     steps = (
         "tf-refine-input-shapes",
         "tf-specialize-unknown-ranks",
-        "tf-functional-control-flow-to-cfg",
+        *_CONTROL_FLOW_AND_STATE,
         "tf-export-variables",
         "tf-saved-model-optimize-global-tensors",
         "tf-freeze-variables",
@@ -48,18 +61,7 @@ class ControlFlowToCfg(Pipeline):
     """
 
     name = "tf-functional-control-flow-to-cfg"
-    steps = (
-        "tf-functional-control-flow-to-regions",
-        "tf-inline",
-        "tf-saved-model-delete-unused-funcs",
-        "tf-canonicalize",
-        "tf-unwrap-optionals",
-        "tf-tensor-arrays-to-lists",
-        "tf-inline-static-tables",
-        "tf-thread-random-state",
-        "tf-decompose-variable-ops",
-        "tf-thread-variables",
-    )
+    steps = _CONTROL_FLOW_AND_STATE
 
 
 @register_pass

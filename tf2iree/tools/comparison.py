@@ -27,11 +27,16 @@ class Difference:
         return self.error <= self.tolerance
 
 
-def compare(actual: NDArray[Any], expected: NDArray[Any], tolerance: float | None) -> Difference:
-    """Integers and booleans must be equal, and NaN and infinity must be in the same places."""
+def compare(
+    actual: NDArray[Any],
+    expected: NDArray[Any],
+    tolerance: float | None,
+    oracle: str = "TensorFlow",
+) -> Difference:
+    """Measures the error. Integers and booleans must be equal, and NaN and infinity in place."""
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         got, wanted = (f"{each.dtype}{list(each.shape)}" for each in (actual, expected))
-        return Difference(math.inf, 0, f"it is {got}, and TensorFlow's is {wanted}")
+        return Difference(math.inf, 0, f"it is {got}, and {oracle}'s is {wanted}")
     if expected.size == 0:
         return Difference(0, 0, "")
     wide = np.complex128 if expected.dtype.kind == "c" else np.float64
@@ -46,5 +51,5 @@ def compare(actual: NDArray[Any], expected: NDArray[Any], tolerance: float | Non
     errors = np.where((actual == expected) | (np.isnan(ours) & np.isnan(theirs)), 0, errors)
     at = np.unravel_index(errors.argmax(), errors.shape)
     where = f" at {[int(index) for index in at]}" if at else ""
-    detail = f"it has {actual[at]!s}{where}, and TensorFlow has {expected[at]!s}"
+    detail = f"it has {actual[at]!s}{where}, and {oracle} has {expected[at]!s}"
     return Difference(float(errors[at]), tolerance, detail)

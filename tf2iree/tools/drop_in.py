@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from iree.compiler import ir
@@ -38,21 +38,20 @@ def compile_module(module: ir.Module, flags: IreeFlags) -> bytes:
     """Compiles a module that may be `tf` IR."""
     if is_tf_ir(module):
         _lower(module, flags)
-    is_stopped = flags.get("compile-to") or flags.get("compile-mode", "std") != "std"
-    pipelines = {} if is_stopped else late_passes.for_module(module)
+
+    def compile_phases(file: Path, more: Mapping[str, str]) -> Path:
+        all_flags, output = flags, file.with_name("output")
+        for name, value in more.items():
+            all_flags = all_flags.plus(name, value)
+        output.write_bytes(compile_file(file, all_flags))
+        return output
+
+    stops = late_passes.Stops.of(module, [*flags], {})
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
         file = driver.write_input(module, Path(folder))
-        if not is_stopped and _reaches_preprocessing(flags) and late_passes.hands_values_on(module):
-            flow = Path(folder, "flow.mlir")
-            flow.write_bytes(compile_file(file, flags.plus("compile-to", "flow")))
-            file = driver.lower_to_stream(flow, [*flags], show_log=True)
-            flags = flags.plus("compile-from", "stream")
-        for phase, pipeline in pipelines.items():
-            stopped, resumed = Path(folder, "stopped.mlir"), Path(folder, "resumed.mlir")
-            stopped.write_bytes(compile_file(file, flags.plus("compile-to", phase)))
-            late_passes.rewrite(stopped, resumed, pipeline)
-            file, flags = resumed, flags.plus("compile-from", phase)
-        return compile_file(file, flags)
+        return driver.compile_with_stops(
+            file, stops, [*flags], compile_phases, show_log=True
+        ).read_bytes()
 
 
 def compile_file(file: Path, flags: IreeFlags) -> bytes:

@@ -28,11 +28,13 @@ class Sampler:
     """Floats are normally distributed, and not uniform in [0, 1) as pixels are."""
     shapes: Mapping[str, Sequence[int | None]] = field(default_factory=dict)
     """Sizes that the user chose, by the input's name."""
+    scale: float = 1
+    """A factor for the floats."""
 
     def call(self, function: FunctionDescription, random: np.random.Generator) -> Call:
         names = [_input_name(function, path) for path in function.inputs]
-        for name in self.shapes.keys() - names:
-            raise InvalidValueError(not_among("input", name, names))
+        if unknown := sorted(self.shapes.keys() - names):
+            raise InvalidValueError(not_among("input", unknown[0], names))
         named = zip(names, function.inputs.values(), strict=True)
         return Call(function, tuple(self._sample(name, type_, random) for name, type_ in named))
 
@@ -47,7 +49,7 @@ class Sampler:
             return np.asarray(random.integers(self.integers.start, stop, shape), dtype)
         draw = random.standard_normal if self.has_negatives else random.random
         values = draw(shape) + 1j * draw(shape) if dtype.kind == "c" else draw(shape)
-        return np.asarray(values, dtype)
+        return np.asarray(values * self.scale, dtype)
 
     def _shape(self, name: str, type_: TensorType) -> tuple[int, ...]:
         declared = (None,) if type_.shape is None else type_.shape

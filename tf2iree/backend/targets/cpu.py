@@ -41,7 +41,7 @@ class Cpu(Target):
 
     def iree_flags(self, module: ir.Module) -> list[str]:
         # LLVM would hold an epilogue's constants in registers, and spill a kernel's sums for them.
-        spill_guard = ["--disable-machine-licm"] * (self.kernel_isa in _X86_ISAS)
+        spill_guard = ["--disable-machine-licm"] if self.kernel_isa in _X86_ISAS else []
         return [*self.flags, *spill_guard, "--iree-llvmcpu-debug-symbols=false"]
 
     def required_features(self, module: ir.Module) -> tuple[str, ...]:

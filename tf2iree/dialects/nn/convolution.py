@@ -2,18 +2,109 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array
+from tf2iree.arrays import Array, Shape
 from tf2iree.arrays.loop_nests import Access, accumulate
-from tf2iree.dialects.nn.contraction import multiply_add, zero_sums
-from tf2iree.dialects.nn.whole import emit_whole, plain_form
-from tf2iree.dialects.nn.windows import Window, padded, sliding, within_reach
+from tf2iree.dialects.nn.sums import SumOfProducts, multiply_add, optional_dtype
+from tf2iree.dialects.nn.windows import (
+    Window,
+    WindowOp,
+    padded,
+    sliding,
+    with_static_padding,
+    within_reach,
+)
+from tf2iree.ir import define_op
+from tf2iree.ir.definitions import emit
 
 
-def convolve(x: Array, weights: Array, window: Window) -> Array:
+@define_op
+@dataclass(frozen=True)
+class Conv(WindowOp, SumOfProducts):
     """Correlates `[batch, *space, channels]` with `[*taps, channels / groups, filters]`."""
+
+    name = "nn.conv"
+
+    groups: int
+    """Each group of filters sees only its own group of channels."""
+
+    def verify(self, x: Array, weights: Array) -> None:
+        self.verify_window(x, weights.shape[:-2])
+        if self.groups < 1:
+            xp.refuse("it needs at least one group")
+        *_, depth, filters = weights.shape
+        xp.same_size(x.shape[-1], depth * self.groups, message="the input has the wrong depth")
+        xp.require(
+            xp.sizes.equal(filters % self.groups, 0), "the filters do not divide into groups"
+        )
+        self.verify_types(x, weights)
+
+    def result_shape(self, x: Array, weights: Array) -> Shape:
+        return self.windowed_shape(x, weights.shape[:-2], weights.shape[-1])
+
+    def lower(self, x: Array, weights: Array, *, result: Array) -> Array:
+        # The loops are batch, positions, group if there are several, filter, taps and channel.
+        x = within_reach(padded(x, self.padding, 0), result, weights.shape[:-2], self.dilations)
+        sums, group = result, []
+        if self.groups > 1:
+            x, weights, sums = map(self._in_groups, (x, weights, sums))
+            group = [result.ndim - 1]
+        first_tap, channel = sums.ndim, sums.ndim + len(self.strides)
+        inputs = [
+            Access(x, [0, *sliding(self.strides, self.dilations, first_tap), *group, channel]),
+            Access(weights, [*range(first_tap, channel + 1), *group, first_tap - 1]),
+        ]
+        outputs = [Access(self.zero_sums(sums), range(first_tap))]
+        sums = accumulate(channel + 1, inputs, outputs, multiply_add)
+        return sums.astype(result.dtype).reshape(*result.shape)
+
+    def _in_groups(self, x: Array) -> Array:
+        return x.reshape(*x.shape[:-1], self.groups, x.shape[-1] // self.groups)
+
+
+@define_op
+@dataclass(frozen=True)
+class Depthwise(WindowOp, SumOfProducts):
+    """Correlates `[batch, *space, channels]` with `[*taps, channels]`, channel by channel."""
+
+    name = "nn.depthwise"
+
+    def verify(self, x: Array, weights: Array) -> None:
+        self.verify_window(x, weights.shape[:-1])
+        xp.same_size(x.shape[-1], weights.shape[-1], message="the input has the wrong depth")
+        self.verify_types(x, weights)
+
+    def result_shape(self, x: Array, weights: Array) -> Shape:
+        return self.windowed_shape(x, weights.shape[:-1], weights.shape[-1])
+
+    def lower(self, x: Array, weights: Array, *, result: Array) -> Array:
+        channel, loops = result.ndim - 1, result.ndim + len(self.strides)
+        x = within_reach(padded(x, self.padding, 0), result, weights.shape[:-1], self.dilations)
+        inputs = [
+            Access(x, [0, *sliding(self.strides, self.dilations, result.ndim), channel]),
+            Access(weights, [*range(result.ndim, loops), channel]),
+        ]
+        sums = Access(self.zero_sums(result), range(result.ndim))
+        return accumulate(loops, inputs, [sums], multiply_add).astype(result.dtype)
+
+
+def convolve(
+    x: Array,
+    weights: Array,
+    window: Window,
+    *,
+    dtype: DTypeLike | None = None,
+    accumulator: DTypeLike | None = None,
+) -> Array:
+    """Correlates `[batch, *space, channels]` with `[*taps, channels / groups, filters]`.
+
+    The shapes say how many groups there are. The types are those of `einsum`.
+    """
     if x.ndim != weights.ndim or x.ndim != len(window.strides) + 2:
         xp.refuse(f"{x} cannot be convolved with {weights}")
     *taps, depth, filters = weights.shape
@@ -25,55 +116,11 @@ def convolve(x: Array, weights: Array, window: Window) -> Array:
     fits = xp.sizes.equal(groups * depth, x.shape[-1]) & xp.sizes.equal(filters % groups, 0)
     xp.require(fits, f"the channels of {x} do not divide into groups for {weights}")
     shape = [x.shape[0], *window.positions(x.shape[1:-1]), filters]
-    x, attributes = window.settle(x, 0)
+    x, attributes = with_static_padding(x, window, 0)
+    attributes["accumulator"] = optional_dtype(accumulator)
+    result_dtype = x.dtype if dtype is None else np.dtype(dtype)
     if depth == 1 and filters == groups > 1:
-        return emit_whole("nn.depthwise", [x, weights.reshape(*taps, filters)], shape, **attributes)
-    return emit_whole("nn.conv", [x, weights], shape, groups=groups, **attributes)
-
-
-@plain_form("nn.conv")
-def _plain(
-    x: Array,
-    weights: Array,
-    result: Array,
-    *,
-    groups: int,
-    strides: Sequence[int],
-    dilations: Sequence[int],
-    padding: Sequence[tuple[int, int]],
-) -> Array:
-    """The loops are batch, positions, group if there are several, filter, taps and channel."""
-    x, sums = within_reach(padded(x, padding, 0), result, weights.shape[:-2], dilations), result
-    if groups > 1:
-        x, weights, sums = (
-            y.reshape(*y.shape[:-1], groups, y.shape[-1] // groups) for y in (x, weights, sums)
+        return emit(
+            Depthwise(**attributes), [x, weights.reshape(*taps, filters)], shape, result_dtype
         )
-    group = [result.ndim - 1] if groups > 1 else []
-    first_tap, channel = sums.ndim, sums.ndim + len(strides)
-    inputs = [
-        Access(x, [0, *sliding(strides, dilations, first_tap), *group, channel]),
-        Access(weights, [*range(first_tap, channel + 1), *group, first_tap - 1]),
-    ]
-    outputs = [Access(zero_sums(sums), range(first_tap))]
-    sums = accumulate(channel + 1, inputs, outputs, multiply_add)
-    return sums.astype(result.dtype).reshape(*result.shape)
-
-
-@plain_form("nn.depthwise")
-def _plain_depthwise(
-    x: Array,
-    weights: Array,
-    result: Array,
-    *,
-    strides: Sequence[int],
-    dilations: Sequence[int],
-    padding: Sequence[tuple[int, int]],
-) -> Array:
-    channel, loops = result.ndim - 1, result.ndim + len(strides)
-    x = within_reach(padded(x, padding, 0), result, weights.shape[:-1], dilations)
-    inputs = [
-        Access(x, [0, *sliding(strides, dilations, result.ndim), channel]),
-        Access(weights, [*range(result.ndim, loops), channel]),
-    ]
-    sums = Access(zero_sums(result), range(result.ndim))
-    return accumulate(loops, inputs, [sums], multiply_add).astype(result.dtype)
+    return emit(Conv(groups=groups, **attributes), [x, weights], shape, result_dtype)

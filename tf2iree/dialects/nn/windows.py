@@ -12,11 +12,12 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Shape, Size, sizes
 from tf2iree.arrays.loop_nests import loop
 from tf2iree.arrays.values import is_static
+from tf2iree.ir import Op
 
 
 @dataclass(frozen=True)
 class Window:
-    """Each field has an entry for each spatial axis."""
+    """A window's size and steps, and the padding of its input, along each spatial axis."""
 
     extents: Shape
     strides: tuple[int, ...]
@@ -32,7 +33,10 @@ class Window:
         padding: str | Sequence[tuple[Size, Size]],
         dilations: Sequence[int] | None = None,
     ) -> Window:
-        """`padding` is `"SAME"`, `"VALID"`, or the widths before and after each axis."""
+        """Makes the window for an input whose spatial sizes are `space`.
+
+        `padding` is `"SAME"`, `"VALID"`, or the widths before and after each axis.
+        """
         dilations = (1,) * len(space) if dilations is None else tuple(dilations)
         if min((*strides, *dilations), default=1) < 1:
             xp.refuse("strides and dilations must be positive")
@@ -45,7 +49,7 @@ class Window:
         return cls(tuple(extents), tuple(strides), dilations, tuple(padding))
 
     def positions(self, space: Sequence[Size]) -> Shape:
-        """How often the window fits along each axis."""
+        """Gives how often the window fits along each axis."""
         axes = zip(space, self.extents, self.strides, self.dilations, self.padding, strict=True)
         counts = []
         for size, extent, stride, dilation, (before, after) in axes:
@@ -57,12 +61,39 @@ class Window:
             counts.append(room // stride)
         return tuple(counts)
 
-    def settle(self, x: Array, fill: Operand) -> tuple[Array, dict[str, Any]]:
-        """The input and the attributes of an `nn` op, which can pad by known widths only."""
-        widths = self.padding
-        if not is_static([width for pair in widths for width in pair]):
-            x, widths = padded(x, widths, fill), ((0, 0),) * len(widths)
-        return x, {"strides": self.strides, "dilations": self.dilations, "padding": widths}
+
+@dataclass(frozen=True)
+class WindowOp(Op):
+    """An op whose window slides over the axes between the batch and the channels."""
+
+    strides: tuple[int, ...]
+    """The window's step along each spatial axis."""
+    dilations: tuple[int, ...]
+    """The distance between its taps."""
+    padding: tuple[tuple[int, int], ...]
+    """The widths before and after each spatial axis."""
+
+    def verify_window(self, x: Array, extents: Sequence[Size]) -> None:
+        if {len(self.strides), len(self.dilations), len(self.padding), len(extents)} != {
+            x.ndim - 2
+        }:
+            xp.refuse(f"the window does not have the spatial axes of {x}")
+        if min((*self.strides, *self.dilations), default=1) < 1:
+            xp.refuse("strides and dilations must be positive")
+        if any(width < 0 for pair in self.padding for width in pair):
+            xp.refuse("the padding is negative")
+
+    def windowed_shape(self, x: Array, extents: Sequence[Size], channels: Size) -> Shape:
+        window = Window(tuple(extents), self.strides, self.dilations, self.padding)
+        return (x.shape[0], *window.positions(x.shape[1:-1]), channels)
+
+
+def with_static_padding(x: Array, window: Window, fill: Operand) -> tuple[Array, dict[str, Any]]:
+    """The input and the attributes of a `WindowOp`. Padding of unknown width is applied first."""
+    widths = window.padding
+    if not is_static([width for pair in widths for width in pair]):
+        x, widths = padded(x, widths, fill), ((0, 0),) * len(widths)
+    return x, {"strides": window.strides, "dilations": window.dilations, "padding": widths}
 
 
 def padded(x: Array, padding: Sequence[tuple[Size, Size]], fill: Operand) -> Array:

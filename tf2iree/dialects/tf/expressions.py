@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from iree.compiler import ir
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from tf2iree.dialects.tf import regions
 from tf2iree.mlir import ops, tensors, types
@@ -151,10 +151,3 @@ def values(expressions: Sequence[Expr]) -> list[ir.Value]:
 def unranked(dtype: DTypeLike | ir.Type) -> ir.Type:
     element = dtype if isinstance(dtype, ir.Type) else types.element_type(dtype)
     return types.tensor_type(None, element)
-
-
-def constant_value(value: ir.Value) -> NDArray[Any] | None:
-    """What a numeric `tf.Const` holds."""
-    if not ops.is_result_of(value, "tf.Const") or types.dtype_of(value.type) is None:
-        return None
-    return tensors.tensor_value(value.owner.attributes["value"])

@@ -6,13 +6,14 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops
 from tf2iree.mlir.attributes import to_attribute
+from tf2iree.mlir.signatures import update_type
 
 
-def has_tf_ops(module: ir.Module) -> bool:
-    return any(op.name.startswith("tf.") for op in ops.walk(module.operation))
+def has_tf_ops(root: ir.Module | ir.Operation) -> bool:
+    return any(op.name.startswith("tf.") for op in ops.host_ops(root.operation))
 
 
 def private_copy(function: ir.Operation, taken: Container[str]) -> ir.Operation:
@@ -30,14 +31,6 @@ def finish(function: ir.Operation, results: Sequence[ir.Value]) -> None:
     update_type(function)
 
 
-def update_type(function: ir.Operation) -> None:
-    """Makes the function's type that of its block's arguments and of what it returns."""
-    block = ops.body(function)
-    results = [value.type for value in ops.terminator(block).operands]
-    type_ = ir.FunctionType.get(list(block.arguments.types), results)
-    function.attributes["function_type"] = to_attribute(type_)
-
-
 def defined(module: ir.Module) -> dict[str, ir.Operation]:
     """The functions that have a body, by name."""
     return {name: op for name, op in ops.functions(module).items() if len(op.regions[0].blocks)}
@@ -53,7 +46,9 @@ def callee_name(op: ir.Operation) -> str | None:
 def referenced_symbols(function: ir.Operation) -> Iterator[str]:
     """Each symbol in the attributes of the function's ops, once for each time."""
     for op in ops.walk(function):
-        for name in op.attributes if op.name not in ("tf.Const", "arith.constant") else ():
+        if op.name in ("tf.Const", "arith.constant"):
+            continue
+        for name in op.attributes:
             value = op.attributes[name]
             for item in value if isinstance(value, ir.ArrayAttr) else (value,):
                 if isinstance(item, ir.FlatSymbolRefAttr):
@@ -88,29 +83,3 @@ def is_recursive(name: str, functions: Mapping[str, ir.Operation]) -> bool:
         seen |= found
         unvisited += found & functions.keys()
     return name in seen
-
-
-def match_types(module: ir.Module) -> None:
-    """Mends calls and returns, whose types are checked, after values have been replaced.
-
-    The types of `tf` ops are only hints, so passes replace one value by another freely.
-    """
-    functions, calls = defined(module), ops.walk(module.operation, "func.call")
-    for call in calls:
-        if callee := functions.get(callee_name(call) or ""):
-            _cast_operands(call, exports.function_type(callee).inputs)
-    called = {callee_name(call) for call in calls}
-    for name, function in functions.items():
-        if len(function.regions[0].blocks) > 1:
-            continue
-        if name in called:
-            end = ops.terminator(ops.body(function))
-            _cast_operands(end, exports.function_type(function).results)
-        update_type(function)
-
-
-def _cast_operands(op: ir.Operation, wanted: Sequence[ir.Type]) -> None:
-    for position, (operand, type_) in enumerate(zip(list(op.operands), wanted, strict=True)):
-        if operand.type != type_:
-            with ir.InsertionPoint(op), op.location:
-                op.operands[position] = ops.create("tf.Identity", [operand], [type_]).result

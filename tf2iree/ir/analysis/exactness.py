@@ -9,7 +9,8 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir.matching import expect
+from tf2iree.ir.rewriter import Rewriter
 from tf2iree.mlir import ops
 
 _INTEGER_BITS = 11
@@ -21,13 +22,15 @@ _MIXERS = ("nn.contract", "nn.conv", "nn.depthwise", "nn.softmax")
 _STEP_FUNCTIONS = ("math.floor", "math.ceil", "math.round", "math.roundeven", "math.trunc")
 
 
-def expect_rounding_is_harmless(op: ir.Operation, filters: NDArray[Any], graph: Graph) -> None:
+def expect_rounding_is_harmless(
+    op: ir.Operation, filters: NDArray[Any], rewriter: Rewriter
+) -> None:
     """Declines unless a product's sums are rounded anyway, and nothing turns on their last digit.
 
     `filters` are the op's constant weights, with a column for each output channel.
     """
     expect(looks_trained(filters), "its weights give exact sums")
-    expect(not reaches_a_decision(op.result, graph), "a comparison, floor or cast follows it")
+    expect(not reaches_a_decision(op.result, rewriter), "a comparison, floor or cast follows it")
 
 
 def looks_trained(filters: NDArray[Any]) -> bool:
@@ -48,11 +51,11 @@ def _are_whole(columns: NDArray[Any], exponents: NDArray[Any]) -> NDArray[np.boo
     return (scaled == np.rint(scaled)).all(0)
 
 
-def reaches_a_decision(value: ir.Value, graph: Graph) -> bool:
+def reaches_a_decision(value: ir.Value, rewriter: Rewriter) -> bool:
     """Whether the value is compared, rounded or cast to integers before another layer mixes it."""
     pending, seen = [value], {value}
     while pending:
-        for op in graph.users(pending.pop()):
+        for op in rewriter.users(pending.pop()):
             if op.name == "linalg.generic" and _decides(op):
                 return True
             fresh = set(_values_made_by(op)) - seen

@@ -9,8 +9,10 @@ from iree.compiler import ir
 
 from tf2iree.arrays import Size, sizes
 from tf2iree.ir.analysis.layouts import Strided
-from tf2iree.ir.analysis.nests import Addressing, Nest, merged_runs
-from tf2iree.ir.rewriter import RESHAPES, Declined, Graph, expect
+from tf2iree.ir.analysis.nests import Addressing, PlainNest, merged_runs
+from tf2iree.ir.analysis.sizes import RESHAPES
+from tf2iree.ir.matching import Declined, expect
+from tf2iree.ir.rewriter import Rewriter
 from tf2iree.mlir import ops, types
 
 _SCALAR_TYPES = ("f32", "i1", "i8", "i32", "i64", "index")
@@ -60,7 +62,7 @@ Step = View | Formula | Reduction
 class Group:
     """Values that have the same rows, each with a width of its own, and how they are computed."""
 
-    graph: Graph
+    rewriter: Rewriter
     widths: dict[ir.Value, Size]
     steps: dict[ir.Value, Step] = field(default_factory=dict)
     """In program order. The values that have none are the kernel's to provide."""
@@ -79,7 +81,7 @@ class Group:
             step, width = View(op.operands[0]), self.widths[op.operands[0]]
         elif op.name == "tensor.extract_slice":
             step, width = self._columns(op)
-        elif (nest := Nest.of(op, self.graph)).is_parallel:
+        elif (nest := PlainNest.of(op, self.rewriter)).is_parallel:
             step, width = self._formula(nest, width)
         else:
             step, width = self._reduction(nest), 1
@@ -92,22 +94,22 @@ class Group:
             if value in needed:
                 needed.update(step.inputs)
         return Group(
-            self.graph,
+            self.rewriter,
             {value: width for value, width in self.widths.items() if value in needed},
             {value: step for value, step in self.steps.items() if value in needed},
         )
 
     def _columns(self, op: ir.Operation) -> tuple[View, Size]:
         source = op.operands[0]
-        *leading, width = self.graph.shape(source)
-        *_, first = self.graph.mixed_sizes(op, "static_offsets", 1)
-        *kept, count = self.graph.mixed_sizes(op, "static_sizes", 2)
+        *leading, width = self.rewriter.shape(source)
+        *_, first = self.rewriter.mixed_sizes(op, "static_offsets", 1)
+        *kept, count = self.rewriter.mixed_sizes(op, "static_sizes", 2)
         is_dense = set(ops.attribute(op, "static_strides")) == {1}
         has_all_rows = kept == leading
         expect(is_dense and has_all_rows and width == self.widths[source], "it slices the rows")
         return View(source, first), count
 
-    def _formula(self, nest: Nest, width: Size | None) -> tuple[Formula, Size]:
+    def _formula(self, nest: PlainNest, width: Size | None) -> tuple[Formula, Size]:
         _check_body(nest)
         values = list(nest.op.operands)[:-1]
         own = [n for n, value in enumerate(values) if value in self.widths]
@@ -122,30 +124,30 @@ class Group:
             expect(fits and reads[n][1].is_row_by_row(self.widths[values[n]]), "it mixes the rows")
         return Formula(nest.body, reads), width
 
-    def _read(self, nest: Nest, position: int, width: Size) -> tuple[ir.Value, Addressing]:
+    def _read(self, nest: PlainNest, position: int, width: Size) -> tuple[ir.Value, Addressing]:
         value = nest.op.operands[position]
-        view = None if value in self.widths else Strided.of(value, self.graph)
+        view = None if value in self.widths else Strided.of(value, self.rewriter)
         if view is not None and view.base != value and view.base not in self.widths:
             with contextlib.suppress(Declined):
                 strides = nest.strides(position, view.strides)
                 return view.base, Addressing.of(nest.loops, strides, width, view.offset)
         return value, Addressing.of(nest.loops, nest.strides(position), width)
 
-    def _reduction(self, nest: Nest) -> Reduction:
+    def _reduction(self, nest: PlainNest) -> Reduction:
         source = nest.op.operands[0]
         expect(source in self.widths, "it only overwrites the value")
         expect(reduced_width(nest) == self.widths[source], "it reduces other axes")
         return Reduction(source, *nest.reduction())
 
 
-def reduced_width(nest: Nest) -> Size:
+def reduced_width(nest: PlainNest) -> Size:
     """The length of the rows that a nest reduces, if they are its last axes."""
     is_kept = [n in nest.kept for n in nest.moving]
     expect(is_kept == sorted(is_kept, reverse=True), "it does not reduce the last axes")
     return sizes.product(nest.loops[n] for n in nest.moving if n not in nest.kept)
 
 
-def _check_body(nest: Nest) -> None:
+def _check_body(nest: PlainNest) -> None:
     expect(not ops.is_used(nest.body.arguments[-1]), "it reads its own result")
     for op in ops.block_ops(nest.body):
         is_scalar = op.name.startswith(("arith.", "math.")) or op.name == "linalg.yield"

@@ -2,19 +2,81 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from iree.compiler import ir
 
 from tf2iree.arrays import Shape, Size, sizes, symbolic
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir.matching import Declined, expect, expect_producer
+from tf2iree.ir.rewriter import Rewriter
 from tf2iree.mlir import ops
+
+
+def reduction_loops(op: ir.Operation) -> list[int]:
+    """The loops of a `linalg.generic` along which it reduces."""
+    kinds = map(str, op.attributes["iterator_types"])
+    return [number for number, kind in enumerate(kinds) if "reduction" in kind]
 
 
 @dataclass(frozen=True)
 class Nest:
-    """One whose operands are indexed by plain loops, and that has one result."""
+    """Any `linalg.generic`: its operands, and how its loops index them."""
+
+    op: ir.Operation
+    inputs: list[ir.Value]
+    outputs: list[ir.Value]
+    maps: list[list[ir.AffineExpr]]
+    """For each input and then each output, the index along each of its axes."""
+    depth: int
+    """The number of loops."""
+
+    @classmethod
+    def of(cls, op: ir.Operation) -> Nest:
+        operands, count = list(op.operands), ops.attribute(op, "operandSegmentSizes")[0]
+        maps = [list(each.value.results) for each in op.attributes["indexing_maps"]]
+        depth = len(op.attributes["iterator_types"])
+        return cls(op, operands[:count], operands[count:], maps, depth)
+
+    @functools.cached_property
+    def reductions(self) -> list[int]:
+        return reduction_loops(self.op)
+
+    @property
+    def body(self) -> ir.Block:
+        return ops.body(self.op)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it only moves elements, as a transpose or a broadcast does."""
+        return not self.reductions and len(self.body.operations) == 1
+
+    def loops_of(self, operand: int) -> list[int | None]:
+        """The loop that runs over each axis of an operand; `None` for any other expression."""
+        return [
+            index.position if isinstance(index, ir.AffineDimExpr) else None
+            for index in self.maps[operand]
+        ]
+
+    def visits_once(self, operand: int) -> bool:
+        loops = self.loops_of(operand)
+        return len(loops) == self.depth and set(loops) == set(range(self.depth))
+
+    def lengths(self, rewriter: Rewriter) -> Shape:
+        """The length of each loop. A known one prevails, and then that of an output."""
+        found: dict[int | None, Size] = {}
+        for position in reversed(range(len(self.maps))):
+            shape = rewriter.shape(self.op.operands[position])
+            for loop, size in zip(self.loops_of(position), shape, strict=True):
+                if loop not in found or isinstance(size, int):
+                    found[loop] = size
+        return tuple(found[loop] for loop in range(self.depth))
+
+
+@dataclass(frozen=True)
+class PlainNest:
+    """A nest with one result, whose loops each step through an operand by a stride."""
 
     op: ir.Operation
     loops: Shape
@@ -24,22 +86,19 @@ class Nest:
     """The loop over each axis of the result. The others are reduced."""
 
     @classmethod
-    def of(cls, op: ir.Operation | None, graph: Graph) -> Nest:
-        expect(op is not None and op.name == "linalg.generic", "it is not a loop nest")
-        assert op is not None
+    def of(cls, op: ir.Operation | None, rewriter: Rewriter) -> PlainNest:
+        if op is None or op.name != "linalg.generic":
+            raise Declined("it is not a loop nest")
         expect(len(op.results) == 1, "it has several results")
-        maps = [each.value for each in op.attributes["indexing_maps"]]
-        indices = [index for each in maps for index in each.results]
-        expect(all(isinstance(i, ir.AffineDimExpr) for i in indices), "its indices are not plain")
-        axes = [tuple(index.position for index in each.results) for each in maps]
-        extents: dict[int, Size] = {}
-        for operand, loops in zip(op.operands, axes, strict=True):
+        nest, axes = Nest.of(op), []
+        for position, operand in enumerate(op.operands):
+            loops = tuple(loop for loop in nest.loops_of(position) if loop is not None)
+            expect(len(loops) == len(nest.maps[position]), "its indices are not plain")
             expect(isinstance(operand.type, ir.RankedTensorType), "it has a scalar operand")
             expect(len(set(loops)) == len(loops), "it reads a diagonal")
-            extents.update(zip(loops, graph.shape(operand), strict=True))
+            axes.append(loops)
         expect(list(axes[-1]) == sorted(axes[-1]), "it writes transposed")
-        lengths = tuple(extents[n] for n in sorted(extents))
-        return cls(op, lengths, dict(enumerate(axes[:-1])), axes[-1])
+        return cls(op, nest.lengths(rewriter), dict(enumerate(axes[:-1])), axes[-1])
 
     @property
     def is_parallel(self) -> bool:
@@ -75,9 +134,7 @@ class Nest:
         expect(is_plain, "it does more than reduce")
         expect(self.inputs[0] == tuple(range(len(self.loops))), "it reads transposed")
         expect(steps[0].name in _COMBINERS, f"it reduces with {steps[0].name}")
-        fill = ops.producer(self.op.operands[-1])
-        expect(fill is not None and fill.name == "linalg.fill", "it adds to an earlier result")
-        assert fill is not None
+        fill = expect_producer(self.op.operands[-1], "linalg.fill", otherwise="it adds to a result")
         initial = scalar_constant(fill.operands[0])
         expect(initial == _COMBINERS[steps[0].name], "it does not start from the neutral value")
         return steps[0].name, _COMBINERS[steps[0].name]
@@ -90,8 +147,8 @@ _COMBINERS = {"arith.addf": 0.0, "arith.maximumf": -float("inf"), "arith.minimum
 class Addressing:
     """Where an input's element lies, if a nest's elements are numbered by row and column."""
 
-    digits: tuple[tuple[Size, Size], ...]
-    """The row number in mixed radix, lowest digit first: each with its radix and its stride."""
+    row_axes: tuple[tuple[Size, Size], ...]
+    """The axes that a row number is delinearised into, innermost first: length and stride."""
     step: Size
     """1 if the columns lie side by side, and 0 if they share one element."""
     offset: Size = 0
@@ -111,14 +168,14 @@ class Addressing:
 
     def is_row_by_row(self, width: Size) -> bool:
         """Whether row `n` of the nest reads row `n` of an input that is `width` wide."""
-        is_in_order = [stride for _, stride in self.digits] in ([], [width])
+        is_in_order = [stride for _, stride in self.row_axes] in ([], [width])
         return is_in_order and self.step == (width != 1)
 
     def row_start(self, row: Size) -> Size:
         offset = self.offset
-        for position, (radix, stride) in enumerate(self.digits, 1):
-            offset += (row if position == len(self.digits) else row % radix) * stride
-            row //= radix
+        for position, (length, stride) in enumerate(self.row_axes, 1):
+            offset += (row if position == len(self.row_axes) else row % length) * stride
+            row //= length
         return offset
 
 

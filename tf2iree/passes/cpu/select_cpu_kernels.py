@@ -10,7 +10,8 @@ from iree.compiler import ir
 
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import ops
+from tf2iree.ir import statistics
+from tf2iree.passes.cpu.kernels.isa import ISAS
 
 
 @register_pass
@@ -23,6 +24,7 @@ class SelectCpuKernels(Pass):
     """
 
     name = "select-cpu-kernels"
+    stage = "kernels"
 
     isa: Literal["avx512", "avx2", "neon"] = "avx2"
     """The registers to tile for."""
@@ -32,11 +34,13 @@ class SelectCpuKernels(Pass):
     """Prints why each pattern that declines does so."""
 
     def run(self, module: ir.Module) -> None:
-        from tf2iree.passes.cpu.kernels.selection import select_kernels
+        from tf2iree.passes.cpu.kernels.selection import select_kernels  # Slow to import.
 
-        select_kernels(module, self.isa, self.winograd, self._explain)
-
-    def _explain(self, op: ir.Operation, pattern: str, reason: str) -> None:
-        if self.explain:
-            place = ops.diagnose(op, reason).place
-            print(f"no {pattern} kernel for {op.name} at {place!r}: {reason}", file=sys.stderr)
+        with statistics.recording(keeps_reasons=self.explain) as record:
+            select_kernels(module, ISAS[self.isa], winograd=self.winograd)
+        for name, reason in record.reasons:
+            kernel, place = name.removeprefix("select_"), reason.place
+            print(
+                f"no {kernel} kernel for {reason.op} at {place!r}: {reason.message}",
+                file=sys.stderr,
+            )

@@ -32,6 +32,7 @@ class AdoptExports(Pass):
     """
 
     name = "tf-adopt-exports"
+    stage = "exports"
 
     def run(self, module: ir.Module) -> None:
         exported = exports.exports(module)

@@ -27,6 +27,7 @@ class DeduplicateWeights(Pass):
     """
 
     name = "deduplicate-weights"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         alike: dict[tuple[ir.Type, bytes], list[ir.Attribute]] = defaultdict(list)
@@ -36,8 +37,8 @@ class DeduplicateWeights(Pass):
                 continue
             data = bytes_of(value)
             known = alike[value.type, data[:: len(data) // _SAMPLES | 1].tobytes()]
-            if twins := [each for each in known if _have_equal_bytes(each, value)]:
-                op.attributes[key] = twins[0]
+            if equal := [each for each in known if _have_equal_bytes(each, value)]:
+                op.attributes[key] = equal[0]
             else:
                 known.append(value)
 

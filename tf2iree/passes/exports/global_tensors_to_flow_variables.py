@@ -36,6 +36,7 @@ class GlobalTensorsToFlowVariables(Pass):
     """
 
     name = "tf-global-tensors-to-flow-variables"
+    stage = "exports"
 
     def run(self, module: ir.Module) -> None:
         sources = exports.global_tensors(module)

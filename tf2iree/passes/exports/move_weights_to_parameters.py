@@ -32,6 +32,7 @@ class MoveWeightsToParameters(Pass):
     """
 
     name = "move-weights-to-parameters"
+    stage = "finish"
     min_bytes: int = 2_000_000_000
     """A module with fewer bytes of weights is left alone."""
 

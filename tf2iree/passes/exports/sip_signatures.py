@@ -49,6 +49,7 @@ class SipSignatures(Pass):
     """
 
     name = "tf-sip-signatures"
+    stage = "exports"
 
     def run(self, module: ir.Module) -> None:
         is_flat = not exports.has_saved_model_semantics(module)

@@ -11,9 +11,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, scopes
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import scalar_index, scalar_value
+from tf2iree.ir.analysis.nests import Nest
 from tf2iree.mlir import ops
 from tf2iree.passes.gpu.forms import can_generate
-from tf2iree.passes.gpu.nests import Nest
 from tf2iree.passes.gpu.tensors import Tensors, real_users, scalar_of
 
 Indices = Sequence[ir.Value]
@@ -36,7 +36,7 @@ class Elements:
                 producer = ops.producer(value)
                 if producer is None or value in kept or value in self._fused:
                     continue
-                is_only_use = runs_once and reads_once and set(real_users(value)) == {consumer}
+                is_only_use = runs_once and reads_once and _is_only_user(consumer, value, tensors)
                 is_only_use = is_only_use and producer.block == root.block
                 if not (_is_free(producer) or (is_only_use and _is_map(producer))):
                     continue
@@ -62,7 +62,7 @@ class Elements:
                 return self._pad(op, indices)
         nest = Nest.of(op)
         positions = dict(zip(nest.loops_of(len(nest.inputs)), indices, strict=True))
-        return self.run_body(nest, [positions[loop] for loop in range(nest.loops)])[0]
+        return self.run_body(nest, [positions[loop] for loop in range(nest.depth)])[0]
 
     def run_body(
         self, nest: Nest, loops: Indices, so_far: Sequence[ir.Value] = ()
@@ -87,8 +87,9 @@ class Elements:
         return scalar_value(self._tensors.array(tensor)[tuple(map(scalar_of, indices))])
 
     def _pad(self, op: ir.Operation, indices: Indices) -> ir.Value:
-        inner = [scalar_of(i) - low for i, low in zip(indices, self._tensors.lows(op), strict=True)]
-        pairs = zip(inner, self._tensors.shape(op.operands[0]), strict=True)
+        lows = self._tensors.rewriter.mixed_sizes(op, "static_low", 1)
+        inner = [scalar_of(i) - low for i, low in zip(indices, lows, strict=True)]
+        pairs = zip(inner, self._tensors.rewriter.shape(op.operands[0]), strict=True)
         tests = [(index >= 0) & (index < size) for index, size in pairs]
         filler = scalar_of(self._outer(ops.terminator(ops.body(op)).operands[0]))
 
@@ -109,10 +110,10 @@ class Elements:
         if _widens_bfloat16(op):
             mapping[op.result] = _widened(self._mapped(op.operands[0], mapping))
             return
-        twin = ops.recreate(op, [self._mapped(value, mapping) for value in op.operands])
-        mapping.update(zip(op.results, twin.results, strict=True))
+        copy = ops.recreate(op, [self._mapped(value, mapping) for value in op.operands])
+        mapping.update(zip(op.results, copy.results, strict=True))
         outer = scopes.current()
-        for region, new_region in zip(op.regions, twin.regions, strict=True):
+        for region, new_region in zip(op.regions, copy.regions, strict=True):
             for block in region.blocks:
                 new_block = new_region.blocks.append(*block.arguments.types)
                 mapping.update(zip(block.arguments, new_block.arguments, strict=True))
@@ -126,9 +127,13 @@ class Elements:
     def _outer(self, value: ir.Value) -> ir.Value:
         """A scalar of the host: an index becomes an argument, and a constant is made again."""
         if isinstance(value.type, ir.IndexType):
-            return index_value(self._tensors.size(value))
+            return index_value(self._tensors.index(value))
         source = value.owner.operation
         return ops.recreate(source, [self._outer(each) for each in source.operands]).result
+
+
+def _is_only_user(op: ir.Operation, value: ir.Value, tensors: Tensors) -> bool:
+    return set(real_users(value, tensors.rewriter)) == {op}
 
 
 def _tensor_operands(op: ir.Operation) -> dict[ir.Value, bool]:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Buffer, Shape, Size, sizes
+from tf2iree.arrays import Array, Buffer, Shape, sizes
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import index_array, scalar_index, scalar_value
+from tf2iree.ir.analysis.nests import Nest
 from tf2iree.mlir import ops
 from tf2iree.passes.gpu.elements import Elements
-from tf2iree.passes.gpu.nests import Nest, identity_of
+from tf2iree.passes.gpu.kinds import combiner_of, identity_of, is_product
 from tf2iree.passes.gpu.tensors import Tensors, scalar_of
 
 _FEW_RESULTS = 1024
@@ -54,19 +55,14 @@ class _Loops:
         self._nest, self._elements = nest, elements
         self._results = [tensors.array(result) for result in nest.op.results]
         self._outputs = range(len(nest.inputs), len(nest.op.operands))
-        extents: dict[int | None, Size] = {}
-        for position in (*self._outputs, *range(len(nest.inputs))):
-            shape = tensors.shape(nest.op.operands[position])
-            for loop, size in zip(nest.loops_of(position), shape, strict=True):
-                if loop not in extents or isinstance(size, int):
-                    extents[loop] = size
-        self._parallel = {n: extents[n] for n in range(nest.loops) if n not in nest.reductions}
+        extents = nest.lengths(tensors.rewriter)
+        self._parallel = {n: extents[n] for n in range(nest.depth) if n not in nest.reductions}
         self._serial = {n: extents[n] for n in nest.reductions}
         self._points = sizes.product(self._parallel.values())
         self._steps = sizes.product(self._serial.values())
 
     def generate(self) -> Sequence[Array]:
-        if self._needs_more_threads() and (combiner := self._nest.combiner) is not None:
+        if self._needs_more_threads() and (combiner := combiner_of(self._nest)) is not None:
             return self._in_two_stages(combiner)
 
         def work(worker: Array, *buffers: Buffer) -> None:
@@ -83,7 +79,7 @@ class _Loops:
     def _needs_more_threads(self) -> bool:
         """Whether the reduction is known to have few results or to be long, and may be both."""
         knows_points, knows_steps = isinstance(self._points, int), isinstance(self._steps, int)
-        if (knows_points and self._points > _FEW_RESULTS) or self._nest.is_product:
+        if (knows_points and self._points > _FEW_RESULTS) or is_product(self._nest):
             return False
         return bool(self._steps >= _LONG_REDUCTION) if knows_steps else knows_points
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf.functions import update_type
 from tf2iree.mlir import ops
 from tf2iree.mlir.executables import Dispatch
+from tf2iree.mlir.signatures import update_type
 
 
 def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:

@@ -8,8 +8,9 @@ from iree.compiler import ir
 
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import executables, global_ops, ops
+from tf2iree.mlir import executables, ops
 from tf2iree.passes.gpu.narrowing import narrow_sizes
+from tf2iree.passes.gpu.selection import select_kernels
 
 _THREADS = 128
 """Vulkan promises workgroups of this size."""
@@ -29,18 +30,13 @@ class SelectGpuKernels(Pass):
     """
 
     name = "select-gpu-kernels"
+    stage = "finish"
 
     narrow_sizes: bool = False
     """Passes sizes to the kernels in 32 bits, as Vulkan needs."""
 
     def run(self, module: ir.Module) -> None:
-        from tf2iree.passes.gpu.selection import (
-            select_kernels,  # The array layer is slow to import.
-        )
-
-        for op in ops.block_ops(module.body):
-            if op.name in ("func.func", global_ops.INITIALIZER):
-                select_kernels(op)
+        select_kernels(module)
         kernels = list(filter(executables.has_workers, ops.block_ops(module.body)))
         for kernel in kernels:
             executables.spread_workers(kernel, _THREADS, _MOST_WORKGROUPS)

@@ -11,7 +11,7 @@ from typing import Any
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array
+from tf2iree.arrays import Array, Shape
 from tf2iree.errors import CompileError, Diagnostic, Error
 from tf2iree.mlir import ops, types
 from tf2iree.mlir.attributes import from_attribute
@@ -76,6 +76,10 @@ class BlockLowering:
             raise self._failure()
         return results
 
+    def shapes(self) -> dict[ir.Value, Shape]:
+        """The shape of each old value that has been lowered to an array."""
+        return {old: x.shape for old, x in self._lowered.items() if isinstance(x, Array)}
+
     def _failure(self) -> CompileError:
         return CompileError("cannot be compiled", [problem for problem, _ in self._problems])
 
@@ -134,11 +138,11 @@ class BlockLowering:
         """An op of another dialect stays as it is, with its operands in their old types."""
         used = {value for each in (op, *ops.walk(op)) for value in each.operands}
         new = {value: self._as_before(value) for value in used if value in self._lowered}
-        twin = op.clone(ir.InsertionPoint.current).operation
-        for each in (twin, *ops.walk(twin)):
+        copy = op.clone(ir.InsertionPoint.current).operation
+        for each in (copy, *ops.walk(copy)):
             for position, value in enumerate(each.operands):
                 each.operands[position] = new.get(value, value)
-        return list(twin.results)
+        return list(copy.results)
 
     def _as_before(self, value: ir.Value) -> ir.Value:
         if value in self._cloned:

@@ -1,34 +1,55 @@
-"""The pass that gives the remaining heavy ops their plain form."""
+"""The passes that give the ops that are defined in Python their plain form."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from iree.compiler import ir
 
+from tf2iree import arrays as xp
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import ops
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    definitions,
+    pattern,
+)
+
+
+def lower_defined_op(op: ir.Operation, rewriter: Rewriter) -> None:
+    definition = definitions.all_definitions()[op.name]
+    result = definitions.lowered(definition.of(op), [*map(xp.from_value, op.operands)])
+    rewriter.replace(op, xp.to_value(result, op.result.type))
+
+
+def lower_defined_ops(module: ir.Module, names: Collection[str]) -> None:
+    if names:
+        apply_patterns(module, [pattern(*names)(lower_defined_op)])
 
 
 @register_pass
-@dataclass(frozen=True)
+class ExpandPluginOps(Pass):
+    """Replaces each op that a plug-in defines with its lowering. `nn` ops stay whole."""
+
+    name = "expand-plugin-ops"
+    stage = "kernels"
+
+    def run(self, module: ir.Module) -> None:
+        names = definitions.all_definitions()
+        lower_defined_ops(module, [name for name in names if not name.startswith("nn.")])
+
+
+@register_pass
 class ExpandNnOps(Pass):
-    """Replaces each `nn` op with plain `linalg`.
+    """Replaces each `nn` op, and any other that is defined in Python, with plain `linalg`.
 
     This form serves the GPUs, and CPUs wherever no kernel applies. The kernels are tested
     against it.
     """
 
     name = "nn-expand-to-linalg"
+    stage = "kernels"
 
     def run(self, module: ir.Module) -> None:
-        from tf2iree import arrays as xp
-        from tf2iree.dialects.nn.whole import PLAIN_FORMS
-
-        for op in ops.walk(module.operation, *PLAIN_FORMS):
-            with op.location, xp.building(ir.InsertionPoint(op)):
-                attributes = {name: ops.attribute(op, name) for name in op.attributes}
-                result = PLAIN_FORMS[op.name](*map(xp.from_value, op.operands), **attributes)
-                value = xp.to_value(result, op.result.type)
-            ops.replace(op, [value])
+        lower_defined_ops(module, definitions.all_definitions())

@@ -26,7 +26,7 @@ class FunctionLowering:
         self._active: list[ir.Operation] = []
 
     def lower_export(self, function: ir.Operation) -> ir.Operation:
-        """Gives the function's twin, of the same name; raises `CompileError` if there is none."""
+        """Gives the new function, of the same name; raises `CompileError` if there is none."""
         attributes = dict(function.attributes)
         inputs = list(exports.function_type(function).inputs)
         return self._lower(function, ops.symbol_name(function), inputs, {}, attributes)
@@ -41,8 +41,8 @@ class FunctionLowering:
     ) -> ir.Operation:
         """`known` gives some arguments by position; the new function takes only the others."""
         with ir.InsertionPoint(function), function.location:
-            twin = exports.create_function(name, inputs, [], attributes)
-            block, old_block = ops.body(twin), ops.body(function)
+            lowered = exports.create_function(name, inputs, [], attributes)
+            block, old_block = ops.body(lowered), ops.body(function)
             given = iter(block.arguments)
             count = len(old_block.arguments)
             arguments = [known[n] if n in known else next(given) for n in range(count)]
@@ -51,13 +51,13 @@ class FunctionLowering:
                 with xp.building(ir.InsertionPoint(block)):
                     results = BlockLowering(self._call).lower_body(old_block, arguments)
                     _check_boundary(function, inputs, results)
-                    emit_return(twin, [_result_value(result) for result in results])
+                    emit_return(lowered, [_result_value(result) for result in results])
             except BaseException:
-                twin.erase()
+                lowered.erase()
                 raise
             finally:
                 self._active.pop()
-        return twin
+        return lowered
 
     def _call(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[Any]:
         callee = self._functions[ops.attribute(op, "callee")]
@@ -81,9 +81,9 @@ class FunctionLowering:
             name = exports.unused_symbol(ops.symbol_name(callee), self._taken)
             self._taken.add(name)
             self._callees[key] = self._lower(callee, name, inputs, known, attributes)
-        twin = self._callees[key]
-        symbol = ir.FlatSymbolRefAttr.get(ops.symbol_name(twin))
-        outputs = exports.function_type(twin).results
+        lowered = self._callees[key]
+        symbol = ir.FlatSymbolRefAttr.get(ops.symbol_name(lowered))
+        outputs = exports.function_type(lowered).results
         return list(ops.create("func.call", values, outputs, callee=symbol).results)
 
 

@@ -15,6 +15,7 @@ from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports
+from tf2iree.passes.lower.functions import FunctionLowering
 
 
 @register_pass
@@ -22,20 +23,18 @@ from tf2iree.mlir import exports
 class LowerToLinalg(Pass):
     """Lowers `tf` ops to `linalg`, `tensor`, `arith`, `math` and `scf`, by each op's rule.
 
-    Convolutions, contractions, pooling and softmax stay whole, as `nn` ops. So do reads and writes
-    of variables, for `tf-global-tensors-to-flow-variables`. Result types are refined.
+    Convolutions, contractions, pooling and softmax stay whole, as `nn` ops, unless they are of
+    unsigned or complex numbers. Reads and writes of variables stay too, for
+    `tf-global-tensors-to-flow-variables`. Result types are refined.
 
     All ops that cannot be lowered are reported at once. An export that nobody asked for by name is
     left out with a warning instead, unless none would be left.
     """
 
     name = "tf-lower-to-linalg"
+    stage = "lower"
 
     def run(self, module: ir.Module) -> None:
-        from tf2iree.passes.lower.functions import (
-            FunctionLowering,  # Importing the rules takes time.
-        )
-
         if not functions.has_tf_ops(module):
             return
         old, lowering = functions.defined(module), FunctionLowering(module)

@@ -8,6 +8,7 @@ from iree.compiler import ir
 
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import ops
 from tf2iree.mlir.checks import is_check
 
@@ -22,6 +23,7 @@ class HoistChecks(Pass):
     """
 
     name = "hoist-checks"
+    stage = "optimize"
 
     def run(self, module: ir.Module) -> None:
         for owner in list(ops.host_ops(module.operation)):
@@ -50,5 +52,8 @@ def _hoist(block: ir.Block) -> None:
 
 def _is_scalar_arithmetic(op: ir.Operation) -> bool:
     """The lowering's divisions cannot trap, so they too may pass a check."""
-    is_pure = op.name.startswith("arith.") or op.name == "tensor.dim"
-    return is_pure and not any(isinstance(result.type, ir.ShapedType) for result in op.results)
+    is_scalar = len(op.results) > 0 and not any(
+        isinstance(result.type, ir.ShapedType) for result in op.results
+    )
+    reads_data = op.name == "tensor.extract"  # A check may be what keeps its index in range.
+    return is_scalar and not reads_data and not len(op.regions) and effects.is_pure(op)

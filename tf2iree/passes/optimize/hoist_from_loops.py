@@ -1,13 +1,68 @@
-"""The pass that takes work out of counted loops."""
+"""Moves work out of counted loops."""
 
 from __future__ import annotations
 
+import string
 from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree import arrays as xp
+from tf2iree.arrays import symbolic
+from tf2iree.dialects.nn.contraction import contract, split_subscripts
+from tf2iree.dialects.nn.sums import expect_float32
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    expect,
+    expect_producer,
+    pattern,
+)
+from tf2iree.ir.analysis.effects import is_pure
+from tf2iree.ir.analysis.loops import item_index
+from tf2iree.ir.analysis.sizes import RESHAPES
+from tf2iree.mlir import ops
+
+
+@pattern("scf.for")
+def hoist_invariants(loop: ir.Operation, rewriter: Rewriter) -> None:
+    expect(is_pure(loop), "it has checks")
+    body = ops.block_ops(ops.body(loop))[:-1]
+    expect(any(_is_invariant(op, loop) for op in body), "all its ops depend on the iteration")
+    for op in body:
+        if _is_invariant(op, loop):
+            op.move_before(loop)
+
+
+def _is_invariant(op: ir.Operation, loop: ir.Operation) -> bool:
+    used = [value for each in (op, *ops.walk(op)) for value in each.operands]
+    return not any(ops.is_inside(value, loop) and not ops.is_inside(value, op) for value in used)
+
+
+@pattern("nn.contract", where=lambda op: op.parent.name == "scf.for")
+def hoist_projection(op: ir.Operation, rewriter: Rewriter) -> None:
+    """A product of one item of a sequence becomes an item of the whole sequence's product."""
+    loop = op.parent
+    expect(is_pure(loop), "its loop has checks")
+    expect_float32(op)
+    left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
+    expect(not ops.is_inside(op.operands[1], loop), "its weights change")
+    source = op.operands[0]
+    while ops.is_result_of(source, *RESHAPES):
+        source = source.owner.operands[0]
+    read = expect_producer(source, "tensor.extract_slice", otherwise="it reads no sequence")
+    sequence, item = read.operands[0], rewriter.shape(op.operands[0])
+    index, length = item_index(read, sequence, rewriter), rewriter.shape(sequence)[0]
+    expect(not ops.is_inside(sequence, loop) and not isinstance(index, int), "it reads no sequence")
+    expect(length == rewriter.size(loop.operands[1]), "the loop may not need the whole sequence")
+    expect(item == rewriter.shape(sequence)[1:], "it reshapes the items")
+    time = next(letter for letter in string.ascii_letters if letter not in left + right)
+    with rewriter.before(loop, op.location):
+        subscripts = f"{time}{left},{right}->{time}{output}"
+        projected = contract(subscripts, rewriter.array(sequence), rewriter.array(op.operands[1]))
+    rewriter.replace(op, xp.slice_axis(projected, 0, symbolic.of_value(index), 1))
 
 
 @register_pass
@@ -22,10 +77,8 @@ class HoistFromLoops(Pass):
     """
 
     name = "hoist-from-loops"
+    stage = "optimize"
 
     def run(self, module: ir.Module) -> None:
-        from tf2iree.ir.rewriter import rewrite
-        from tf2iree.passes.optimize.loops import hoist_invariants, hoist_projections
-
-        rewrite(module, {"scf.for": hoist_invariants})
-        rewrite(module, {"scf.for": hoist_projections})
+        apply_patterns(module, [hoist_invariants], backwards=True)  # Out of inner loops first.
+        apply_patterns(module, [hoist_projection])

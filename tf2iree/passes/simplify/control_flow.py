@@ -1,44 +1,45 @@
-"""Simplifies branches and loops. Each function says whether it changed one."""
+"""The patterns that simplify the branches and loops of `tf` IR."""
 
 from __future__ import annotations
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects, regions
-from tf2iree.dialects.tf.expressions import constant_value
+from tf2iree.dialects.tf import regions
+from tf2iree.ir import (
+    Rewriter,
+    expect,
+    expect_constant,
+    pattern,
+)
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import ops
 
 
-def prune(block: ir.Block) -> bool:
-    """Erases dead ops. More may be dead after a branch or loop has lost a value."""
-    changed = False
-    for op in reversed(ops.block_ops(block)[:-1]):
-        if not any(map(ops.is_used, op.results)) and not effects.has_effect(op):
-            op.erase()
-        elif op.name in regions.CONTROL_FLOW:
-            for inner in ops.blocks(op):
-                changed |= prune(inner)
-            drop = _drop_unused_carried_values if op.name == regions.LOOP else _drop_unused_results
-            changed |= drop(op)
-    return changed
-
-
-def fold_branches(op: ir.Operation) -> bool:
-    """Keeps only the branch that a constant takes; forwards what all branches yield alike."""
+@pattern(*regions.BRANCHES)
+def take_constant_branch(op: ir.Operation, rewriter: Rewriter) -> None:
     blocks = ops.blocks(op)
-    if (selector := constant_value(op.operands[0])) is not None and selector.size == 1:
-        index = int(not selector.item()) if op.name == "tf.IfRegion" else selector.item()
-        regions.splice(blocks[index if 0 <= index < len(blocks) else -1], op)
-        return True
-    changed = False
-    for result, first, *others in zip(op.results, *map(regions.yielded, blocks), strict=True):
-        if others and all(other == first for other in others) and ops.is_used(result):
-            result.replace_all_uses_with(first)
-            changed = True
-    return changed
+    selector = expect_constant(op.operands[0], "its condition is not constant")
+    expect(selector.size == 1, "its condition is not a scalar")
+    index = int(not selector.item()) if op.name == "tf.IfRegion" else selector.item()
+    regions.splice(blocks[index if 0 <= index < len(blocks) else -1], op)
 
 
-def forward_invariants(loop: ir.Operation) -> bool:
+@pattern(*regions.BRANCHES)
+def forward_common_results(op: ir.Operation, rewriter: Rewriter) -> None:
+    """Uses the outer value in place of a result that all branches yield alike."""
+    rows = zip(op.results, *map(regions.yielded, ops.blocks(op)), strict=True)
+    common = {
+        result: first
+        for result, first, *others in rows
+        if others and all(other == first for other in others) and ops.is_used(result)
+    }
+    expect(common, "its branches differ in every result")
+    for result, value in common.items():
+        result.replace_all_uses_with(value)
+
+
+@pattern(regions.LOOP)
+def forward_invariants(loop: ir.Operation, rewriter: Rewriter) -> None:
     """Uses the initial value in place of one that the loop passes on unchanged."""
     condition, body = ops.blocks(loop)
     if len(ending := regions.yielded(condition)) > 1:  # The rest repeat the block's arguments.
@@ -56,26 +57,24 @@ def forward_invariants(loop: ir.Operation) -> bool:
             for alias in filter(ops.is_used, aliases):
                 alias.replace_all_uses_with(initial)
                 changed = True
-    return changed
+    expect(changed, "it changes all that it carries")
 
 
-def _drop_unused_results(op: ir.Operation) -> bool:
-    """Of branches. The caller then removes the ops that computed them."""
+@pattern(*regions.BRANCHES)
+def drop_unused_results(op: ir.Operation, rewriter: Rewriter) -> None:
     kept = [position for position, result in enumerate(op.results) if ops.is_used(result)]
-    if len(kept) == len(op.results):
-        return False
+    expect(len(kept) < len(op.results), "all its results are used")
     for block in ops.blocks(op):
         values = regions.yielded(block)
         regions.set_yielded(block, [values[position] for position in kept])
     regions.rebuild(op, list(op.operands), kept)
-    return True
 
 
-def _drop_unused_carried_values(loop: ir.Operation) -> bool:
-    """Those that no result, condition or effect needs, even through other carried values."""
+@pattern(regions.LOOP)
+def drop_unused_carried_values(loop: ir.Operation, rewriter: Rewriter) -> None:
+    """Drops those that no result, condition or effect needs, even through other carried values."""
     kept = sorted(_needed_positions(loop))
-    if len(kept) == len(loop.results):
-        return False
+    expect(len(kept) < len(loop.results), "all that it carries is needed")
     condition, body = ops.blocks(loop)
     initial, following = list(loop.operands), regions.yielded(body)
     regions.set_yielded(body, [following[position] for position in kept])
@@ -85,7 +84,6 @@ def _drop_unused_carried_values(loop: ir.Operation) -> bool:
             block.arguments[position].replace_all_uses_with(initial[position])
             block.erase_argument(position)
     regions.rebuild(loop, [initial[position] for position in kept], kept)
-    return True
 
 
 def _needed_positions(loop: ir.Operation) -> set[int]:

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from iree.compiler import ir
 
 from tf2iree import attributes
-from tf2iree.dialects.tf import effects, functions, regions
+from tf2iree.dialects.tf import functions, regions
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    expect,
+    pattern,
+)
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops, types
 
 
@@ -25,6 +33,7 @@ class ConvertCalls(Pass):
     """
 
     name = "tf-convert-calls"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         defined = functions.defined(module)
@@ -46,22 +55,31 @@ class ConvertCalls(Pass):
             if references[name] == len(calls[name])
             and f"tf.{attributes.IMPLEMENTS}" not in defined[name].attributes
         ]
-        changed = True
-        while changed:  # What moves into a function may move on into those that it calls.
-            changed = any([*(_move_constants(defined[name], calls[name]) for name in editable)])
-        for name in convertible:
-            for call in calls[name]:
-                _convert(call, exports.function_type(defined[name]).results)
-        functions.match_types(module)
+        movable = {name: calls[name] for name in editable}
+        if movable:
+            apply_patterns(module, [move_constants.with_options(calls_by_name=movable)])
+        if convertible:
+            callees = {name: defined[name] for name in convertible}
+            apply_patterns(module, [convert_call.with_options(callees=callees)], once=True)
 
 
-def _convert(call: ir.Operation, results: list[ir.Type]) -> None:
-    with ir.InsertionPoint(call), call.location:
-        new = ops.create("func.call", call.operands, results, callee=call.attributes["f"])
-    ops.replace(call, new.results)
+@pattern(*effects.CALLS)
+def convert_call(
+    call: ir.Operation, rewriter: Rewriter, callees: Mapping[str, ir.Operation]
+) -> None:
+    symbol = call.attributes["f"]
+    expect(symbol.value in callees, "it is recursive, passes a resource, or has no function")
+    results = exports.function_type(callees[symbol.value]).results
+    rewriter.replace(call, ops.create("func.call", call.operands, results, callee=symbol).results)
 
 
-def _move_constants(function: ir.Operation, calls: list[ir.Operation]) -> bool:
+@pattern("func.func")
+def move_constants(
+    function: ir.Operation, rewriter: Rewriter, calls_by_name: Mapping[str, list[ir.Operation]]
+) -> None:
+    """What moves into a function may move on, in the next round, into those that it calls."""
+    calls = calls_by_name.get(ops.symbol_name(function), [])
+    expect(calls, "its arguments cannot be changed")
     block, moved = ops.body(function), set()
     for position, argument in enumerate(block.arguments):
         passed = [call.operands[position] for call in calls]
@@ -70,8 +88,8 @@ def _move_constants(function: ir.Operation, calls: list[ir.Operation]) -> bool:
             copy = passed[0].owner.clone(ir.InsertionPoint.at_block_begin(block))
             argument.replace_all_uses_with(copy.result)
             moved.add(position)
+    expect(moved, "its calls share no constant")
     exports.erase_arguments(function, moved)
-    for index, call in enumerate(calls if moved else ()):
+    for index, call in enumerate(calls):
         operands = [value for position, value in enumerate(call.operands) if position not in moved]
         calls[index] = regions.rebuild(call, operands, range(len(call.results)))
-    return bool(moved)

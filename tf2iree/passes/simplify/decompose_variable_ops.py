@@ -4,49 +4,24 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import functions
 from tf2iree.dialects.tf.expressions import Expr, check, concat, constant, for_loop, tf
 from tf2iree.dialects.tf.handles import assign, read
-from tf2iree.framework.base import Pass
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    expect,
+    pattern,
+)
 from tf2iree.mlir import ops, types
 from tf2iree.passes.simplify import optimizer_formulas
 
 Decomposition = Callable[[ir.Operation], Expr | None]
 """Writes what replaces an op, and gives its result if it has one."""
-
-
-@register_pass
-@dataclass(frozen=True)
-class DecomposeVariableOps(Pass):
-    """Reduces the ops on variables to `tf.ReadVariableOp` and `tf.AssignVariableOp`.
-
-        "tf.AssignAddVariableOp"(%v, %x)
-
-    becomes
-
-        %0 = "tf.ReadVariableOp"(%v)
-        %1 = "tf.AddN"(%0, %x)
-        "tf.AssignVariableOp"(%v, %1)
-
-    It does the same for gathers, scatters, slice assignments and the optimisers' dense and sparse
-    updates. A sparse update whose indices may repeat is applied row by row, as TensorFlow does.
-    """
-
-    name = "tf-decompose-variable-ops"
-
-    def run(self, module: ir.Module) -> None:
-        for op in ops.walk(module.operation, *_DECOMPOSITIONS):
-            if _is_numeric(op):
-                with ir.InsertionPoint(op), op.location:
-                    result = _DECOMPOSITIONS[op.name](op)
-                ops.replace(op, [result.value] if result else [])
-        functions.match_types(module)
 
 
 def _is_numeric(op: ir.Operation) -> bool:
@@ -169,3 +144,31 @@ _DECOMPOSITIONS: dict[str, Decomposition] = {
         for form in ("Apply", "SparseApply")
     },
 }
+
+
+@pattern(*_DECOMPOSITIONS)
+def decompose(op: ir.Operation, rewriter: Rewriter) -> None:
+    expect(_is_numeric(op), "its variable is not numeric")
+    result = _DECOMPOSITIONS[op.name](op)
+    rewriter.replace(op, [result.value] if result else [])
+
+
+@register_pass
+class DecomposeVariableOps(RewritePass):
+    """Reduces the ops on variables to `tf.ReadVariableOp` and `tf.AssignVariableOp`.
+
+        "tf.AssignAddVariableOp"(%v, %x)
+
+    becomes
+
+        %0 = "tf.ReadVariableOp"(%v)
+        %1 = "tf.AddN"(%0, %x)
+        "tf.AssignVariableOp"(%v, %1)
+
+    It does the same for gathers, scatters, slice assignments and the optimisers' dense and sparse
+    updates. A sparse update whose indices may repeat is applied row by row, as TensorFlow does.
+    """
+
+    name = "tf-decompose-variable-ops"
+    stage = "simplify"
+    patterns = (decompose,)

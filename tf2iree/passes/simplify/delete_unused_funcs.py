@@ -21,6 +21,7 @@ class DeleteUnusedFuncs(Pass):
     """
 
     name = "tf-saved-model-delete-unused-funcs"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         functions.erase_unused(module)

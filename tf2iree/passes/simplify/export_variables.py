@@ -36,6 +36,7 @@ class ExportVariables(Pass):
     """
 
     name = "tf-export-variables"
+    stage = "simplify"
     assignable: tuple[str, ...] = ()
     """Variables to keep though nothing writes them. `*` names all."""
 

@@ -11,6 +11,7 @@ from tf2iree.dialects.tf.expressions import constant_of
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.signatures import match_types
 
 
 @register_pass
@@ -22,6 +23,7 @@ class FreezeVariables(Pass):
     """
 
     name = "tf-freeze-variables"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         frozen = {
@@ -46,4 +48,4 @@ class FreezeVariables(Pass):
                 exports.erase_arguments(function, replaced)
         for symbol in frozen.keys() - still_bound:
             frozen[symbol].erase()
-        functions.match_types(module)
+        match_types(module)

@@ -2,47 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects, regions
+from tf2iree.dialects.tf import regions
 from tf2iree.dialects.tf.expressions import unranked
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    pattern,
+)
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops, types
 
 
-@register_pass
-@dataclass(frozen=True)
-class FunctionalControlFlowToRegions(Pass):
-    """Turns `tf.If`, `tf.Case` and `tf.While` into ops with regions, which call their functions.
-
-        %0 = "tf.If"(%c, %x) {then_branch = @a, else_branch = @b}
-
-    becomes
-
-        %0 = "tf.IfRegion"(%c) ({
-          %1 = "tf.StatefulPartitionedCall"(%x) {f = @a}
-          "tf.Yield"(%1)
-        }, { ... })
-
-    A condition that is not a scalar `bool` goes through `tf.ToBool`.
-    """
-
-    name = "tf-functional-control-flow-to-regions"
-
-    def run(self, module: ir.Module) -> None:
-        callees = ops.functions(module)
-        for op in ops.walk(module.operation, *effects.FUNCTIONAL_CONTROL_FLOW):
-            with ir.InsertionPoint(op), op.location:
-                if op.name.endswith("While"):
-                    condition = callees[op.attributes["cond"].value]
-                    new = _loop(op, exports.function_type(condition).results)
-                else:
-                    new = _branches(op)
-            ops.replace(op, list(new.results))
+@pattern(*effects.FUNCTIONAL_CONTROL_FLOW)
+def to_regions(op: ir.Operation, rewriter: Rewriter, callees: Mapping[str, ir.Operation]) -> None:
+    if op.name.endswith("While"):
+        condition = callees[op.attributes["cond"].value]
+        new = _loop(op, exports.function_type(condition).results)
+    else:
+        new = _branches(op)
+    rewriter.replace(op, new.results)
 
 
 def _branches(op: ir.Operation) -> ir.Operation:
@@ -80,3 +65,27 @@ def _to_bool(value: ir.Value) -> ir.Value:
     if value.type.element_type == types.element_type(bool) and not types.shape_of(value.type):
         return value
     return ops.create("tf.ToBool", [value], [unranked(bool)]).result
+
+
+@register_pass
+@dataclass(frozen=True)
+class FunctionalControlFlowToRegions(Pass):
+    """Turns `tf.If`, `tf.Case` and `tf.While` into ops with regions, which call their functions.
+
+        %0 = "tf.If"(%c, %x) {then_branch = @a, else_branch = @b}
+
+    becomes
+
+        %0 = "tf.IfRegion"(%c) ({
+          %1 = "tf.StatefulPartitionedCall"(%x) {f = @a}
+          "tf.Yield"(%1)
+        }, { ... })
+
+    A condition that is not a scalar `bool` goes through `tf.ToBool`.
+    """
+
+    name = "tf-functional-control-flow-to-regions"
+    stage = "simplify"
+
+    def run(self, module: ir.Module) -> None:
+        apply_patterns(module, [to_regions.with_options(callees=ops.functions(module))], once=True)

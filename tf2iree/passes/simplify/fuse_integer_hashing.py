@@ -2,18 +2,34 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    expect,
+    expect_producer,
+    pattern,
+)
 from tf2iree.mlir import ops, types
 
 
+@pattern("tf.StringToHashBucketFast")
+def fuse_integer_hashing(op: ir.Operation, rewriter: Rewriter) -> None:
+    printer = expect_producer(op.operands[0], "tf.AsString")
+    expect(ops.attribute(printer, "width", -1) <= 0, "the numbers are padded")
+    dtype = types.dtype_of(printer.operands[0].type)
+    expect(dtype is not None and dtype.kind in "iu", "the numbers are not integers")
+    buckets = op.attributes["num_buckets"]
+    fused = ops.create(
+        "tf._TensorToHashBucketFast", printer.operands, op.results.types, num_buckets=buckets
+    )
+    rewriter.replace(op, fused.result)
+
+
 @register_pass
-@dataclass(frozen=True)
-class FuseIntegerHashing(Pass):
+class FuseIntegerHashing(RewritePass):
     """Turns `AsString` of integers and `StringToHashBucketFast` into `_TensorToHashBucketFast`.
 
     Keras's `Hashing` layer and hashed feature columns print an integer to hash its digits. The
@@ -21,23 +37,5 @@ class FuseIntegerHashing(Pass):
     """
 
     name = "tf-fuse-integer-hashing"
-
-    def run(self, module: ir.Module) -> None:
-        for op in ops.walk(module.operation, "tf.StringToHashBucketFast"):
-            printer = ops.producer(op.operands[0])
-            if printer is not None and _prints_plain_integers(printer):
-                with ir.InsertionPoint(op), op.location:
-                    fused = ops.create(
-                        "tf._TensorToHashBucketFast",
-                        list(printer.operands),
-                        [op.result.type],
-                        num_buckets=op.attributes["num_buckets"],
-                    )
-                ops.replace(op, [fused.result])
-
-
-def _prints_plain_integers(op: ir.Operation) -> bool:
-    if op.name != "tf.AsString" or ops.attribute(op, "width", -1) > 0:
-        return False
-    dtype = types.dtype_of(op.operands[0].type)
-    return dtype is not None and dtype.kind in "iu"
+    stage = "simplify"
+    patterns = (fuse_integer_hashing,)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import functions
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import ops
-from tf2iree.passes.simplify import control_flow
+from tf2iree.ir import (
+    apply_patterns,
+)
+from tf2iree.passes.simplify.control_flow import drop_unused_carried_values, drop_unused_results
 
 
 @register_pass
@@ -22,9 +23,7 @@ class GraphPruning(Pass):
     """
 
     name = "tf-executor-graph-pruning"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
-        for function in functions.defined(module).values():
-            changed = True
-            while changed:
-                changed = any([*map(control_flow.prune, ops.blocks(function))])
+        apply_patterns(module, [drop_unused_results, drop_unused_carried_values], backwards=True)

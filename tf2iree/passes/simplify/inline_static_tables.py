@@ -2,55 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import functions
-from tf2iree.dialects.tf.expressions import (
-    Expr,
-    argsort_descending,
-    constant,
-    constant_value,
-    tf,
-    where,
-)
-from tf2iree.framework.base import Pass
+from tf2iree.dialects.tf.expressions import Expr, argsort_descending, constant, tf, where
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import ops, types
+from tf2iree.ir import (
+    Rewriter,
+    constant_value,
+    expect,
+    pattern,
+)
+from tf2iree.mlir import types
 
 _IMPORTS = ("tf.InitializeTable", "tf.LookupTableImport")
 _LOOKUPS = ("tf.LookupTableFind", "tf.LookupTableSize", "tf.LookupTableExport")
 
 
-@register_pass
-@dataclass(frozen=True)
-class InlineStaticTables(Pass):
-    """Replaces a `tf.HashTableV2` with numeric keys and values by plain ops.
-
-    The keys are sorted, at compile time if they are constant, and each lookup is a `tf.LowerBound`
-    and a gather. The table must be filled once, in the function that uses it, which the reader
-    sees to. A table that nothing looks into is erased, whatever it holds.
-    """
-
-    name = "tf-inline-static-tables"
-
-    def run(self, module: ir.Module) -> None:
-        for table in ops.walk(module.operation, "tf.HashTable", "tf.HashTableV2"):
-            users = ops.users(table.result)
-            imports = [op for op in users if op.name.startswith(_IMPORTS)]
-            lookups = [op for op in users if op.name.startswith(_LOOKUPS)]
-            if len(imports) + len(lookups) < len(users):
-                continue
-            if lookups:
-                is_filled_once = [op.parent for op in imports] == [table.parent]
-                if not is_filled_once or not _is_numeric(imports[0]):
-                    continue
-                _replace_lookups(imports[0], lookups)
-            for op in (*imports, table):
-                op.erase()
-        functions.match_types(module)
+@pattern("tf.HashTable", "tf.HashTableV2")
+def inline_table(table: ir.Operation, rewriter: Rewriter) -> None:
+    users = rewriter.users(table.result)
+    imports = [op for op in users if op.name.startswith(_IMPORTS)]
+    lookups = [op for op in users if op.name.startswith(_LOOKUPS)]
+    expect(len(imports) + len(lookups) == len(users), "it is changed or handed on")
+    if lookups:
+        expect([op.parent for op in imports] == [table.parent], "it is not filled exactly once")
+        expect(_is_numeric(imports[0]), "it is not filled from numeric tensors")
+        _replace_lookups(imports[0], lookups, rewriter)
+    for op in (*imports, table):
+        rewriter.erase(op)
 
 
 def _is_numeric(source: ir.Operation) -> bool:
@@ -58,16 +39,16 @@ def _is_numeric(source: ir.Operation) -> bool:
     return len(contents) == 2 and all(types.dtype_of(each.type) is not None for each in contents)
 
 
-def _replace_lookups(source: ir.Operation, lookups: list[ir.Operation]) -> None:
-    with ir.InsertionPoint(source), source.location:
+def _replace_lookups(source: ir.Operation, lookups: list[ir.Operation], rewriter: Rewriter) -> None:
+    with rewriter.before(source):
         keys, values = _sorted(Expr(source.operands[1]), Expr(source.operands[2]))
     for op in lookups:
-        with ir.InsertionPoint(op), op.location:
+        with rewriter.before(op):
             if "Find" in op.name:
                 results = [_find(keys, values, Expr(op.operands[1]), Expr(op.operands[2]))]
             else:
                 results = [keys.size.astype(np.int64)] if "Size" in op.name else [keys, values]
-        ops.replace(op, [each.value for each in results])
+        rewriter.replace(op, [each.value for each in results])
 
 
 def _sorted(keys: Expr, values: Expr) -> tuple[Expr, Expr]:
@@ -85,3 +66,17 @@ def _find(keys: Expr, values: Expr, wanted: Expr, default: Expr) -> Expr:
     places = tf("LowerBound", keys.reshape([1, -1]), wanted.reshape([1, -1]), dtype=np.int32)
     places = places.reshape(wanted.shape).minimum(keys.size - 1)
     return where(tf("Equal", keys.take(places), wanted, dtype=bool), values.take(places), default)
+
+
+@register_pass
+class InlineStaticTables(RewritePass):
+    """Replaces a `tf.HashTableV2` with numeric keys and values by plain ops.
+
+    The keys are sorted, at compile time if they are constant, and each lookup is a `tf.LowerBound`
+    and a gather. The table must be filled once, in the function that uses it, which the reader
+    sees to. A table that nothing looks into is erased, whatever it holds.
+    """
+
+    name = "tf-inline-static-tables"
+    stage = "simplify"
+    patterns = (inline_table,)

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree import attributes
-from tf2iree.dialects.tf import effects, functions, handles, regions
+from tf2iree.dialects.tf import handles, regions
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.signatures import match_types
 
 
 @register_pass
@@ -26,6 +28,7 @@ class MergeIdenticalExports(Pass):
     """
 
     name = "tf-merge-identical-exports"
+    stage = "simplify"
     min_ops: int = 32
     """An export of fewer ops is not worth a call."""
 
@@ -33,13 +36,15 @@ class MergeIdenticalExports(Pass):
         numbers: dict[Hashable, int] = {}
         groups = defaultdict(list)
         candidates = [op for op, _ in exports.exports(module) if self._is_candidate(op)]
-        for function in candidates if len(candidates) > 1 else ():
+        if len(candidates) < 2:
+            return
+        for function in candidates:
             body = _Body(function, numbers)
             groups[body.key].append(body)
         for group in groups.values():
             if len(group) > 1:
                 _share(group, exports.unused_symbol("shared_body", exports.symbols(module)))
-        functions.match_types(module)
+        match_types(module)
 
     def _is_candidate(self, function: ir.Operation) -> bool:
         if len(function.regions[0].blocks) != 1 or len(ops.walk(function)) <= self.min_ops:

@@ -12,6 +12,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
+from tf2iree.mlir.signatures import match_types
 
 
 @register_pass
@@ -24,6 +25,7 @@ class OptimizeGlobalTensors(Pass):
     """
 
     name = "tf-saved-model-optimize-global-tensors"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         bound = defaultdict(list)
@@ -43,7 +45,7 @@ class OptimizeGlobalTensors(Pass):
                 tensor.erase()
             elif "value" in tensor.attributes and all(user.name == handles.READ for user in users):
                 _make_immutable(tensor, held)
-        functions.match_types(module)
+        match_types(module)
 
 
 def _make_immutable(tensor: ir.Operation, held: list[ir.Value]) -> None:

@@ -16,6 +16,7 @@ from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.signatures import match_types
 from tf2iree.support.spelling import not_among
 
 Shape = tuple[int | None, ...]
@@ -33,6 +34,7 @@ class RefineInputShapes(Pass):
     """
 
     name = "tf-refine-input-shapes"
+    stage = "simplify"
     shapes: tuple[str, ...] = ()
     """Each is an input's name, a colon, and its sizes; `?` leaves one open."""
 
@@ -44,9 +46,10 @@ class RefineInputShapes(Pass):
                     _refine(argument, shape)
 
         inputs: dict[str, list[ir.Value]] = {}
-        for function, _ in exports.exports(module) if self.shapes else ():
-            for name, argument in _named_inputs(function):
-                inputs.setdefault(name, []).append(argument)
+        for function, _ in exports.exports(module):
+            if self.shapes:
+                for name, argument in _named_inputs(function):
+                    inputs.setdefault(name, []).append(argument)
         for name, shape in map(_parse, self.shapes):
             if name not in inputs:
                 raise InvalidValueError(f"shapes: {not_among('input', name, inputs)}")
@@ -54,7 +57,7 @@ class RefineInputShapes(Pass):
             if not refined:
                 type_ = types.describe(inputs[name][0].type)
                 raise InvalidValueError(f"input '{name}' is {type_}, so it cannot be {list(shape)}")
-        functions.match_types(module)
+        match_types(module)
 
 
 def spell_shapes(shapes: Mapping[str, Sequence[int | None]]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
+from tf2iree.mlir.signatures import match_types
 
 _RANKS = range(5)
 
@@ -27,6 +28,7 @@ class SpecializeUnknownRanks(Pass):
     """
 
     name = "tf-specialize-unknown-ranks"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         exported = [each for each in exports.exports(module) if _is_named(each[0])]
@@ -41,7 +43,7 @@ class SpecializeUnknownRanks(Pass):
                 trace.attributes[exports.EXPORTED_NAMES] = to_attribute(numbered)
                 counts.update(bases)
         functions.erase_unused(module)
-        functions.match_types(module)
+        match_types(module)
 
 
 def _is_named(function: ir.Operation) -> bool:

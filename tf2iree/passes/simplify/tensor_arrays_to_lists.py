@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import functions, regions
+from tf2iree.dialects.tf import regions
 from tf2iree.dialects.tf.expressions import Expr, constant, tf, unranked, values
-from tf2iree.framework.base import Pass
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    expect,
+    pattern,
+)
 from tf2iree.mlir import ops
 
 _USERS = [
@@ -19,38 +22,21 @@ _USERS = [
 ]
 
 
-@register_pass
-@dataclass(frozen=True)
-class TensorArraysToLists(Pass):
-    """Turns a `tf.TensorArrayV3` and its users into `tf.TensorList*` ops.
-
-    A `TensorArray` is a resource, and a scalar "flow" that orders its users. The flow already goes
-    wherever a list would, through loops and branches, so it becomes the list. An array that has a
-    gradient is left alone.
-    """
-
-    name = "tf-tensor-arrays-to-lists"
-
-    def run(self, module: ir.Module) -> None:
-        for array in ops.walk(module.operation, "tf.TensorArrayV3"):
-            if all(user.name in _USERS for user in ops.users(array.results[0])):
-                _replace_array(array)
-        functions.match_types(module)
-
-
-def _replace_array(array: ir.Operation) -> None:
+@pattern("tf.TensorArrayV3")
+def array_to_list(array: ir.Operation, rewriter: Rewriter) -> None:
     handle, flow = array.results
+    users = rewriter.users(handle)
+    expect(all(user.name in _USERS for user in users), "it has a gradient, or is handed on")
     declared = ops.attribute(array, "element_shape")
-    with ir.InsertionPoint(array), array.location:
-        shape = constant(-1 if declared is None else [-1 if n is None else n for n in declared])
-        _retype(flow, _list_op("Reserve", array, shape, Expr(array.operands[0])).value)
-    for user in ops.users(handle):
-        with ir.InsertionPoint(user), user.location:
+    shape = constant(-1 if declared is None else [-1 if n is None else n for n in declared])
+    _retype(flow, _list_op("Reserve", array, shape, Expr(array.operands[0])).value)
+    for user in users:
+        with rewriter.before(user):
             results = _convert(user, array, shape)
         for old, new in zip(user.results, results, strict=True):
             _retype(old, new)
-        user.erase()
-    array.erase()
+        rewriter.erase(user)
+    rewriter.erase(array)
 
 
 def _convert(op: ir.Operation, array: ir.Operation, shape: Expr) -> list[ir.Value]:
@@ -91,10 +77,24 @@ def _retype(old: ir.Value, new: ir.Value) -> None:
     while unvisited:
         for use in list(unvisited.pop().uses):
             user, position = use.owner.operation, use.operand_number
-            carrier = user.parent if user.name == "tf.Yield" else user
+            owner = user.parent if user.name == "tf.Yield" else user
             if user.name in ("tf.Yield", regions.LOOP):
-                arguments = [each.arguments for each in ops.blocks(carrier) if each.arguments]
-                for value in (each[position] for each in (carrier.results, *arguments)):
+                arguments = [each.arguments for each in ops.blocks(owner) if each.arguments]
+                for value in (each[position] for each in (owner.results, *arguments)):
                     if value.type != new.type:
                         value.set_type(new.type)
                         unvisited.append(value)
+
+
+@register_pass
+class TensorArraysToLists(RewritePass):
+    """Turns a `tf.TensorArrayV3` and its users into `tf.TensorList*` ops.
+
+    A `TensorArray` is a resource, and a scalar "flow" that orders its users. The flow already goes
+    wherever a list would, through loops and branches, so it becomes the list. An array that has a
+    gradient is left alone.
+    """
+
+    name = "tf-tensor-arrays-to-lists"
+    stage = "simplify"
+    patterns = (array_to_list,)

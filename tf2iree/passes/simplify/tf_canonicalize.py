@@ -4,23 +4,88 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects, functions, regions
-from tf2iree.dialects.tf.expressions import constant_value
-from tf2iree.framework.base import Pass
+from tf2iree.dialects.tf import regions
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    constant_value,
+    expect,
+    expect_producer,
+    pattern,
+    set_attribute,
+)
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import ops, types
 from tf2iree.passes.simplify import control_flow
 
-_DROPPED = ("tf.NoOp", "tf.PrintV2", "tf.DisableCopyOnRead", "tf.ControlTrigger")
+
+@pattern(*effects.FORWARDING, "tf.Cast")
+def forward_operand(op: ir.Operation, rewriter: Rewriter) -> None:
+    expect(op.name != "tf.Cast" or _keeps_dtype(op), "it changes the dtype")
+    rewriter.replace(op, list(op.operands)[: len(op.results)])
+
+
+def _keeps_dtype(cast: ir.Operation) -> bool:
+    source, target = cast.operands[0].type, cast.result.type
+    is_handle = types.is_resource(source) or types.is_variant(source)
+    return is_handle or source.element_type == target.element_type
+
+
+@pattern("tf.NoOp", "tf.PrintV2", "tf.DisableCopyOnRead", "tf.ControlTrigger")
+def drop_no_op(op: ir.Operation, rewriter: Rewriter) -> None:
+    rewriter.erase(op)
+
+
+@pattern("tf.Assert")
+def simplify_assert(op: ir.Operation, rewriter: Rewriter) -> None:
+    condition, *data = op.operands
+    if (known := constant_value(condition)) is None or not known.all():
+        constants = [value for value in data if ops.is_result_of(value, "tf.Const")]
+        texts = [value for value in constants if types.is_string(value.type)]
+        expect(len(texts) < len(data), "it may fail, and shows only constant strings")
+        ops.recreate(op, [condition, *texts])
+    rewriter.erase(op)
+
+
+@pattern("tf.Sum")
+def keep_gradient_rank(op: ir.Operation, rewriter: Rewriter) -> None:
+    expect_producer(op.operands[1], "tf.BroadcastGradientArgs", otherwise="it undoes no broadcast")
+    expect(not ops.attribute(op, "keep_dims"), "it keeps its axes already")
+    users = rewriter.users(op.result)
+    is_reshaped = all(each.name == "tf.Reshape" and each.operands[1] != op.result for each in users)
+    expect(is_reshaped, "it is not only reshaped")
+    set_attribute(op, "keep_dims", True)
+    op.result.set_type(types.tensor_type(None, op.result.type.element_type))
+
+
+@pattern("func.func")
+def merge_equal_ops(function: ir.Operation, rewriter: Rewriter) -> None:
+    merged = sum(_merge_in(block, ChainMap(), rewriter) for block in ops.blocks(function))
+    expect(merged, "it has no two equal ops")
+
+
+def _merge_in(block: ir.Block, seen: ChainMap[Hashable, ir.Operation], rewriter: Rewriter) -> int:
+    """Gives how many ops gave way to an equal one ahead of them."""
+    merged = 0
+    for op in ops.block_ops(block)[:-1]:
+        name = op.name
+        if name in regions.CONTROL_FLOW:
+            merged += sum(_merge_in(each, seen.new_child(), rewriter) for each in ops.blocks(op))
+        elif name.startswith("tf.") and rewriter.is_original(op) and effects.is_pure(op):
+            first = seen.setdefault((effects.computation(op), tuple(op.operands)), op)
+            if first is not op:
+                rewriter.replace(op, first.results)
+                merged += 1
+    return merged
 
 
 @register_pass
-@dataclass(frozen=True)
-class TfCanonicalize(Pass):
+class TfCanonicalize(RewritePass):
     """Removes what does no work from `tf` IR, until nothing more changes.
 
     - `Identity`, `StopGradient`, `PlaceholderWithDefault` and their like give way to their operand.
@@ -33,63 +98,19 @@ class TfCanonicalize(Pass):
     """
 
     name = "tf-canonicalize"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
-        for function in functions.defined(module).values():
-            for block in ops.blocks(function):
-                while _simplify(block, ChainMap()) | control_flow.prune(block):
-                    pass
-        functions.match_types(module)
-
-
-def _simplify(block: ir.Block, seen: ChainMap[Hashable, ir.Operation]) -> bool:
-    """Says whether a branch or loop changed, after which more may."""
-    changed = False
-    for op in ops.block_ops(block)[:-1]:
-        name = op.name
-        if name in effects.FORWARDING or (name == "tf.Cast" and _keeps_dtype(op)):
-            ops.replace(op, list(op.operands)[: len(op.results)])
-        elif name in _DROPPED:
-            op.erase()
-        elif name == "tf.Assert":
-            _simplify_assert(op)
-        elif name == "tf.Sum" and _is_reshaped_gradient(op):
-            op.attributes["keep_dims"] = ir.BoolAttr.get(True)
-            op.result.set_type(types.tensor_type(None, op.result.type.element_type))
-        elif name in regions.CONTROL_FLOW:
-            for inner in ops.blocks(op):
-                changed |= _simplify(inner, seen.new_child())
-            if name == regions.LOOP:
-                changed |= control_flow.forward_invariants(op)
-            else:
-                changed |= control_flow.fold_branches(op)
-        elif effects.is_pure(op) and (first := seen.setdefault(_identity(op), op)) is not op:
-            ops.replace(op, list(first.results))
-    return changed
-
-
-def _identity(op: ir.Operation) -> Hashable:
-    return effects.computation(op), tuple(op.operands)
-
-
-def _keeps_dtype(cast: ir.Operation) -> bool:
-    source, target = cast.operands[0].type, cast.result.type
-    is_handle = types.is_resource(source) or types.is_variant(source)
-    return is_handle or source.element_type == target.element_type
-
-
-def _is_reshaped_gradient(sum_: ir.Operation) -> bool:
-    uses = ((use.owner.name, use.operand_number) for use in sum_.result.uses)
-    is_gradient = ops.is_result_of(sum_.operands[1], "tf.BroadcastGradientArgs")
-    return is_gradient and all(use == ("tf.Reshape", 0) for use in uses)
-
-
-def _simplify_assert(op: ir.Operation) -> None:
-    condition, *data = op.operands
-    if (known := constant_value(condition)) is not None and known.all():
-        op.erase()
-        return
-    constants = [value for value in data if ops.is_result_of(value, "tf.Const")]
-    texts = [value for value in constants if types.is_string(value.type)]
-    if len(texts) < len(data):
-        regions.rebuild(op, [condition, *texts], [])
+        patterns = [
+            forward_operand,
+            drop_no_op,
+            simplify_assert,
+            keep_gradient_rank,
+            control_flow.take_constant_branch,
+            control_flow.forward_common_results,
+            control_flow.drop_unused_results,
+            control_flow.forward_invariants,
+            control_flow.drop_unused_carried_values,
+            merge_equal_ops,
+        ]
+        apply_patterns(module, patterns, backwards=True)  # So a function comes after its ops.

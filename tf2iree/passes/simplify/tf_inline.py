@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree import attributes
-from tf2iree.dialects.tf import effects, functions, regions
+from tf2iree.dialects.tf import functions, regions
 from tf2iree.errors import CompileError
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.signatures import match_types
 
 _MAX_OPS = 1_000_000
 """In a module. A few functions that each call the next twice can stand for any number."""
@@ -35,6 +37,7 @@ class TfInline(Pass):
     """
 
     name = "tf-inline"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         inliner = _Inliner(functions.defined(module))
@@ -42,7 +45,7 @@ class TfInline(Pass):
         inliner.check_size(roots)
         for name in roots:
             inliner.expand(name)
-        functions.match_types(module)
+        match_types(module)
 
 
 @dataclass(frozen=True)
@@ -127,15 +130,15 @@ class _Inliner:
         return self._summaries[name]
 
     def _find_implementation(self, name: str) -> str:
-        """The portable twin of a function that was written for another device."""
+        """The portable form of a function that was written for another device."""
         if name not in self._functions or _device(function := self._functions[name]) == "CPU":
             return name
-        twins = (
-            twin
-            for twin, other in self._functions.items()
+        portable = (
+            symbol
+            for symbol, other in self._functions.items()
             if _device(other) == "CPU" and _interface(other) == _interface(function)
         )
-        return next(twins, name)
+        return next(portable, name)
 
 
 def _device(function: ir.Operation) -> str:

@@ -7,11 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects, functions, handles, saved_model
+from tf2iree.dialects.tf import handles, saved_model
 from tf2iree.dialects.tf.expressions import Expr, argsort_descending, check, concat, constant, tf
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Rewriter,
+    apply_patterns,
+    pattern,
+)
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops
+from tf2iree.mlir.signatures import match_types
 
 _PHILOX = 1
 _RESERVED = 256
@@ -45,12 +52,10 @@ class ThreadRandomState(Pass):
     """
 
     name = "tf-thread-random-state"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
-        for op in ops.walk(module.operation, *_SKIPS, *_GENERATOR_SAMPLERS):
-            with ir.InsertionPoint(op), op.location:
-                ops.replace(op, [each.value for each in _use_generator(op)])
-
+        apply_patterns(module, [use_generator])
         symbols, unseeded = set(exports.symbols(module)), np.random.default_rng(0)
         for function, _ in exports.exports(module):
             counters = []
@@ -65,7 +70,12 @@ class ThreadRandomState(Pass):
                 counters.append(counter)
             if counters:
                 saved_model.declare_handles(function, counters)
-        functions.match_types(module)
+        match_types(module)
+
+
+@pattern(*_SKIPS, *_GENERATOR_SAMPLERS)
+def use_generator(op: ir.Operation, rewriter: Rewriter) -> None:
+    rewriter.replace(op, [each.value for each in _use_generator(op)])
 
 
 def _draw(op: ir.Operation, handle: ir.Value, seed: int, seed2: int) -> Expr:

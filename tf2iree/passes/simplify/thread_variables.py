@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import effects, functions, handles, regions
+from tf2iree.dialects.tf import functions, handles, regions
 from tf2iree.dialects.tf.expressions import Expr, unranked
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.signatures import match_types, update_type
 
 State = dict[ir.Value, ir.Value]
 """The current value of each variable, by its handle."""
@@ -30,6 +32,7 @@ class ThreadVariables(Pass):
     """
 
     name = "tf-thread-variables"
+    stage = "simplify"
 
     def run(self, module: ir.Module) -> None:
         threader = _Threader(module)
@@ -38,7 +41,7 @@ class ThreadVariables(Pass):
                 threader.thread_export(function)
         if threader.copies:
             functions.erase_unused(module)
-        functions.match_types(module)
+        match_types(module)
 
 
 class _Threader:
@@ -166,7 +169,7 @@ class _Threader:
         regions.set_yielded(block, [*regions.yielded(block), *(state[each] for each in written)])
         if "res_attrs" in copy.attributes:
             del copy.attributes["res_attrs"]
-        functions.update_type(copy)
+        update_type(copy)
         return ops.symbol_name(copy), [arguments.index(each) for each in written]
 
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from iree.compiler import ir
 
-from tf2iree.dialects.tf import functions, regions
+from tf2iree.dialects.tf import regions
 from tf2iree.dialects.tf.expressions import constant
-from tf2iree.framework.base import Pass
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Declined,
+    Rewriter,
+    apply_patterns,
+    expect,
+    pattern,
+)
 from tf2iree.mlir import ops, types
 
 _WRAP, _NONE = "tf.OptionalFromValue", "tf.OptionalNone"
@@ -19,36 +24,18 @@ _EITHER = "tf.OptionalOfEither"
 """Holds whichever of its operands is asked for. Branches share a slot for values of any kind."""
 
 
-@register_pass
-@dataclass(frozen=True)
-class UnwrapOptionals(Pass):
-    """Removes the optionals through which `tf.cond` hands values to its gradient.
+@pattern("tf.FakeParam")
+def fill_fake_param(op: ir.Operation, rewriter: Rewriter) -> None:
+    type_ = types.tensor_type(ops.attribute(op, "shape"), op.result.type.element_type)
+    expect(_has_filler(type_), "its rank is unknown")
+    rewriter.replace(op, _filler(type_, op))
 
-    One branch yields `tf.OptionalFromValue(%x)` and the other `tf.OptionalNone`. They now yield
-    `%x` and zeros that nothing reads, and `tf.OptionalGetValue` gives way to that result.
-    A list in which a loop stacks optionals for its gradient becomes lists of what they hold.
-    `tf.FakeParam`, which stands for such zeros under `jit_compile`, becomes them.
-    """
 
-    name = "tf-unwrap-optionals"
-
-    def run(self, module: ir.Module) -> None:
-        if not ops.walk(module.operation, _WRAP, "tf.FakeParam"):
-            return
-        for op in ops.walk(module.operation, "tf.FakeParam"):
-            type_ = types.tensor_type(ops.attribute(op, "shape"), op.result.type.element_type)
-            if _has_filler(type_):
-                ops.replace(op, [_filler(type_, op)])
-        changed = True
-        while changed:
-            changed = any([*map(_unwrap, reversed(ops.walk(module.operation, *regions.BRANCHES)))])
-            changed |= any([*map(_unwrap_stack, ops.walk(module.operation, _POP))])
-            for op in ops.walk(module.operation, "tf.OptionalGetValue"):
-                contents = _contents(op.operands[0]) or {}
-                if len(op.results) == 1 and _kind(op.result.type) in contents:
-                    ops.replace(op, [contents[_kind(op.result.type)]])
-                    changed = True
-        functions.match_types(module)
+@pattern("tf.OptionalGetValue")
+def forward_value(op: ir.Operation, rewriter: Rewriter) -> None:
+    contents = _contents(op.operands[0]) or {}
+    expect(len(op.results) == 1 and _kind(op.result.type) in contents, "its value is not known")
+    rewriter.replace(op, contents[_kind(op.result.type)])
 
 
 def _kind(type_: ir.Type) -> ir.Type:
@@ -72,7 +59,8 @@ def _either(values: list[ir.Value], type_: ir.Type) -> ir.Value:
     return ops.create(_WRAP if len(values) == 1 else _EITHER, values, [type_]).result
 
 
-def _unwrap(op: ir.Operation) -> bool:
+@pattern(*regions.BRANCHES)
+def unwrap_in_branches(op: ir.Operation, rewriter: Rewriter) -> None:
     """Gives the branches a result for each kind of value that an optional result may hold."""
     changed = False
     for position in range(len(op.results)):
@@ -93,16 +81,18 @@ def _unwrap(op: ir.Operation) -> bool:
         with ir.InsertionPoint.after(op), op.location:
             either = _either(list(op.results)[count:], op.results[position].type)
         op.results[position].replace_all_uses_with(either)
-    return changed
+    expect(changed, "it gives no optional whose contents are known")
 
 
-def _unwrap_stack(pop: ir.Operation) -> bool:
+@pattern(_POP)
+def unwrap_in_list(pop: ir.Operation, rewriter: Rewriter) -> None:
     """Gives the loops that push and pop optionals a list for each kind of value that they hold."""
     item = pop.results[1]
-    if not types.is_variant(item.type) or not ops.is_used(item) or not (push := _push_of(pop)):
-        return False
-    if not (kinds := list(_contents(push.operands[1]) or ())):
-        return False
+    expect(types.is_variant(item.type) and ops.is_used(item), "it gives no optional")
+    if (push := _push_of(pop)) is None:
+        raise Declined("its list is not filled by one earlier loop")
+    kinds = list(_contents(push.operands[1]) or ())
+    expect(kinds, "the contents of its items are not known")
     variant, items = pop.results[0].type, []
     for kind in kinds:
         dtype = {"element_dtype": kind.element_type}
@@ -114,7 +104,6 @@ def _unwrap_stack(pop: ir.Operation) -> bool:
         items.append(_carry_beside(pop, full, unknown, [variant, kind], dtype)[1].results[1])
     with ir.InsertionPoint.after(pop), pop.location:
         item.replace_all_uses_with(_either(items, item.type))
-    return True
 
 
 def _push_of(pop: ir.Operation) -> ir.Operation | None:
@@ -149,16 +138,16 @@ def _carry_beside(
     results: list[ir.Type],
     attributes: dict[str, ir.Type],
 ) -> tuple[ir.Value, ir.Operation]:
-    """Makes the op's loop carry one more list, with a twin of the op. Gives the last list too."""
+    """Makes the op's loop carry one more list, with a copy of the op. Gives the last list too."""
     loop = op.parent
     condition, body = ops.blocks(loop)
     condition.add_argument(initial.type, op.location)
     with ir.InsertionPoint(op), op.location:
         current = body.add_argument(initial.type, op.location)
-        twin = ops.create(op.name, [current, operand], results, **attributes)
-    regions.set_yielded(body, [*regions.yielded(body), twin.results[0]])
+        copy = ops.create(op.name, [current, operand], results, **attributes)
+    regions.set_yielded(body, [*regions.yielded(body), copy.results[0]])
     kept = range(len(loop.results))
-    return regions.rebuild(loop, [*loop.operands, initial], kept, [initial.type]).results[-1], twin
+    return regions.rebuild(loop, [*loop.operands, initial], kept, [initial.type]).results[-1], copy
 
 
 def _has_filler(type_: ir.Type) -> bool:
@@ -172,3 +161,21 @@ def _filler(type_: ir.Type, before: ir.Operation) -> ir.Value:
             return ops.create(_NONE, [], [type_]).result
         shape = [size or 0 for size in types.shape_of(type_) or ()]
         return constant(np.broadcast_to(np.zeros((), dtype), shape), dtype).value
+
+
+@register_pass
+class UnwrapOptionals(RewritePass):
+    """Removes the optionals through which `tf.cond` hands values to its gradient.
+
+    One branch yields `tf.OptionalFromValue(%x)` and the other `tf.OptionalNone`. They now yield
+    `%x` and zeros that nothing reads, and `tf.OptionalGetValue` gives way to that result.
+    A list in which a loop stacks optionals for its gradient becomes lists of what they hold.
+    `tf.FakeParam`, which stands for such zeros under `jit_compile`, becomes them.
+    """
+
+    name = "tf-unwrap-optionals"
+    stage = "simplify"
+
+    def run(self, module: ir.Module) -> None:
+        patterns = [fill_fake_param, unwrap_in_branches, unwrap_in_list, forward_value]
+        apply_patterns(module, patterns, backwards=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.arrays.copies import opaque_copy
 from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
 from tf2iree.framework.registry import register_pass
@@ -26,9 +27,12 @@ class CopySharedBuffers(Pass):
     """
 
     name = "copy-shared-buffers"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
-        functions = [each for each in ops.functions(module).values() if aliasing.carriers(each)]
+        functions = [
+            each for each in ops.functions(module).values() if aliasing.tensor_control_flow(each)
+        ]
         if functions:
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in functions:
@@ -36,8 +40,6 @@ class CopySharedBuffers(Pass):
 
 
 def _copy_where_shared(function: ir.Operation) -> None:
-    from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
-
     pending = [use for op in ops.walk(function) for use in aliasing.overwritten(op)]
     followed: set[ir.Value] = set()
     while pending:
@@ -61,7 +63,8 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
     # IREE may yet find a fresh value equal to another, after it has simplified both.
     if is_forwarded and not _continues_a_buffer(origin):
         return True
-    around = _nesting(use.op)[len(_nesting(maker)) - (producer is not None) : -1]
+    scope = maker if producer is None else maker.parent
+    around = _nesting(use.op)[len(_nesting(scope)) : -1]
     if any(op.name in aliasing.LOOPS for op in around):
         return True
     for other in aliasing.uses(origin):
@@ -82,7 +85,10 @@ def _continues_a_buffer(value: ir.Value) -> bool:
 
 
 def _waits_for(forwarding: Use, reader: Use) -> bool:
-    """The device may run a reader late, unless its result leaves the region by the same door."""
+    """Whether the use is a region's terminator, and so comes after a reader in that region.
+
+    The device may delay any other reader until after the update.
+    """
     is_exit = forwarding.op.name not in aliasing.LOOPS
     return is_exit and forwarding.op.parent in _nesting(reader.op)
 

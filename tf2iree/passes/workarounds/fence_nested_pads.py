@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from iree.compiler import ir
 
-from tf2iree.framework.base import Pass
+from tf2iree.arrays.values import fenced
+from tf2iree.framework.base import RewritePass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir import (
+    Declined,
+    Rewriter,
+    expect,
+    pattern,
+)
 from tf2iree.mlir import aliasing, ops
 
 
-@register_pass
-@dataclass(frozen=True)
-class FenceNestedPads(Pass):
-    """Puts a barrier between two pads, or slices written into a constant, of a computed tensor.
-
-    IREE merges both into the dispatch that computes the tensor, and then fails to compile it.
-    """
-
-    name = "fence-nested-pads"
-
-    def run(self, module: ir.Module) -> None:
-        from tf2iree import arrays  # Slow to import.
-
-        for outer in list(ops.host_ops(module.operation)):
-            inner = _origin(outer) if _pads(outer) else None
-            if inner is not None and _pads(inner) and _computes(_origin(inner)):
-                with arrays.building(ir.InsertionPoint(outer)), outer.location:
-                    outer.operands[0] = arrays.values.fenced(outer.operands[0])
+@pattern("tensor.pad", "tensor.insert_slice")
+def fence_inner_pad(outer: ir.Operation, rewriter: Rewriter) -> None:
+    inner = _origin(outer)
+    if inner is None or not _pads(outer) or not _pads(inner):
+        raise Declined("it does not pad a padded tensor")
+    expect(_computes(_origin(inner)), "that tensor is not computed")
+    outer.operands[0] = fenced(outer.operands[0])
 
 
 def _origin(op: ir.Operation, operand: int = 0) -> ir.Operation | None:
@@ -46,3 +40,15 @@ def _pads(op: ir.Operation | None) -> bool:
 
 def _computes(op: ir.Operation | None) -> bool:
     return op is not None and (op.name.startswith("linalg.") or _pads(op))
+
+
+@register_pass
+class FenceNestedPads(RewritePass):
+    """Puts a barrier between two pads, or slices written into a constant, of a computed tensor.
+
+    IREE merges both into the dispatch that computes the tensor, and then fails to compile it.
+    """
+
+    name = "fence-nested-pads"
+    stage = "finish"
+    patterns = (fence_inner_pad,)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree import arrays
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis.nests import reduction_loops
 from tf2iree.mlir import aliasing, ops, types
 
 
@@ -22,13 +24,14 @@ class FenceWidenedReads(Pass):
     """
 
     name = "fence-widened-reads"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         for function in ops.functions(module).values():
             fusions: dict[ir.Value, _Fusion] = {}
             for nest in [op for op in ops.host_ops(function) if op.name == "linalg.generic"]:
                 _fence_reads(nest, fusions)
-                if "reduction" not in str(nest.attributes["iterator_types"]):
+                if not reduction_loops(nest):
                     fusions.update(dict.fromkeys(nest.results, _Fusion.of(nest, fusions)))
 
 
@@ -55,8 +58,6 @@ class _Fusion:
 
 
 def _fence_reads(nest: ir.Operation, fusions: dict[ir.Value, _Fusion]) -> None:
-    from tf2iree import arrays  # Slow to import.
-
     reads: dict[ir.Value, list[ir.Operation]] = {}
     for read in ops.walk(nest, "tensor.extract"):
         reads.setdefault(read.operands[0], []).append(read)

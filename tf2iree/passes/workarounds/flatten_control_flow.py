@@ -20,6 +20,7 @@ class FlattenControlFlow(Pass):
     """
 
     name = "flatten-control-flow"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         run_native("func.func(iree-top-level-scf-to-cfg)", module)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree import arrays
+from tf2iree.arrays.copies import fence_off, opaque_copy, sealed_copy, wait_for
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.analysis import effects
 from tf2iree.mlir import aliasing, ops
 from tf2iree.mlir.aliasing import Use, size_fixing_uses
 
 _FENCE = "flow.tensor.tie_shape"
 _BARRIER = "util.optimization_barrier"
-_PURE = ("arith.", "linalg.", "tensor.", _FENCE)
 
 
 @register_pass
@@ -31,21 +33,20 @@ class GuardCarriedTensors(Pass):
     """
 
     name = "guard-carried-tensors"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         for function in ops.functions(module).values():
-            carriers = aliasing.carriers(function)
-            for op in carriers:
+            loops_and_branches = aliasing.tensor_control_flow(function)
+            for op in loops_and_branches:
                 _copy_where_sizes_are_fixed(op)
                 _take_over(op)
-            for use in [use for op in carriers for use in _handed_on(op)]:
+            for use in [use for op in loops_and_branches for use in _handed_on(op)]:
                 _guard(use)
 
 
 def _copy_where_sizes_are_fixed(op: ir.Operation) -> None:
     """A result's users in the op's own block always run, so they are right about its size."""
-    from tf2iree.arrays.copies import sealed_copy  # Slow to import, and seldom needed.
-
     arguments = [each for block in ops.blocks(op) for each in block.arguments]
     for value in (*arguments, *op.results):
         for use in list(size_fixing_uses(value)):
@@ -57,15 +58,22 @@ def _copy_where_sizes_are_fixed(op: ir.Operation) -> None:
 
 def _take_over(op: ir.Operation) -> None:
     """The host also waits for the other tensors, since the ops that make them may read a list."""
-    from tf2iree.arrays.copies import fence_off, wait_for  # Slow to import, and seldom needed.
-
     arrivals = [(each.arguments, ir.InsertionPoint.at_block_begin(each)) for each in ops.blocks(op)]
     for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
-        tensors = [each for each in values if isinstance(each.type, ir.RankedTensorType)]
+        tensors = list(filter(_is_tensor, values))
         lists = [each for each in tensors if any(map(_touches_a_part, aliasing.uses(each)))]
+        if not lists:
+            continue
         with op.location:
-            for tensor in tensors if lists else ():
-                (fence_off if tensor in lists else wait_for)(tensor, point)
+            for tensor in tensors:
+                if tensor in lists:
+                    fence_off(tensor, point)
+                else:
+                    wait_for(tensor, point)
+
+
+def _is_tensor(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.RankedTensorType)
 
 
 def _touches_a_part(use: Use) -> bool:
@@ -75,13 +83,10 @@ def _touches_a_part(use: Use) -> bool:
 def _handed_on(op: ir.Operation) -> list[Use]:
     jumps = [op, *map(ops.terminator, ops.blocks(op))]
     uses = (Use(jump, n) for jump in jumps for n in range(len(jump.operands)))
-    return [use for use in uses if isinstance(use.value.type, ir.RankedTensorType)]
+    return [use for use in uses if _is_tensor(use.value)]
 
 
 def _guard(use: Use) -> None:
-    from tf2iree import arrays
-    from tf2iree.arrays.copies import opaque_copy
-
     point = ir.InsertionPoint(use.op)
     with use.op.location:
         if _may_be_constant(use.value):
@@ -96,8 +101,10 @@ def _may_be_constant(value: ir.Value) -> bool:
     pending, seen = [value], {value}
     while pending:
         op = ops.producer(value := pending.pop())
-        is_tensor = isinstance(value.type, ir.ShapedType)
-        if op is None or not op.name.startswith((*_PURE, _BARRIER) if is_tensor else _PURE):
+        is_hidden_tensor = ops.is_result_of(value, _BARRIER) and _is_tensor(value)
+        if op is None or op.name.startswith(("scf.", "flow.dispatch")):
+            return False
+        if not is_hidden_tensor and not effects.is_pure(op):
             return False
         used = {each for inner in (op, *ops.walk(op)) for each in inner.operands}
         fresh = {each for each in used - seen if not ops.is_inside(each, op)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.arrays.copies import fence_off, opaque_copy
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
@@ -27,6 +28,7 @@ class GuardGeneratedTensors(Pass):
     """
 
     name = "guard-generated-tensors"
+    stage = "finish"
 
     def run(self, module: ir.Module) -> None:
         for function in ops.functions(module).values():
@@ -65,8 +67,6 @@ def _tensors_of(op: ir.Operation) -> list[ir.Value]:
 def _copy_before_updates(op: ir.Operation, generated: set[ir.Value]) -> None:
     for use in aliasing.overwritten(op):
         if use.value in generated:
-            from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
-
             with op.location:
                 copy = opaque_copy(use.value, ir.InsertionPoint(op))
             op.operands[use.position] = copy
@@ -78,7 +78,5 @@ def _is_handed_on(value: ir.Value) -> bool:
 
 
 def _fence(result: ir.Value) -> None:
-    from tf2iree.arrays.copies import fence_off  # Slow to import, and seldom needed.
-
     with result.owner.location:
         fence_off(result, ir.InsertionPoint.after(result.owner))

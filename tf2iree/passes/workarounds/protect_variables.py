@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.arrays.copies import opaque_copy
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.ir.definitions import is_defined
 from tf2iree.mlir import aliasing, global_ops, ops, tensor_ops
 from tf2iree.mlir.global_ops import LOAD, STORE, accessed
 
@@ -30,6 +32,7 @@ class ProtectVariables(Pass):
     """
 
     name = "protect-variables"
+    stage = "exports"
 
     def run(self, module: ir.Module) -> None:
         variables = {
@@ -95,7 +98,7 @@ def _only_reads(op: ir.Operation, operand: int) -> bool:
         return operand < ops.attribute(op, "operandSegmentSizes")[0]
     if op.name == "tensor.insert_slice":
         return operand == 0
-    return op.name in _READERS or op.name.startswith("nn.")
+    return op.name in _READERS or is_defined(op.name)
 
 
 def _overwritten_loads(function: ir.Operation) -> set[ir.Operation]:
@@ -139,6 +142,4 @@ def _copy_loaded(load: ir.Operation) -> None:
 
 
 def _copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
-    from tf2iree.arrays.copies import opaque_copy  # Slow to import, and seldom needed.
-
     return opaque_copy(value, point)

@@ -8,9 +8,11 @@ from typing import Any
 
 from tf2iree.artifact.description import FunctionDescription
 from tf2iree.errors import InvalidTypeError, InvalidValueError
+from tf2iree.framework.manager import PassManager
+from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call, select_function
 from tf2iree.runtime.vmfb import Source
-from tf2iree.tools.verification.checking import check_all, open_twins
+from tf2iree.tools.verification.checking import check_all, open_pair
 from tf2iree.tools.verification.report import Verification
 
 Inputs = Mapping[str, Sequence[tuple[Any, ...] | Mapping[str, Any]]]
@@ -23,6 +25,7 @@ def verify(
     inputs: Inputs | None = None,
     tags: Sequence[str] | None = None,
     tolerance: float | None = None,
+    pipeline: PassManager | Steps | None = None,
 ) -> Verification:
     """Calls a compiled model beside TensorFlow, and compares results and variables after each call.
 
@@ -34,16 +37,17 @@ def verify(
         tags: The graph to take from a SavedModel that has several.
         tolerance: The largest error to accept, as a fraction of TensorFlow's largest value. By
             default it depends on the dtype, and is 5e-4 for `float32`.
+        pipeline: What the model is compiled with, or the artifact was, in place of `tf-to-iree`.
     """
     if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
         raise InvalidValueError(f"tolerance must be a number of 0 or more, not {tolerance!r}")
     if inputs is not None:
         _check_form(inputs)
-    twins = open_twins(model, artifact, tags, tolerance)
+    pair = open_pair(model, artifact, tags, tolerance, pipeline)
     if inputs is None:
-        return check_all(twins, twins.functions)
-    given = [(select_function(twins.functions, name), calls) for name, calls in inputs.items()]
-    return check_all(twins, [_call(traces, each) for traces, calls in given for each in calls])
+        return check_all(pair, pair.functions)
+    given = [(select_function(pair.functions, name), calls) for name, calls in inputs.items()]
+    return check_all(pair, [_call(traces, each) for traces, calls in given for each in calls])
 
 
 def _check_form(inputs: object) -> None:

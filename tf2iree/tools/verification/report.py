@@ -19,11 +19,16 @@ class Check:
     remark: str = ""
     layer: str | None = None
     """The first layer that differs, where one was found."""
+    faulty_pass: str | None = None
+    """Otherwise, the first pass that changes the answers, if one does."""
 
     def __str__(self) -> str:
         error = "" if self.error is None else f"  largest error {self.error:.1e}"
         lines = [f"{'ok  ' if self.passed else 'FAIL'} {self.call}{error}", self.remark]
-        lines.append(f"the first layer that differs is {self.layer}" if self.layer else "")
+        if self.layer:
+            lines.append(f"the first layer that differs is {self.layer}")
+        if self.faulty_pass:
+            lines.append(f"the first pass that changes the answers is {self.faulty_pass}")
         return "\n       ".join(filter(None, lines))
 
 

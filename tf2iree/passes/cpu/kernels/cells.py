@@ -9,10 +9,11 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes, symbolic
 from tf2iree.dialects.nn.contraction import split_subscripts
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Declined, Rewriter, expect
 from tf2iree.ir.analysis.groups import Formula, Group, View
-from tf2iree.ir.rewriter import Declined, Graph, expect
+from tf2iree.ir.analysis.loops import item_index, offset_at
 from tf2iree.mlir import ops, types
-from tf2iree.passes.optimize.loops import item_index, offset_at
 
 
 @dataclass(frozen=True)
@@ -44,28 +45,30 @@ class Cell:
     products: dict[ir.Value, Projection] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, loop: ir.Operation, graph: Graph) -> Cell:
-        expect([graph.size(loop.operands[n]) for n in (0, 2)] == [0, 1], "it does not count from 0")
+    def of(cls, loop: ir.Operation, rewriter: Rewriter) -> Cell:
+        expect(
+            [rewriter.size(loop.operands[n]) for n in (0, 2)] == [0, 1], "it does not count from 0"
+        )
         *body, end = ops.block_ops(block := ops.body(loop))
         are_floats = all(types.dtype_of(t) == "float32" for t in loop.results.types)
         have_axes = all(map(types.shape_of, loop.results.types))
         expect(are_floats and have_axes, "it carries scalars or integers")
         sides = block.arguments[1:], loop.operands[3:], end.operands, loop.results
         carried = list(zip(*sides, strict=True))
-        states = [each for each in carried if not _is_record(each[0], each[2], graph)]
+        states = [each for each in carried if not _is_record(each[0], each[2], rewriter)]
         expect(states, "it has no state")
-        cell = cls(loop, _rows_first(graph.shape(states[0][1]))[0], Group(graph, {}))
+        cell = cls(loop, _rows_first(rewriter.shape(states[0][1]))[0], Group(rewriter, {}))
         for argument, *rest in states:
-            expect(graph.shape(argument) == graph.shape(rest[0]), "a state changes its shape")
+            expect(rewriter.shape(argument) == rewriter.shape(rest[0]), "a state changes its shape")
             cell.states[argument] = Carried(*rest)
-            cell._provide(argument, graph.shape(argument))
+            cell._provide(argument, rewriter.shape(argument))
         for op in body:
             cell._add(op)
         for argument, initial, update, result in carried:
-            if argument not in cell.states and graph.users(result):
+            if argument not in cell.states and rewriter.users(result):
                 write = update.owner.operation
-                expect(graph.shape(initial)[1:2] == (cell.batch,), "a record has other rows")
-                index = item_index(write, initial, graph)
+                expect(rewriter.shape(initial)[1:2] == (cell.batch,), "a record has other rows")
+                index = item_index(write, initial, rewriter)
                 cell.records.append(Carried(initial, write.operands[0], result, index))
         for each in (*cell.states.values(), *cell.records):
             expect(each.next in cell.group.widths, "a state does not follow from its rows")
@@ -74,7 +77,7 @@ class Cell:
 
     @property
     def steps(self) -> Size:
-        return self.group.graph.size(self.loop.operands[1])
+        return self.group.rewriter.size(self.loop.operands[1])
 
     def width(self, value: ir.Value) -> int:
         return int(self.group.widths[value])
@@ -82,11 +85,11 @@ class Cell:
     def index(self, index: ir.Value | int, step: Size) -> Size:
         if isinstance(index, int):
             return index
-        return offset_at(index, self.loop, self.group.graph, step)
+        return offset_at(index, self.loop, self.group.rewriter, step)
 
     def overwrites(self, record: Carried) -> bool:
         """Whether the steps write every item of a record, forwards or backwards."""
-        length = self.group.graph.shape(record.initial)[0]
+        length = self.group.rewriter.shape(record.initial)[0]
         step = symbolic.of_value(ops.body(self.loop).arguments[0], low=0)
         return length == self.steps and self.index(record.index, step) in (step, length - 1 - step)
 
@@ -97,7 +100,7 @@ class Cell:
         self.group.widths[value] = width
 
     def _add(self, op: ir.Operation) -> None:
-        graph = self.group.graph
+        rewriter = self.group.rewriter
         if op.name.startswith(("arith.", "tensor.empty", "tensor.dim")):
             return
         if op.name == "tensor.insert_slice":
@@ -106,9 +109,9 @@ class Cell:
         elif op.name == "nn.contract":
             self._add_product(op)
         elif op.name == "tensor.extract_slice" and not ops.is_inside(op.operands[0], self.loop):
-            self.items[op.result] = op.operands[0], item_index(op, op.operands[0], graph)
+            self.items[op.result] = op.operands[0], item_index(op, op.operands[0], rewriter)
             self.index(self.items[op.result][1], 0)
-            self._provide(op.result, graph.shape(op.operands[0])[1:])
+            self._provide(op.result, rewriter.shape(op.operands[0])[1:])
         else:
             self._add_step(op)
 
@@ -129,7 +132,8 @@ class Cell:
         expect(not is_varying, "it uses the loop's index")
 
     def _add_product(self, op: ir.Operation) -> None:
-        source, weights = op.operands[0], self.group.graph.array(op.operands[1])
+        expect_float32(op)
+        source, weights = op.operands[0], self.group.rewriter.array(op.operands[1])
         left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
         expect(source in self.group.widths and weights.is_constant, "its weights are not constant")
         is_plain = len(left) == len(right) == 2 and output == left[0] + right.replace(left[1], "")
@@ -145,10 +149,10 @@ def _rows_first(shape: xp.Shape) -> xp.Shape:
     return _rows_first(shape[1:]) if len(shape) > 2 and shape[0] == 1 else shape
 
 
-def _is_record(argument: ir.Value, update: ir.Value, graph: Graph) -> bool:
+def _is_record(argument: ir.Value, update: ir.Value, rewriter: Rewriter) -> bool:
     write = ops.producer(update)
-    users = [op for op in graph.users(argument) if op.name != "tensor.dim"]
+    users = [op for op in rewriter.users(argument) if op.name != "tensor.dim"]
     if write is None or write.name != "tensor.insert_slice":
         return False
     is_write = write.operands[1] == argument
-    return is_write and users == [write] and len(graph.users(update)) == 1
+    return is_write and users == [write] and len(rewriter.users(update)) == 1

@@ -10,36 +10,39 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.reshaping import assume_reshape
-from tf2iree.ir.analysis.nests import Nest
-from tf2iree.ir.rewriter import Declined, Graph, expect
+from tf2iree.ir import Declined, Rewriter, expect
+from tf2iree.ir.analysis.nests import PlainNest
+from tf2iree.passes.cpu.guesses import typical
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate
 from tf2iree.passes.cpu.kernels.operands import Sink
 from tf2iree.passes.cpu.kernels.rewriting import fused
-from tf2iree.passes.cpu.kernels.tiles import Tile, typical
+from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector, combiner
 
 _LEAST_LINES = 8
 _REDUCERS = {"arith.addf": xp.sum, "arith.maximumf": xp.max, "arith.minimumf": xp.min}
 
 
-def reduce_columns(nest: Nest, graph: Graph, isa: Isa, partial: Array | None = None) -> None:
+def reduce_columns(
+    nest: PlainNest, rewriter: Rewriter, isa: Isa, partial: Array | None = None
+) -> None:
     """`partial` stands in for the input, where its producer has already reduced runs of lines."""
     _, count, width = shape = _extents(nest) if partial is None else partial.shape
-    with fused(graph, nest.op, width, f"columns_{count}x{width}", isa) as kernel:
-        x = graph.array(nest.op.operands[0]) if partial is None else partial
+    with fused(rewriter, nest.op, width, f"columns_{count}x{width}", isa) as kernel:
+        x = rewriter.array(nest.op.operands[0]) if partial is None else partial
         _emit(kernel, nest, x, shape, lambda: kernel.epilogue().sink)
 
 
-def reduce_in_two_steps(nest: Nest, graph: Graph, isa: Isa) -> None:
+def reduce_in_two_steps(nest: PlainNest, rewriter: Rewriter, isa: Isa) -> None:
     """For axes on both sides of a kept one, as in group norm. IREE gets the small second step."""
     reduced = [n for n in nest.moving if n not in nest.kept]
     start, stop = reduced[0], min(n for n in nest.moving if n in nest.kept and n > reduced[0])
     outer, count, width = _products(nest.loops, start, stop)
     expect(typical(count) >= _LEAST_LINES, "its first step would be short")
-    with graph.before(nest.op):
-        kernel, x = Kernel("columns_ahead", isa), graph.array(nest.op.operands[0])
+    with rewriter.before(nest.op):
+        kernel, x = Kernel("columns_ahead", isa), rewriter.array(nest.op.operands[0])
 
         def open_sink() -> Sink:
             return Sink.storing(kernel.output([outer, width]), width)
@@ -47,23 +50,25 @@ def reduce_in_two_steps(nest: Nest, graph: Graph, isa: Isa) -> None:
         _emit(kernel, nest, x, (outer, count, width), open_sink)
         shape = [1 if start <= n < stop else size for n, size in enumerate(nest.loops)]
         partial = assume_reshape(kernel.results[0], tuple(shape))
-        graph.replace(nest.op.result, _REDUCERS[nest.reduction()[0]](partial, reduced))
+        rewriter.replace(nest.op.result, _REDUCERS[nest.reduction()[0]](partial, reduced))
 
 
-def column_reduction_of(value: ir.Value, graph: Graph, outer: Size, width: Size) -> Nest | None:
+def column_reduction_of(
+    value: ir.Value, rewriter: Rewriter, outer: Size, width: Size
+) -> PlainNest | None:
     """A user of the value that reduces it to `[outer, width]`."""
-    for op in graph.users(value):
+    for op in rewriter.users(value):
         with suppress(Declined):
-            nest = Nest.of(op, graph)
+            nest = PlainNest.of(op, rewriter)
             nest.reduction()
-            is_near = graph.is_original(op) and op.block == value.owner.operation.block
+            is_near = rewriter.is_original(op) and op.block == value.owner.operation.block
             if is_near and op.operands[0] == value and _extents(nest)[::2] == (outer, width):
                 return nest
     return None
 
 
 def fold_lines(
-    nest: Nest, first: Pointer, count: Size, stride: Size, lanes: Sequence[Lanes]
+    nest: PlainNest, first: Pointer, count: Size, stride: Size, lanes: Sequence[Lanes]
 ) -> list[Vector]:
     """Reduces some columns of `count` lines, as the nest does."""
     name, neutral = nest.reduction()
@@ -75,7 +80,7 @@ def fold_lines(
 
 
 def _emit(
-    kernel: Kernel, nest: Nest, x: Array, shape: Shape, open_sink: Callable[[], Sink]
+    kernel: Kernel, nest: PlainNest, x: Array, shape: Shape, open_sink: Callable[[], Sink]
 ) -> None:
     (outer, count, width), tile = shape, Tile(1, 8, kernel.isa.lanes)
     with kernel.workgroups(outer, tile.panel_count(width)) as (row, number):
@@ -86,7 +91,7 @@ def _emit(
                 sink.put(row, panel * tile.width + n * each.total, each, total)
 
 
-def _extents(nest: Nest) -> Shape:
+def _extents(nest: PlainNest) -> Shape:
     reduced = [n for n in nest.moving if n not in nest.kept]
     expect(reduced, "it reduces nothing")
     start, stop = reduced[0], reduced[-1] + 1

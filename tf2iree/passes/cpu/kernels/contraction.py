@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass, replace
 
@@ -10,10 +11,12 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.dialects.nn.contraction import split_subscripts
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.ir.analysis.layouts import Strided
 from tf2iree.ir.analysis.nests import merged_runs, row_major
-from tf2iree.ir.rewriter import Graph, expect
 from tf2iree.mlir import ops
+from tf2iree.passes.cpu.guesses import cautious
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import dot
@@ -27,7 +30,10 @@ from tf2iree.passes.cpu.kernels.vectors import Pointer
 
 @dataclass(frozen=True)
 class Roles:
-    """A contraction as a batch of matrix products. Its columns are the result's last axes."""
+    """A contraction as a batch of matrix products: the role of each axis, by its letter.
+
+    In `bqhd,bkhd->bhqk`, the batch is `bh`, the rows `q`, the depth `d` and the columns `k`.
+    """
 
     operands: tuple[int, int]
     """The positions of the left operand and the right one."""
@@ -38,21 +44,29 @@ class Roles:
 
     @classmethod
     def of(cls, terms: tuple[str, ...], extents: dict[str, Size], is_fixed: bool) -> Roles:
-        """`is_fixed` says that the second operand is constant. Axes of size 1 have no role."""
-        a, b, output = ("".join(c for c in term if extents[c] != 1) for term in terms)
-        last, operands = output[-1:], (0, 1)
-        expect(not (last and last in a and last in b), "its last axis is a batch axis")
-        if last and last in a and not (is_fixed and set(b).isdisjoint(output)):
-            a, b, operands = b, a, (1, 0)
-        rest = output.rstrip("".join(set(b) - set(a)))
-        runs = (rest[start:stop] for stop in range(len(rest), 0, -1) for start in range(stop))
-        rows = max(
-            (run for run in runs if run in a and set(b).isdisjoint(run)),
-            key=lambda run: math.prod(_guess(extents[letter]) for letter in run),
-            default="",
-        )
-        depth = "".join(c for c in a if c not in output)
-        return cls(operands, rest.replace(rows, "", 1), rows, depth, output.removeprefix(rest))
+        """Assigns the roles. `is_fixed` says that the second operand is constant."""
+        # An axis of size 1 has no role.
+        left, right, output = ("".join(c for c in term if extents[c] != 1) for term in terms)
+        operands = (0, 1)
+        if output and output[-1] in left:
+            expect(output[-1] not in right, "its last axis is a batch axis")
+            is_fixed_vector = is_fixed and set(right).isdisjoint(output)
+            if not is_fixed_vector:  # The columns come from the right operand.
+                left, right, operands = right, left, (1, 0)
+        only_left, only_right = set(left) - set(right), set(right) - set(left)
+        count = len(list(itertools.takewhile(only_right.__contains__, reversed(output))))
+        outer, columns = output[: len(output) - count], output[len(output) - count :]
+        rows = _longest_run(outer, left, only_left, extents)
+        batch = "".join(letter for letter in outer if letter not in rows)
+        depth = "".join(letter for letter in left if letter not in output)
+        return cls(operands, batch, rows, depth, columns)
+
+
+def _longest_run(output: str, operand: str, allowed: set[str], extents: dict[str, Size]) -> str:
+    """The allowed axes with the most elements that lie side by side in both terms."""
+    runs = (output[start:stop] for stop in range(len(output), 0, -1) for start in range(stop))
+    shared = (run for run in runs if run in operand and allowed.issuperset(run))
+    return max(shared, key=lambda run: math.prod(cautious(extents[c]) for c in run), default="")
 
 
 @dataclass(frozen=True)
@@ -83,16 +97,20 @@ class Term:
         return kernel.input(self.array) + self.offset + dot(indices, strides)
 
 
-def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
+@pattern("nn.contract")
+def select_contraction(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
     terms = split_subscripts(ops.attribute(op, "subscripts"))
-    shapes = [zip(t, graph.shape(v), strict=True) for t, v in zip(terms, op.operands, strict=True)]
+    shapes = [
+        zip(t, rewriter.shape(v), strict=True) for t, v in zip(terms, op.operands, strict=True)
+    ]
     extents = {letter: size for shape in shapes for letter, size in shape}
-    roles = Roles.of(terms, extents, graph.array(op.operands[1]).is_constant)
+    roles = Roles.of(terms, extents, rewriter.array(op.operands[1]).is_constant)
     rows, depth, columns = (
         sizes.product(extents[c] for c in run) for run in (roles.rows, roles.depth, roles.columns)
     )
-    first, second = ((op.operands[n], terms[n], extents, graph) for n in roles.operands)
-    with fused(graph, op, columns, f"matmul_{depth}x{columns}", isa) as kernel:
+    first, second = ((op.operands[n], terms[n], extents, rewriter) for n in roles.operands)
+    with fused(rewriter, op, columns, f"matmul_{depth}x{columns}", isa) as kernel:
         left, right = _in_place(*first), _in_place(*second)
         if not left.has_runs(roles.rows, roles.depth):
             left = _arranged(*first, roles.rows + roles.depth)
@@ -105,9 +123,9 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
         if is_packed:
             right = _packed(right, tile, int(depth), int(columns))
             if tuple(second[1]) == (roles.columns, roles.depth):
-                look_up_in_panels(second[0], xp.to_value(right.array), graph)
+                look_up_in_panels(second[0], xp.to_value(right.array), rewriter)
         product = Product.plan(isa, tile, rows, depth, columns)
-        result = Term.dense(graph.array(op.result), terms[2], extents)
+        result = Term.dense(rewriter.array(op.result), terms[2], extents)
         with kernel.workgroups(*(extents[c] for c in roles.batch), *product.grid) as place:
             *batch, block, run = place
             first_row = dot(batch, [result.stride(c) // columns for c in roles.batch])
@@ -123,19 +141,19 @@ def select_contraction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
             )
 
 
-def _in_place(value: ir.Value, letters: str, extents: dict[str, Size], graph: Graph) -> Term:
-    view = Strided.of(value, graph)
+def _in_place(value: ir.Value, letters: str, extents: dict[str, Size], rewriter: Rewriter) -> Term:
+    view = Strided.of(value, rewriter)
     strides = dict(zip(letters, view.strides, strict=True))
-    return Term(graph.array(view.base), strides, extents, view.offset)
+    return Term(rewriter.array(view.base), strides, extents, view.offset)
 
 
 def _arranged(
-    value: ir.Value, letters: str, extents: dict[str, Size], graph: Graph, last: str
+    value: ir.Value, letters: str, extents: dict[str, Size], rewriter: Rewriter, last: str
 ) -> Term:
     """A dense copy that ends in these letters."""
     order = "".join(c for c in letters if c not in last) + last
     return Term.dense(
-        xp.transpose(graph.array(value), list(map(letters.index, order))), order, extents
+        xp.transpose(rewriter.array(value), list(map(letters.index, order))), order, extents
     )
 
 
@@ -144,8 +162,3 @@ def _packed(term: Term, tile: Tile, depth: int, columns: int) -> Term:
     size = sizes.product(panels.shape[1:])
     strides = {c: stride // (depth * columns) * size for c, stride in term.strides.items()}
     return replace(term, array=panels, strides=strides)
-
-
-def _guess(size: Size) -> int:
-    """An unknown size may be a batch of one, and is then no use as the rows of a tile."""
-    return size if isinstance(size, int) else 4

@@ -10,11 +10,13 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Rewriter, pattern
 from tf2iree.ir.analysis.fusion import prologue
 from tf2iree.ir.analysis.groups import Group
 from tf2iree.ir.analysis.nests import row_major
-from tf2iree.ir.rewriter import Graph
 from tf2iree.mlir import ops
+from tf2iree.passes.cpu.guesses import known_factor
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.formulas import Evaluator, compute_row
 from tf2iree.passes.cpu.kernels.isa import Isa
@@ -23,7 +25,7 @@ from tf2iree.passes.cpu.kernels.operands import Matrix, Rows, Weights
 from tf2iree.passes.cpu.kernels.products import Product
 from tf2iree.passes.cpu.kernels.rewriting import fused
 from tf2iree.passes.cpu.kernels.sliding import Sliding
-from tf2iree.passes.cpu.kernels.tiles import Tile, known_factor
+from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Pointer
 
 _ROWS_AHEAD = 16
@@ -60,14 +62,16 @@ class Patches:
         return start.unless(self.window.is_outside(coordinates), self.zeros)
 
 
-def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    window, groups = Sliding.of(op, graph), ops.attribute(op, "groups")
-    weights = graph.array(op.operands[1])
+@pattern("nn.conv")
+def select_convolution(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
+    window, groups = Sliding.of(op, rewriter), ops.attribute(op, "groups")
+    weights = rewriter.array(op.operands[1])
     channels, filters = window.channels // groups, int(weights.shape[-1])
     rows, columns = window.x.shape[0] * sizes.product(window.positions), filters // groups
     depth = math.prod(window.extents) * channels
     name = f"conv_{window.name}_{window.channels}x{filters}"
-    with fused(graph, op, filters, name, isa) as kernel:
+    with fused(rewriter, op, filters, name, isa) as kernel:
         window = prepared(window, channels)
         tile = Tile.choose(isa, rows, columns, has_even_rows=window.is_pointwise)
         stride: Size | None = filters
@@ -77,7 +81,7 @@ def select_convolution(op: ir.Operation, graph: Graph, isa: Isa) -> None:
             stride, group_stride = None, weights.size // groups
         ahead, product = None, Product.with_all_panels(tile, rows, depth, columns)
         if window.is_pointwise and groups == 1 and stride is None and _can_stage(product, isa):
-            ahead = prologue(graph, op.operands[0], channels, [op])
+            ahead = prologue(rewriter, op.operands[0], channels, [op])
         if ahead is None:
             product = Product.plan(isa, tile, rows, depth, columns)
         with kernel.workgroups(groups, *product.grid) as (part, block, run):

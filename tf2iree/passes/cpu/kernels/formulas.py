@@ -69,13 +69,13 @@ class Evaluator:
             self._kernel.input(self._array(value)) + place.row_start(row)
             for formula in formulas
             for value, place in formula.operands
-            if value not in self._group.widths and place.step == 1 and place.digits
-            if all(stride != 0 for _, stride in place.digits)
+            if value not in self._group.widths and place.step == 1 and place.row_axes
+            if all(stride != 0 for _, stride in place.row_axes)
         ]
 
     def _array(self, value: ir.Value) -> Array:
         if value not in self._arrays:
-            self._arrays[value] = self._group.graph.array(value)
+            self._arrays[value] = self._group.rewriter.array(value)
         return self._arrays[value]
 
     def _read(
@@ -112,7 +112,7 @@ class Epilogue:
     def __init__(self, kernel: Kernel, group: Group) -> None:
         self._evaluator, self._result = Evaluator(kernel, group), group.result
         self._root, self._width = next(iter(group.widths.items()))
-        self.output = kernel.output(group.graph.shape(group.result))
+        self.output = kernel.output(group.rewriter.shape(group.result))
         self.sink = Sink(self, is_long(group), self._prefetch)
 
     def __call__(self, row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
@@ -135,8 +135,8 @@ def widen(op: ir.Operation, inputs: Sequence[Vector]) -> list[Vector]:
         return [_BOUNDS[op.name](*inputs)]
     attributes = {name: op.attributes[name] for name in op.attributes}
     types = [inputs[0].lanes.type(result.type) for result in op.results]
-    twin = ops.create(op.name, [each.value for each in inputs], types, **attributes)
-    return list(map(Vector, twin.results))
+    copy = ops.create(op.name, [each.value for each in inputs], types, **attributes)
+    return list(map(Vector, copy.results))
 
 
 def read(place: Pointer, lanes: Lanes, *, is_bool: bool = False, step: Size = 1) -> Vector:

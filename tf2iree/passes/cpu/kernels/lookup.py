@@ -8,8 +8,9 @@ from iree.compiler import ir
 
 from tf2iree.arrays import Size, sizes, symbolic
 from tf2iree.arrays.size_values import index_value
+from tf2iree.ir import Rewriter, pattern
+from tf2iree.ir.analysis.layouts import broadcast_source
 from tf2iree.ir.analysis.nests import row_major
-from tf2iree.ir.rewriter import Graph
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.formulas import widen
@@ -21,17 +22,22 @@ from tf2iree.passes.cpu.kernels.rows import each_row
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 
 
-def select_lookup(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    lookup = Lookup.of(op, graph)
+def _looks_up(op: ir.Operation) -> bool:
+    return bool(ops.walk(op, "tensor.extract")) and broadcast_source(op) is None
+
+
+@pattern("linalg.generic", where=_looks_up)
+def select_lookup(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    lookup = Lookup.of(op, rewriter)
     *grid, width = lookup.nest.loops
     # An image goes line by line, so that finding a pixel takes no division.
     outer, length = (grid[:-1], grid[-1]) if len(grid) > 2 else (grid, 1)
     lines = sizes.product(outer) * (width > 0)  # A row of no columns reads nothing.
-    with fused(graph, op, width, f"lookup_{width}", isa) as kernel:
+    with fused(rewriter, op, width, f"lookup_{width}", isa) as kernel:
         for line in each_row(kernel, lines, length * width):
             epilogue, place = kernel.epilogue(), digits(line, outer)
             for position in loop(0, length):
-                row = _Row(kernel, lookup, graph, [*place, position][: len(grid)])
+                row = _Row(kernel, lookup, rewriter, [*place, position][: len(grid)])
                 for column, lanes in vectors_of(width, isa.lanes):
                     epilogue(line * length + position, column, lanes, row.at(column, lanes))
 
@@ -39,8 +45,10 @@ def select_lookup(op: ir.Operation, graph: Graph, isa: Isa) -> None:
 class _Row:
     """Repeats the nest's body: once what all columns share, and the rest for each vector."""
 
-    def __init__(self, kernel: Kernel, lookup: Lookup, graph: Graph, place: Sequence[Size]) -> None:
-        self._kernel, self._graph = kernel, graph
+    def __init__(
+        self, kernel: Kernel, lookup: Lookup, rewriter: Rewriter, place: Sequence[Size]
+    ) -> None:
+        self._kernel, self._graph = kernel, rewriter
         self._scalars: dict[ir.Value, ir.Value] = {}
         self._starts: dict[ir.Value, Pointer] = {}
         *steps, self._end = ops.block_ops(lookup.nest.body)
@@ -53,8 +61,8 @@ class _Row:
             elif op.name == "tensor.extract":
                 self._scalars[op.result] = _narrowed(self._address(op).scalar(), op.result.type)
             elif op.results[0] not in lookup.varying:
-                twin = ops.recreate(op, list(map(self._scalar, op.operands)))
-                self._scalars.update(zip(op.results, twin.results, strict=True))
+                copy = ops.recreate(op, list(map(self._scalar, op.operands)))
+                self._scalars.update(zip(op.results, copy.results, strict=True))
 
     def at(self, column: Size, lanes: Lanes) -> Vector:
         vectors: dict[ir.Value, Vector] = {}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree.ir.analysis.nests import Nest
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir import Rewriter, expect
+from tf2iree.ir.analysis.nests import PlainNest
 from tf2iree.mlir import ops, types
 
 _VECTOR_TYPES = ("f32", "i1", "i8", "i16", "i32", "i64")
@@ -18,13 +18,13 @@ _VECTOR_TYPES = ("f32", "i1", "i8", "i16", "i32", "i64")
 class Lookup:
     """The last loop's index picks the column of what is read, and does nothing else."""
 
-    nest: Nest
+    nest: PlainNest
     varying: frozenset[ir.Value]
     """The body's values that differ from column to column."""
 
     @classmethod
-    def of(cls, op: ir.Operation, graph: Graph) -> Lookup:
-        nest = Nest.of(op, graph)
+    def of(cls, op: ir.Operation, rewriter: Rewriter) -> Lookup:
+        nest = PlainNest.of(op, rewriter)
         expect(nest.is_parallel and len(nest.loops) > 1 and not nest.inputs, "it is not a table")
         expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
         expect(nest.loops[-1] not in (0, 1), "its rows are single numbers")

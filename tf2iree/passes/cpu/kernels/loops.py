@@ -8,15 +8,16 @@ from iree.compiler import ir
 
 from tf2iree.arrays import Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import condition_value, index_value
+from tf2iree.arrays.symbolic import is_known_true
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Vector
 
 
 def loop(start: Size, stop: Size, step: Size = 1) -> Iterator[Size]:
     """`for i in loop(...)` emits a loop; Python runs its body once."""
-    if (stop <= start) is True:
+    if is_known_true(stop <= start):
         return
-    if (stop > start) is True and (stop <= start + step) is True:
+    if is_known_true(stop > start) and is_known_true(stop <= start + step):
         yield start
         return
     op = ops.create("scf.for", [index_value(n) for n in (start, stop, step)], regions=1)
@@ -34,9 +35,9 @@ def accumulate(
     step: int = 1,
 ) -> list[Vector]:
     """A loop that carries registers."""
-    if (stop <= start) is True:
+    if is_known_true(stop <= start):
         return initial
-    if (stop > start) is True and (stop <= start + step) is True:
+    if is_known_true(stop > start) and is_known_true(stop <= start + step):
         return advance(start, initial)
     operands = [*map(index_value, (start, stop, step)), *(each.value for each in initial)]
     types = [each.value.type for each in initial]

@@ -13,7 +13,8 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.convolution import patches
@@ -27,8 +28,10 @@ from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector, totals_of
 _TILES_OF_A_WORKGROUP = 64
 
 
-def select_narrow(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    window, weights = Sliding.of(op, graph), graph.array(op.operands[1])
+@pattern("nn.conv")
+def select_narrow(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
+    window, weights = Sliding.of(op, rewriter), rewriter.array(op.operands[1])
     filters, depth = int(weights.shape[-1]), window.extents[-1] * window.channels
     is_plain = window.dilations[-1] == ops.attribute(op, "groups") == 1 and weights.is_constant
     expect(2 * filters <= isa.lanes and is_plain, "it is not a plain convolution with few filters")
@@ -41,7 +44,7 @@ def select_narrow(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     height = min((isa.registers - 1) // (filters + 1), 8)
     block_rows = height * _TILES_OF_A_WORKGROUP
     name = f"narrow_conv_{window.name}_{window.channels}x{filters}"
-    with fused(graph, op, filters, name, isa) as kernel:
+    with fused(rewriter, op, filters, name, isa) as kernel:
         window = window.with_padded_input()
         with kernel.workgroups(sizes.ceil_divide(rows, block_rows)) as (block,):
             left, epilogue = patches(kernel, window), kernel.epilogue()

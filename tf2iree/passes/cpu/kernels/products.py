@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tf2iree.arrays import Size, sizes
+from tf2iree.passes.cpu.guesses import known_factor, typical
 from tf2iree.passes.cpu.kernels.builder import FLOATS_IN_A_LINE, Kernel
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, when
 from tf2iree.passes.cpu.kernels.operands import Matrix, RowAt, Rows, Sink, Weights
-from tf2iree.passes.cpu.kernels.tiles import Tile, known_factor, multiply, typical
+from tf2iree.passes.cpu.kernels.tiles import Tile, multiply
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 
 _WORK_OF_A_WORKGROUP = 2**20

@@ -9,7 +9,7 @@ from __future__ import annotations
 from iree.compiler import ir
 
 from tf2iree.arrays import Array, Size, sizes, symbolic
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.cells import Carried, Cell
 from tf2iree.passes.cpu.kernels.formulas import Evaluator, Source, loader
@@ -23,19 +23,20 @@ from tf2iree.passes.cpu.kernels.vectors import Pointer
 _ROWS = 4
 
 
-def select_recurrence(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    cell = Cell.of(op, graph)
+@pattern("scf.for")
+def select_recurrence(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    cell = Cell.of(op, rewriter)
     weights = sum(product.weights.size for product in cell.products.values())
     expect(weights <= 4 * isa.cache_floats, "its weights are too large for one core's cache")
     operands = sum(sum(product.weights.shape) for product in cell.products.values())
     held = 2 * sum(map(cell.width, cell.states)) + operands
     expect(held * _ROWS <= isa.scratch_floats // 2, "its state is too large for scratch memory")
-    with graph.before(op):
+    with rewriter.before(op):
         kernel = Kernel(f"recurrence_{'_'.join(str(cell.width(s)) for s in cell.states)}", isa)
         with kernel.workgroups(sizes.ceil_divide(cell.batch, _ROWS)) as (block,):
             results = _Block(kernel, cell, block * _ROWS).emit()
         for value, result in zip(results, kernel.results, strict=True):
-            graph.replace(value, result)
+            rewriter.replace(value, result)
 
 
 class _Block:
@@ -51,14 +52,14 @@ class _Block:
 
     def emit(self) -> list[ir.Value]:
         """Gives the loop's results that the kernel's results stand for."""
-        kernel, cell, graph = self._kernel, self._cell, self._cell.group.graph
+        kernel, cell, rewriter = self._kernel, self._cell, self._cell.group.rewriter
         records = [self._open_record(each) for each in cell.records]
         for state, carried in cell.states.items():
-            self._copy(kernel.input(graph.array(carried.initial)), self._hold(state), state)
+            self._copy(kernel.input(rewriter.array(carried.initial)), self._hold(state), state)
         coming = {state: self._room(state) for state in cell.states}
         for step in loop(0, cell.steps):
             for item, (sequence, index) in cell.items.items():
-                x, width = graph.array(sequence), cell.width(item)
+                x, width = rewriter.array(sequence), cell.width(item)
                 start = kernel.input(x) + cell.index(index, step) * cell.batch * width
                 self._given[item] = loader(start, width, is_bool=x.kind == "b")
             for value, product in cell.products.items():
@@ -70,9 +71,9 @@ class _Block:
             self._compute(stores)
             for state in cell.states:
                 self._copy(coming[state], self._held[state], state)
-        finals = {s: c.result for s, c in cell.states.items() if graph.users(c.result)}
+        finals = {s: c.result for s, c in cell.states.items() if rewriter.users(c.result)}
         for state, result in finals.items():
-            self._copy(self._held[state], kernel.output(graph.shape(result)), state)
+            self._copy(self._held[state], kernel.output(rewriter.shape(result)), state)
         return [*(each.result for each in cell.records), *finals.values()]
 
     def _open_record(self, record: Carried) -> Pointer:
@@ -81,7 +82,7 @@ class _Block:
         Its initial value cannot be updated in place: IREE may find that equal to another operand.
         """
         kernel, cell = self._kernel, self._cell
-        initial = cell.group.graph.array(record.initial)
+        initial = cell.group.rewriter.array(record.initial)
         start = kernel.output(initial.shape)
         if not cell.overwrites(record):
             for item in loop(0, initial.shape[0]):

@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager, contextmanager
 from iree.compiler import ir
 
 from tf2iree.arrays import Size
+from tf2iree.ir import Rewriter
 from tf2iree.ir.analysis.fusion import epilogue
 from tf2iree.ir.analysis.groups import Group
-from tf2iree.ir.rewriter import Graph
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.formulas import Epilogue
@@ -29,16 +29,16 @@ class FusedKernel(Kernel):
 
 
 def fused(
-    graph: Graph, op: ir.Operation, width: Size, name: str, isa: Isa
+    rewriter: Rewriter, op: ir.Operation, width: Size, name: str, isa: Isa
 ) -> AbstractContextManager[FusedKernel]:
     """A kernel for an op whose rows are `width` wide, and for the element-wise ops after it."""
-    return replacing(epilogue(graph, op.result, width), op, name, isa)
+    return replacing(epilogue(rewriter, op.result, width), op, name, isa)
 
 
 @contextmanager
 def replacing(group: Group, op: ir.Operation, name: str, isa: Isa) -> Iterator[FusedKernel]:
     """A kernel that gives the group's result. It has the location of `op`, its layer's name."""
-    with group.graph.before(ops.producer(group.result), op.location):
+    with group.rewriter.before(ops.producer(group.result), op.location):
         kernel = FusedKernel(name, isa, group)
         yield kernel
-        group.graph.replace(group.result, kernel.results[0])
+        group.rewriter.replace(group.result, kernel.results[0])

@@ -10,11 +10,13 @@ from collections.abc import Callable, Iterator
 from iree.compiler import ir
 
 from tf2iree.arrays import Size, sizes
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.ir.analysis.fusion import prologue, row_computation
 from tf2iree.ir.analysis.groups import Group, Reduction
-from tf2iree.ir.analysis.nests import Nest
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir.analysis.nests import PlainNest, reduction_loops
 from tf2iree.mlir import types
+from tf2iree.passes.cpu.guesses import typical
 from tf2iree.passes.cpu.kernels import functions
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.columns import reduce_columns, reduce_in_two_steps
@@ -22,25 +24,26 @@ from tf2iree.passes.cpu.kernels.formulas import Epilogue, Evaluator, Source, com
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, vectors_of
 from tf2iree.passes.cpu.kernels.rewriting import fused, replacing
-from tf2iree.passes.cpu.kernels.tiles import typical
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector, combiner
 
 _ELEMENTS_OF_A_WORKGROUP = 2**14
 
 
-def select_softmax(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    *leading, width = graph.shape(op.operands[0])
-    ahead = prologue(graph, op.operands[0], width, [op])
-    with fused(graph, op, width, f"softmax_{width}", isa) as kernel:
+@pattern("nn.softmax")
+def select_softmax(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
+    *leading, width = rewriter.shape(op.operands[0])
+    ahead = prologue(rewriter, op.operands[0], width, [op])
+    with fused(rewriter, op, width, f"softmax_{width}", isa) as kernel:
         for row in each_row(kernel, sizes.product(leading), width):
             epilogue = kernel.epilogue()
-            x = _input_row(kernel, graph, op.operands[0], ahead, row, width, epilogue.output)
+            x = _input_row(kernel, rewriter, op.operands[0], ahead, row, width, epilogue.output)
             _emit_softmax(kernel, x, width, epilogue, row)
 
 
 def _input_row(
     kernel: Kernel,
-    graph: Graph,
+    rewriter: Rewriter,
     value: ir.Value,
     ahead: Group | None,
     row: Size,
@@ -49,7 +52,7 @@ def _input_row(
 ) -> Pointer:
     """What a prologue computes waits in the result's own row."""
     if ahead is None:
-        return kernel.input(graph.array(value)) + row * width
+        return kernel.input(rewriter.array(value)) + row * width
     compute_row(kernel, Evaluator(kernel, ahead), value, width, row, {}, output + row * width)
     return output + row * width
 
@@ -69,30 +72,34 @@ def _emit_softmax(kernel: Kernel, x: Pointer, width: Size, epilogue: Epilogue, r
         epilogue(row, column, lanes, (powers + column).load(lanes) * scale)
 
 
-def select_reduction(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    nest = Nest.of(op, graph)
+@pattern("linalg.generic", where=reduction_loops)
+def select_reduction(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    nest = PlainNest.of(op, rewriter)
     expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
     nest.reduction()
     layout = "".join("k" if n in nest.kept else "r" for n in nest.moving)
     if re.search("rk+r", layout):
-        reduce_in_two_steps(nest, graph, isa)
+        reduce_in_two_steps(nest, rewriter, isa)
     elif layout.endswith("k"):
-        reduce_columns(nest, graph, isa)
+        reduce_columns(nest, rewriter, isa)
     else:
-        _reduce_rows(nest, graph, isa)
+        _reduce_rows(nest, rewriter, isa)
 
 
-def _reduce_rows(nest: Nest, graph: Graph, isa: Isa) -> None:
-    group = row_computation(graph, nest)
+def _reduce_rows(nest: PlainNest, rewriter: Rewriter, isa: Isa) -> None:
+    group = row_computation(rewriter, nest)
     source, width = next(iter(group.widths.items()))
     rows, result_width = sizes.product(nest.loops[n] for n in nest.kept), group.widths[group.result]
     expect(typical(width) >= 8, "its rows are shorter than a vector")
     users = [value.owner.operation for value in group.steps]
-    ahead = prologue(graph, source, width, users) if result_width == width else None
+    ahead = prologue(rewriter, source, width, users) if result_width == width else None
     with replacing(group, nest.op, f"rows_{width}", isa) as kernel:
         for row in each_row(kernel, rows, width):
-            output, evaluator = kernel.output(graph.shape(group.result)), Evaluator(kernel, group)
-            x = _input_row(kernel, graph, source, ahead, row, width, output)
+            output, evaluator = (
+                kernel.output(rewriter.shape(group.result)),
+                Evaluator(kernel, group),
+            )
+            x = _input_row(kernel, rewriter, source, ahead, row, width, output)
             given: dict[ir.Value, Source] = {source: loader(x, width, first_row=row)}
             for value, step in group.steps.items():
                 if isinstance(step, Reduction):

@@ -12,9 +12,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.values import is_static
 from tf2iree.dialects.nn.pooling import neutral
-from tf2iree.ir.rewriter import Declined, Graph, expect
+from tf2iree.ir import Declined, Rewriter, expect
+from tf2iree.ir.analysis.padding import padding_of
 from tf2iree.mlir import ops
-from tf2iree.passes.optimize.padding import padding_of
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ class Sliding:
     """What the padding holds."""
 
     @classmethod
-    def of(cls, op: ir.Operation, graph: Graph) -> Sliding:
-        x, positions = graph.array(op.operands[0]), graph.shape(op.result)[1:-1]
-        extents = ops.attribute(op, "extents") or graph.shape(op.operands[1])[: len(positions)]
+    def of(cls, op: ir.Operation, rewriter: Rewriter) -> Sliding:
+        x, positions = rewriter.array(op.operands[0]), rewriter.shape(op.result)[1:-1]
+        extents = ops.attribute(op, "extents") or rewriter.shape(op.operands[1])[: len(positions)]
         expect(positions and is_static([*extents, x.shape[-1]]), "its window or depth is unknown")
-        expect(is_static(graph.shape(op.result)[-1:]), "its number of filters is unknown")
+        expect(is_static(rewriter.shape(op.result)[-1:]), "its number of filters is unknown")
         strides, dilations = ops.attribute(op, "strides"), ops.attribute(op, "dilations")
         widths, filling = ops.attribute(op, "padding"), neutral(ops.attribute(op, "kind"), x)
         with suppress(Declined):  # Widths that are unknown come as an op of their own.
-            value, widths = padding_of(op, graph, filling)
-            x = graph.array(value)
+            value, widths = padding_of(op, rewriter, filling)
+            x = rewriter.array(value)
         return cls(
             x, positions, tuple(map(int, extents)), strides, dilations, widths, float(filling)
         )

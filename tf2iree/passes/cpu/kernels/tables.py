@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from iree.compiler import ir
 
-from tf2iree.ir.rewriter import Graph
+from tf2iree.ir import Rewriter
 from tf2iree.mlir import ops
 
 
-def look_up_in_panels(table: ir.Value, panels: ir.Value, graph: Graph) -> None:
+def look_up_in_panels(table: ir.Value, panels: ir.Value, rewriter: Rewriter) -> None:
     """`table` is columns by depth, and `panels` its transpose as `Tile.pack` leaves it."""
     home = ops.producer(panels)
-    reads = [op for op in graph.users(table) if op.name == "tensor.extract"]
+    reads = [op for op in rewriter.users(table) if op.name == "tensor.extract"]
     if home is None or any(op.parent.block != home.block for op in reads):
         return
     for read in reads:
@@ -26,5 +26,5 @@ def look_up_in_panels(table: ir.Value, panels: ir.Value, graph: Graph) -> None:
                 for name in ("arith.divui", "arith.remui")
             )
             operands = [panels, ops.integer(0), panel, depth, lane]
-            twin = ops.recreate(read, operands)
-        ops.replace(read, [twin.result])
+            copy = ops.recreate(read, operands)
+        ops.replace(read, [copy.result])

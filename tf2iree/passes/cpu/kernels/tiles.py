@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes, symbolic
+from tf2iree.passes.cpu.guesses import known_factor, typical
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, panel_lanes, when
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
@@ -19,6 +20,18 @@ from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 _SUMS_IN_FLIGHT = 8
 """Two multipliers, each of which takes four cycles."""
 _MOST_POINTERS = 8
+"""The general registers that are left for the addresses of rows."""
+_MOST_ROWS = 14
+"""With two vectors of weights, their sums and one input, these fill AVX-512's 32 registers."""
+_MOST_VECTORS = 8
+
+# Costs, in units of one multiply-add. They are estimates, and serve only to rank the tiles.
+_LOAD_COST = 1.4
+"""Loads overlap with the multiply-adds, so they count only where they are the bottleneck."""
+_WEIGHT_COST = 0.3
+"""What does not overlap, for a vector of weights. Those come from L2."""
+_ROW_COST = 0.1
+"""The same for the broadcast of an input, which comes from L1."""
 
 
 @dataclass(frozen=True)
@@ -31,15 +44,15 @@ class Tile:
 
     @classmethod
     def choose(cls, isa: Isa, rows: Size, columns: Size, *, has_even_rows: bool = True) -> Tile:
-        """The fastest for this product. Without `has_even_rows`, each row needs a pointer."""
+        """Picks the fastest tile. Without `has_even_rows`, each row needs a pointer."""
         least_rows = known_factor(rows)
-        most_rows = 14 if has_even_rows and least_rows >= 14 else _MOST_POINTERS
+        most_rows = _MOST_ROWS if has_even_rows and least_rows >= _MOST_ROWS else _MOST_POINTERS
         if isinstance(rows, int):
             most_rows = min(most_rows, rows)
         candidates = [
             cls(height, vectors, isa.lanes)
             for height in range(1, most_rows + 1)
-            for vectors in range(1, 9)
+            for vectors in range(1, _MOST_VECTORS + 1)
             if (height + 1) * vectors + 1 <= isa.registers
         ]
         return min(candidates, key=lambda tile: tile.cycles(typical(rows), typical(columns)))
@@ -49,11 +62,12 @@ class Tile:
         return self.vectors * self.lanes
 
     def cycles(self, rows: int, columns: int) -> float:
-        """For one step along the depth. Weights are the dearer loads, as they come from L2."""
+        """Estimates the cost of one step along the depth, for a whole product."""
 
         def panel(vectors: int) -> float:
             products, loads = self.rows * vectors, self.rows + vectors
-            return max(products, 1.4 * loads, _SUMS_IN_FLIGHT) + 0.3 * vectors + 0.1 * self.rows
+            overlapped = max(products, _LOAD_COST * loads, _SUMS_IN_FLIGHT)
+            return overlapped + _WEIGHT_COST * vectors + _ROW_COST * self.rows
 
         full, rest = divmod(columns, self.width)
         ragged = panel(math.ceil(rest / self.lanes)) if rest else 0
@@ -79,18 +93,6 @@ class Tile:
             part = weights[..., first : first + self.width]
             packed[..., panel, :, : part.shape[-1]] = part
         return xp.constant(packed)
-
-
-def known_factor(size: Size) -> int:
-    """A number that divides the size, whatever it is at run time."""
-    return math.gcd(*symbolic.terms(size).values())
-
-
-def typical(size: Size) -> int:
-    """A guess to tune by. In `49 * n`, `n` is taken for a batch of 1; any other unknown for 128."""
-    factor = known_factor(size)
-    is_batch = factor >= 7 and all(len(monomial) == 1 for monomial in symbolic.terms(size))
-    return factor if isinstance(size, int) or is_batch else 128 * factor
 
 
 def multiply(

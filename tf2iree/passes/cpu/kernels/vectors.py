@@ -12,10 +12,7 @@ from iree.compiler import ir
 from tf2iree.arrays import Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import condition_value, index_value
 from tf2iree.mlir import ops
-
-_LESS = 4
-_GREATER = 2
-_GREATER_OR_NAN = 9
+from tf2iree.mlir.predicates import CmpFPredicate
 
 
 @dataclass(frozen=True)
@@ -80,10 +77,10 @@ class Vector:
 
     def at_least(self, bound: Vector | float) -> Vector:
         """One instruction, where `arith.maximumf` is several. It keeps a NaN in `self` only."""
-        return self._unless(_LESS, bound)
+        return self._unless(CmpFPredicate.OLT, bound)
 
     def at_most(self, bound: Vector | float) -> Vector:
-        return self._unless(_GREATER, bound)
+        return self._unless(CmpFPredicate.OGT, bound)
 
     def within(self, lanes: Lanes, elsewhere: float) -> Vector:
         if lanes.is_full:
@@ -101,7 +98,7 @@ class Vector:
     def shuffled(self, other: Vector, picks: Sequence[int]) -> Vector:
         return self.apply("vector.shuffle", other, mask=ir.DenseI64ArrayAttr.get(picks))
 
-    def _unless(self, predicate: int, bound: Vector | float) -> Vector:
+    def _unless(self, predicate: CmpFPredicate, bound: Vector | float) -> Vector:
         limit, bits = self._operand(bound), self.lanes.type(ir.IntegerType.get_signless(1))
         is_past = ops.create("arith.cmpf", [self.value, limit], [bits], predicate=predicate).result
         return Vector(ops.create("arith.select", [is_past, limit, self.value], [limit.type]).result)
@@ -140,7 +137,7 @@ class Pointer:
         """The condition that the float here is positive or NaN."""
         zero = ops.create("arith.constant", [], [ir.F32Type.get()], value=0.0).result
         bit, index = ir.IntegerType.get_signless(1), ir.IndexType.get()
-        holds = ops.create("arith.cmpf", [self.scalar(), zero], [bit], predicate=_GREATER_OR_NAN)
+        holds = ops.create("arith.cmpf", [self.scalar(), zero], [bit], predicate=CmpFPredicate.UGT)
         return symbolic.of_value(
             ops.create("arith.index_castui", holds.results, [index]).result, 0, 1
         )

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Declined, Rewriter, expect, pattern
 from tf2iree.ir.analysis.exactness import expect_rounding_is_harmless
 from tf2iree.ir.analysis.nests import row_major
-from tf2iree.ir.rewriter import Declined, Graph, expect
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import FLOATS_IN_A_LINE, Kernel
 from tf2iree.passes.cpu.kernels.isa import Isa
@@ -78,13 +79,15 @@ class Plan:
         return self.block * width + FLOATS_IN_A_LINE
 
 
-def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    window, weights = Sliding.of(op, graph), graph.array(op.operands[1])
+@pattern("nn.conv")
+def select_winograd(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
+    window, weights = Sliding.of(op, rewriter), rewriter.array(op.operands[1])
     is_plain = {*window.strides, *window.dilations, ops.attribute(op, "groups")} == {1}
     expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
     expect(weights.is_constant and np.isfinite(weights.as_numpy()).all(), "its weights may change")
     plan = _plan(window, int(weights.shape[-1]), isa)
-    expect_rounding_is_harmless(op, weights.as_numpy().reshape(-1, plan.filters), graph)
+    expect_rounding_is_harmless(op, weights.as_numpy().reshape(-1, plan.filters), rewriter)
     tile, runs = Tile.choose(isa, plan.block, plan.run), plan.filters // plan.run
     _, transform, _ = matrices(plan.size)
     points = np.kron(transform, transform).astype(np.float32) @ weights.as_numpy().reshape(9, -1)
@@ -92,7 +95,7 @@ def select_winograd(op: ir.Operation, graph: Graph, isa: Isa) -> None:
     blocks = sizes.ceil_divide(sizes.product(plan.grid), plan.block)
     name = f"winograd_{plan.size}_{window.channels}x{plan.filters}"
     with (
-        fused(graph, op, plan.filters, name, isa) as kernel,
+        fused(rewriter, op, plan.filters, name, isa) as kernel,
         kernel.workgroups(blocks, runs) as (block, run),
     ):
         start = kernel.input(packed) + run * (packed.size // runs)

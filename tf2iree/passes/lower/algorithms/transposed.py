@@ -11,6 +11,7 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.slicing import replaced
 from tf2iree.dialects import nn
+from tf2iree.dialects.nn.contraction import contract
 from tf2iree.passes.lower.algorithms.sliding import patches
 
 
@@ -80,10 +81,10 @@ def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window)
     seen = patches(x, window)
     if groups == 1:
         seen, gradient = seen.reshape(rows, count * depth), gradient.reshape(rows, filters)
-        return nn.contract("pk,pf->kf", seen, gradient).reshape(*shape)
+        return contract("pk,pf->kf", seen, gradient).reshape(*shape)
     seen = seen.reshape(rows, count, groups, depth)
     gradient = gradient.reshape(rows, groups, filters // groups)
-    return nn.contract("pkgc,pgf->kcgf", seen, gradient).reshape(*shape)
+    return contract("pkgc,pgf->kcgf", seen, gradient).reshape(*shape)
 
 
 def _checked(gradient: Array, x: Shape, weights: Shape, window: nn.Window) -> tuple[int, Array]:

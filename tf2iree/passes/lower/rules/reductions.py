@@ -15,7 +15,7 @@ from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.registry import rule
 
 
-class _StretchedAxes(Array):
+class _BroadcastAxes(Array):
     """The axes on which an operand of a broadcast is 1, and what the host knows about them.
 
     The list is empty unless the operands differ in shape, so its length may be unknown.
@@ -39,7 +39,7 @@ def broadcast_gradient_args(first: Array, second: Array) -> list[Array]:
     differ: Size = len(shapes[0]) != len(shapes[1])
     for a, b in zip(*padded, strict=True):
         differ = differ | (1 - sizes.equal(a, b))
-    return [_StretchedAxes(shape, differ, first.dtype) for shape in padded]
+    return [_BroadcastAxes(shape, differ, first.dtype) for shape in padded]
 
 
 def _chosen(items: Sequence[Size], conditions: Sequence[Size], count: int) -> list[Size]:
@@ -56,7 +56,7 @@ def _chosen(items: Sequence[Size], conditions: Sequence[Size], count: int) -> li
 
 def _reduced_axes(x: Array, axes: Array) -> Sequence[Size]:
     """For each axis of `x`, the condition that it is among `axes`."""
-    if isinstance(axes, _StretchedAxes) and len(axes.is_listed) == x.ndim:
+    if isinstance(axes, _BroadcastAxes) and len(axes.is_listed) == x.ndim:
         return axes.is_listed
     if axes.is_constant:
         listed = [xp.normalize_axis(axis, x.ndim) for axis in axes.as_ints()]
@@ -77,7 +77,7 @@ def _reduction(reduce: Callable[..., Array]) -> Callable[..., Array]:
         is_reduced = _reduced_axes(x, axes)
         if all(isinstance(condition, int) for condition in is_reduced):
             return reduce(x, [n for n, condition in enumerate(is_reduced) if condition], keep_dims)
-        if keep_dims and isinstance(axes, _StretchedAxes) and len(axes.is_listed) == x.ndim:
+        if keep_dims and isinstance(axes, _BroadcastAxes) and len(axes.is_listed) == x.ndim:
             axis_facts = zip(is_reduced, x.shape, axes.operand_shape, strict=True)
             is_reduced = [0 if size == own else condition for condition, size, own in axis_facts]
         # Each axis becomes two, of which the second is reduced, and one has the size 1.

@@ -10,9 +10,9 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes, symbolic
-from tf2iree.arrays.carriers import Carrier, carrier_of
+from tf2iree.arrays.carried_types import CarriedType, carried_type_of
 from tf2iree.arrays.size_values import index_value
-from tf2iree.passes.lower.algorithms.lists.carriers import ListCarrier
+from tf2iree.passes.lower.algorithms.lists.carried_types import CarriedList
 from tf2iree.passes.lower.algorithms.lists.tensor_list import TensorList
 
 _ONLY_STACKS = "a list of lists must start empty, and take items that are alike"
@@ -20,15 +20,15 @@ _ONLY_STACKS = "a list of lists must start empty, and take items that are alike"
 
 @dataclass(frozen=True, eq=False)
 class NestedList:
-    """An item's carrier takes it apart into tensors, and each goes to a plain list of its own."""
+    """Each item is taken apart into tensors, which go to a plain list each."""
 
     length: Size = 0
-    item: Carrier | None = None
+    item: CarriedType | None = None
     columns: tuple[TensorList, ...] = ()
     newest: Any = None
     """The last item, from which a loop learns what stays known outside it."""
     is_whole: bool = True
-    """False once the carrier has changed under earlier items. A loop is then traced again."""
+    """False once the carried type has changed under earlier items. A loop is then traced again."""
 
     @classmethod
     def of(cls, items: TensorList | NestedList) -> NestedList:
@@ -40,7 +40,7 @@ class NestedList:
         return "a list of lists"
 
     def push(self, value: Any) -> NestedList:
-        item = carrier_of(value) if self.item is None else self.item.widened(value)
+        item = carried_type_of(value) if self.item is None else self.item.widened(value)
         parts = [_as_array(part) for part in item.pack(value)]
         old = self.columns if item == self.item else [TensorList(self.length)] * len(parts)
         columns = tuple(column.push(part) for column, part in zip(old, parts, strict=True))
@@ -57,24 +57,26 @@ class NestedList:
 
 
 @dataclass(frozen=True)
-class NestedCarrier(Carrier):
-    item: Carrier | None
-    columns: tuple[Carrier, ...]
+class CarriedNested(CarriedType):
+    item: CarriedType | None
+    columns: tuple[CarriedType, ...]
     """Empty until a trace has pushed with this `item`."""
 
-    def widened(self, value: Any) -> Carrier:
+    def widened(self, value: Any) -> CarriedType:
         nested = NestedList.of(value)
         if nested.item is None:
             return replace(self, columns=tuple(c.widened(TensorList(0)) for c in self.columns))
         item = self.item
         if nested.newest is not None:
-            item = (item or carrier_of(nested.newest)).widened(nested.newest)
+            item = (item or carried_type_of(nested.newest)).widened(nested.newest)
         item = item or nested.item
         if item != nested.item:
-            return NestedCarrier(item, ())
+            return CarriedNested(item, ())
         old = self.columns if self.columns and item == self.item else [_EMPTY] * len(nested.columns)
         pairs = zip(old, nested.columns, strict=True)
-        return NestedCarrier(item, tuple(carrier.widened(column) for carrier, column in pairs))
+        return CarriedNested(
+            item, tuple(carried_type.widened(column) for carried_type, column in pairs)
+        )
 
     def types(self) -> list[ir.Type]:
         return [ir.IndexType.get(), *(type_ for c in self.columns for type_ in c.types())]
@@ -85,22 +87,22 @@ class NestedCarrier(Carrier):
             xp.refuse(_ONLY_STACKS)
         columns = nested.columns or [TensorList(0)] * len(self.columns)
         pairs = zip(self.columns, columns, strict=True)
-        parts = (part for carrier, column in pairs for part in carrier.pack(column))
+        parts = (part for carried_type, column in pairs for part in carried_type.pack(column))
         return [index_value(nested.length), *parts]
 
     def unpack(self, values: Iterator[ir.Value]) -> NestedList:
         length = symbolic.of_value(next(values), low=0)
-        columns = tuple(carrier.unpack(values) for carrier in self.columns)
+        columns = tuple(carried_type.unpack(values) for carried_type in self.columns)
         blanks = (TensorList(length),) * len(self.item.types() if self.item else ())
         return NestedList(length, self.item, columns or blanks)
 
 
-_EMPTY = ListCarrier(0, None, None, -1, None, None)
+_EMPTY = CarriedList(0, None, None, -1, None, None)
 
 
-@carrier_of.register(NestedList)
-def _nested_carrier(value: NestedList) -> Carrier:
-    return NestedCarrier(None, ()).widened(value)
+@carried_type_of.register(NestedList)
+def _nested_carried_type(value: NestedList) -> CarriedType:
+    return CarriedNested(None, ()).widened(value)
 
 
 def _as_array(part: ir.Value) -> Array:

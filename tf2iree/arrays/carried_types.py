@@ -29,10 +29,10 @@ from tf2iree.mlir import types
 from tf2iree.mlir.types import DType
 
 
-class Carrier(ABC):
+class CarriedType(ABC):
     @abstractmethod
-    def widened(self, value: Any) -> Carrier:
-        """A carrier that takes `value` too; an equal one if this does already."""
+    def widened(self, value: Any) -> CarriedType:
+        """A carried type that takes `value` too; an equal one if this does already."""
 
     @abstractmethod
     def types(self) -> list[ir.Type]: ...
@@ -45,27 +45,27 @@ class Carrier(ABC):
 
 
 @functools.singledispatch
-def carrier_of(value: Any) -> Carrier:
-    """The tightest carrier for `value`, outside the block that made it. Other types register."""
+def carried_type_of(value: Any) -> CarriedType:
+    """The tightest type for `value`, outside the block that made it. Other classes register."""
     if not isinstance(value, Array | Symbolic | int | float):
         refuse(f"a loop or a branch cannot carry {value}")
     x = asarray(value)
     if scopes.in_kernel():
         is_size = isinstance(value, Symbolic | int) and not isinstance(value, bool)
-        return ScalarCarrier(x.dtype, is_size or is_index(x))
+        return CarriedScalar(x.dtype, is_size or is_index(x))
     if _is_counter(x):
-        return CounterCarrier(x.dtype, symbolic.is_natural(x.as_size()))
-    return TensorCarrier.of(x)
+        return CarriedCounter(x.dtype, symbolic.is_natural(x.as_size()))
+    return CarriedTensor.of(x)
 
 
 @dataclass(frozen=True)
-class ScalarCarrier(Carrier):
+class CarriedScalar(CarriedType):
     """Inside a kernel. Python integers and loop indices travel as `index`."""
 
     dtype: DType
     is_index: bool
 
-    def widened(self, value: Any) -> Carrier:
+    def widened(self, value: Any) -> CarriedType:
         x = asarray(value, self.dtype)
         if x.dtype != self.dtype and not (self.is_index and x.kind in "iu"):
             refuse(f"a value changes from {self.dtype} to {x.dtype}")
@@ -83,17 +83,17 @@ class ScalarCarrier(Carrier):
 
 
 @dataclass(frozen=True)
-class CounterCarrier(Carrier):
+class CarriedCounter(CarriedType):
     """A scalar that the host computes, so that a loop need not wait for the device to go on."""
 
     dtype: DType
     is_natural: bool
 
-    def widened(self, value: Any) -> Carrier:
+    def widened(self, value: Any) -> CarriedType:
         x = asarray(value, self.dtype)
         if not _is_counter(x) or not _grows_slowly(x.as_size()):
-            return TensorCarrier(self.dtype, ()).widened(x)
-        return CounterCarrier(self.dtype, self.is_natural and symbolic.is_natural(x.as_size()))
+            return CarriedTensor(self.dtype, ()).widened(x)
+        return CarriedCounter(self.dtype, self.is_natural and symbolic.is_natural(x.as_size()))
 
     def types(self) -> list[ir.Type]:
         return [ir.IndexType.get()]
@@ -108,21 +108,21 @@ class CounterCarrier(Carrier):
 
 
 @dataclass(frozen=True)
-class TensorCarrier(Carrier):
+class CarriedTensor(CarriedType):
     dtype: DType
     shape: tuple[Size | None, ...]
     """`None` for a size that changes."""
 
     @classmethod
-    def of(cls, x: Array) -> TensorCarrier:
+    def of(cls, x: Array) -> CarriedTensor:
         return cls(x.dtype, tuple(size if symbolic.is_visible(size) else None for size in x.shape))
 
-    def widened(self, value: Any) -> TensorCarrier:
+    def widened(self, value: Any) -> CarriedTensor:
         x = asarray(value, self.dtype)
         if x.dtype != self.dtype or x.ndim != len(self.shape):
             refuse(f"a value of rank {len(self.shape)} becomes {x}; its rank must not change")
         pairs = zip(self.shape, x.shape, strict=True)
-        return TensorCarrier(self.dtype, tuple(old if old == new else None for old, new in pairs))
+        return CarriedTensor(self.dtype, tuple(old if old == new else None for old, new in pairs))
 
     def types(self) -> list[ir.Type]:
         static = [size if isinstance(size, int) else None for size in self.shape]

@@ -13,10 +13,11 @@ from iree.compiler import ir
 
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.values import is_static
+from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.ir.analysis.fusion import epilogue
 from tf2iree.ir.analysis.groups import Group
-from tf2iree.ir.analysis.nests import Nest
-from tf2iree.ir.rewriter import Graph, expect
+from tf2iree.ir.analysis.nests import PlainNest
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.columns import column_reduction_of, fold_lines, reduce_columns
@@ -61,33 +62,36 @@ class Block:
         return self.second.reach(1, self.strip) if self.strip else int(self.second.space[1])
 
 
-def select_expansion(op: ir.Operation, graph: Graph, isa: Isa) -> None:
-    weights = graph.array(op.operands[1])
+@pattern("nn.conv")
+def select_inverted_bottleneck(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+    expect_float32(op)
+    weights = rewriter.array(op.operands[1])
     is_plain = weights.is_constant and ops.attribute(op, "groups") == 1
     expect(is_plain, "it is not a plain convolution")
     expect(sizes.product(weights.shape[:-1]) <= _DEEPEST, "its products outweigh its result")
-    first, filters = Sliding.of(op, graph), int(weights.shape[-1])
-    between = epilogue(graph, op.result, filters)
-    users = graph.users(between.result)
+    first, filters = Sliding.of(op, rewriter), int(weights.shape[-1])
+    between = epilogue(rewriter, op.result, filters)
+    users = rewriter.users(between.result)
     expect([user.name for user in users] == ["nn.depthwise"], "no depthwise convolution follows")
+    expect_float32(users[0])
     (depthwise,) = users
     is_next = depthwise.operands[0] == between.result and depthwise.block == op.block
     expect(is_next, "the depthwise convolution does not slide over it")
-    block = _plan(first, between, Sliding.of(depthwise, graph), filters, isa)
+    block = _plan(first, between, Sliding.of(depthwise, rewriter), filters, isa)
     name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{block.second.name}"
-    after = epilogue(graph, depthwise.result, filters)
+    after = epilogue(rewriter, depthwise.result, filters)
     images = first.x.shape[0]
-    pooling = None if block.strip else column_reduction_of(after.result, graph, images, filters)
+    pooling = None if block.strip else column_reduction_of(after.result, rewriter, images, filters)
     with replacing(after, depthwise, name, isa) as kernel:
         block = replace(block, first=prepared(first, first.channels))
         packed = block.tile.pack(weights.as_numpy().reshape(-1, filters))
-        _emit(kernel, block, packed, graph.array(depthwise.operands[1]), pooling)
+        _emit(kernel, block, packed, rewriter.array(depthwise.operands[1]), pooling)
     if pooling:
-        reduce_columns(pooling, graph, isa, kernel.results[1])
+        reduce_columns(pooling, rewriter, isa, kernel.results[1])
 
 
 def _emit(
-    kernel: FusedKernel, block: Block, packed: Array, taps: Array, pooling: Nest | None
+    kernel: FusedKernel, block: Block, packed: Array, taps: Array, pooling: PlainNest | None
 ) -> None:
     """For a global pooling, a second result reduces each band while it is still in the cache."""
     images, filters = block.first.x.shape[0], block.second.channels

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree.compilation import compile
 from tf2iree.errors import Error
+from tf2iree.framework.manager import PassManager
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.model import Model
 from tf2iree.runtime.vmfb import Vmfb
 from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import oracle, probe
 from tf2iree.tools.comparison import Difference, compare
+from tf2iree.tools.pass_check import PassCheck, completed
 from tf2iree.tools.verification.report import Check
 
 Values = dict[str, NDArray[Any]]
@@ -27,8 +30,17 @@ _REPEATS = 16
 """A coin that is tossed again shows the same side half of the time."""
 
 
-class Twins:
-    def __init__(self, vmfb: Vmfb, theirs: Any, tolerance: float | None) -> None:
+class ModelPair:
+    def __init__(
+        self,
+        vmfb: Vmfb,
+        theirs: Any,
+        tolerance: float | None,
+        pipeline: PassManager,
+        read: Callable[[], ir.Module],
+    ) -> None:
+        """`pipeline`, and `read` which gives the model's IR, serve to find where a fault lies."""
+        self._pipeline, self._read = pipeline, read
         self._ours, self._theirs, self._tolerance = Model(vmfb, None, None), theirs, tolerance
         self._target = vmfb.target_name
         self.functions = vmfb.describe().functions
@@ -48,7 +60,7 @@ class Twins:
             actual = self._run_ours(call)
         except Error as error:
             check = Check(str(call), None, False, f"it fails where TensorFlow does not: {error}")
-            check = self._with_layer(check, call, before)
+            check = self._with_cause(check, call, before)
         else:
             differences = self._compare(actual, expected)
             if (check := _judge(call, differences)).passed:
@@ -56,7 +68,7 @@ class Twins:
             if random := self._find_random(call, before, expected, _differing(differences)):
                 check = _judge_beside_random(call, differences, random)
             else:
-                check = self._with_layer(check, call, before)
+                check = self._with_cause(check, call, before)
         self._set_their_state(after)
         for name, value in after.items():  # So that one fault is not reported for every call.
             self._ours.variables[name].assign(value)
@@ -85,20 +97,38 @@ class Twins:
                 break
         return among - steady
 
-    def _with_layer(self, check: Check, call: Call, state: Values) -> Check:
-        """Each function is probed once, since that takes a compilation."""
+    def _with_cause(self, check: Check, call: Call, state: Values) -> Check:
+        """Adds the layer or the pass at fault. That takes compilations, so once for a function."""
         if call.function.name in self._probed:
             return check
         self._probed.add(call.function.name)
         self._set_their_state(state)
-        return dataclasses.replace(check, layer=self._first_differing_layer(call))
+        if layer := self._first_differing_layer(call):
+            return dataclasses.replace(check, layer=layer)
+        return dataclasses.replace(check, faulty_pass=self._first_faulty_pass(call))
+
+    def _first_faulty_pass(self, call: Call) -> str | None:
+        try:
+            passes = completed(self._pipeline, self._target)
+            check = PassCheck(
+                self._read(), passes, [call], target=self._target, tolerance=self._tolerance
+            )
+            change = check.first_change()
+        except Error:  # The mismatch is reported all the same.
+            return None
+        return change.pass_name if change else None
 
     def _first_differing_layer(self, call: Call) -> str | None:
         try:
             with silenced():
                 layers = probe.Probe(self._theirs, call)
                 # Ours comes first, because compiling copies the variables that `run` may change.
-                artifact = compile(layers.module, self._target, exported_names=[probe.EXPORT])
+                artifact = compile(
+                    layers.module,
+                    self._target,
+                    exported_names=[probe.EXPORT],
+                    pipeline=self._pipeline,
+                )
                 actual = artifact.load()[probe.EXPORT](*call.inputs)
                 expected = layers.run()
         except Exception:  # The mismatch is reported all the same. Not every graph can be copied.
@@ -139,7 +169,7 @@ def _judge_beside_random(
     check = _judge(call, {key: each for key, each in differences.items() if key not in excused})
     if not check.passed:
         return check
-    what = excused[0] + f" and {len(excused) - 1} more" * (len(excused) > 1)
+    what = f"{excused[0]} and {len(excused) - 1} more" if len(excused) > 1 else excused[0]
     remark = f"only the shape and dtype of {what} were compared: TensorFlow's values are random"
     return dataclasses.replace(check, remark=remark)
 

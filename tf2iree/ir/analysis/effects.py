@@ -1,7 +1,7 @@
 """Which ops may be dropped when unused, and which merged when equal.
 
-There are no op definitions here, since passes run without TensorFlow. An op has an effect if it
-has no result, takes a resource, or is marked stateful by the reader.
+A `tf` op has an effect if it has no result, takes a resource, or is marked stateful by the reader.
+An op of a dialect that is not listed here is assumed to have one.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Hashable
 
 from iree.compiler import ir
 
+from tf2iree.ir import definitions
 from tf2iree.mlir import ops, types
 
 STATEFUL = "tf2iree.stateful"
@@ -40,6 +41,17 @@ _OBSERVING = RANDOM | _named(
 _ALWAYS = (CALLS | FUNCTIONAL_CONTROL_FLOW) | _named(
     "CheckNumerics CheckNumericsV2 PyFunc EagerPyFunc"
 )
+_PURE = (
+    "arith.",
+    "complex.",
+    "linalg.",
+    "math.",
+    "tensor.",
+    "flow.dispatch",
+    "flow.tensor.tie_shape",
+)
+_AS_THEIR_CONTENTS = ("scf.for", "scf.if")
+"""An `scf.while` is not among these, since it may never end."""
 
 
 def is_understood(name: str) -> bool:
@@ -48,11 +60,16 @@ def is_understood(name: str) -> bool:
 
 
 def has_effect(op: ir.Operation) -> bool:
-    """Ops of other dialects are assumed to have one, and left to the native passes."""
+    """Whether the op must stay even if nothing uses its results."""
     name = op.name
+    if name in _AS_THEIR_CONTENTS:
+        inner = (each for block in ops.blocks(op) for each in ops.block_ops(block)[:-1])
+        return any(map(has_effect, inner))
+    if not name.startswith("tf."):
+        return not (name.startswith(_PURE) or definitions.is_defined(name))
     if name in _OBSERVING or name == "tf.Yield":
         return False
-    if name in _ALWAYS or not name.startswith("tf.") or STATEFUL in op.attributes:
+    if name in _ALWAYS or STATEFUL in op.attributes:
         return True
     if len(op.regions):
         return any(has_effect(inner) for inner in ops.walk(op) if not len(inner.regions))
@@ -60,8 +77,9 @@ def has_effect(op: ir.Operation) -> bool:
 
 
 def is_pure(op: ir.Operation) -> bool:
-    """Whether the op's results depend on nothing but its operands and attributes."""
-    return op.name not in _OBSERVING and not len(op.regions) and not has_effect(op)
+    """Whether the op's results depend on nothing but its inputs, so that it may move or merge."""
+    may_observe = op.name in _OBSERVING or (op.name.startswith("tf.") and len(op.regions) > 0)
+    return not may_observe and not has_effect(op)
 
 
 def computation(op: ir.Operation) -> Hashable:

@@ -10,7 +10,7 @@ from typing import Any
 from iree.compiler import ir
 
 from tf2iree.arrays import Shape, Size, dtypes, sizes, symbolic
-from tf2iree.arrays.carriers import Carrier, TensorCarrier, carrier_of
+from tf2iree.arrays.carried_types import CarriedTensor, CarriedType, carried_type_of
 from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.symbolic import is_natural
 from tf2iree.mlir.types import DType
@@ -21,7 +21,7 @@ _MOST_ROWS_RESERVED = 4096
 
 
 @dataclass(frozen=True)
-class ListCarrier(Carrier):
+class CarriedList(CarriedType):
     """A list of fixed length and even items is one tensor, allocated ahead of the loop."""
 
     length: Size | None
@@ -33,9 +33,9 @@ class ListCarrier(Carrier):
     """`None` if nothing is written on any path."""
     repeated: Shape | None
 
-    def widened(self, value: Any) -> Carrier:
-        other = carrier_of(value)
-        if not isinstance(other, ListCarrier):  # An empty list may have become one of lists.
+    def widened(self, value: Any) -> CarriedType:
+        other = carried_type_of(value)
+        if not isinstance(other, CarriedList):  # An empty list may have become one of lists.
             return other.widened(TensorList(0))
         written = [each for each in (self, other) if each.common is not None]
         filled = {each.repeated for each in (self, other) if each.length != 0}
@@ -43,7 +43,7 @@ class ListCarrier(Carrier):
         if self.hint is not None and other.hint is not None:
             hint = tuple(-1 if size is None else size for size in shared(self.hint, other.hint))
         commons = [each.common for each in written if each.common is not None]
-        return ListCarrier(
+        return CarriedList(
             self.length if self.length == other.length else None,
             (*written, self)[0].item_dtype,
             hint,
@@ -83,18 +83,18 @@ class ListCarrier(Carrier):
             return self.longest
         return self.length
 
-    def _parts(self) -> list[TensorCarrier]:
+    def _parts(self) -> list[CarriedTensor]:
         if self.common is None or self.item_dtype is None:
             return []
-        items = TensorCarrier(self.item_dtype, (self._rows, *self.common))
-        extents = TensorCarrier(dtypes.INT32, (self._rows, len(self.common)))
+        items = CarriedTensor(self.item_dtype, (self._rows, *self.common))
+        extents = CarriedTensor(dtypes.INT32, (self._rows, len(self.common)))
         return [items, extents] if None in self.common else [items]
 
 
-@carrier_of.register(TensorList)
-def _list_carrier(value: TensorList) -> ListCarrier:
+@carried_type_of.register(TensorList)
+def _list_carried_type(value: TensorList) -> CarriedList:
     hint = value.hint and tuple(size if symbolic.is_visible(size) else -1 for size in value.hint)
-    return ListCarrier(
+    return CarriedList(
         value.length if symbolic.is_visible(value.length) else None,
         value.item_dtype,
         hint,

@@ -1,0 +1,43 @@
+"""Checks a module: IREE's ops by MLIR's verifier, and the others against their definitions."""
+
+from __future__ import annotations
+
+from iree.compiler import ir
+
+from tf2iree.dialects.tf.verifier import verify_tf_op
+from tf2iree.errors import CompileError, Diagnostic, Error, describe_exception
+from tf2iree.ir import Declined, definitions
+from tf2iree.mlir import ops
+from tf2iree.mlir.diagnostics import native_diagnostics
+from tf2iree.support.spelling import did_you_mean
+
+
+def verify_native_ops(module: ir.Module, summary: str) -> None:
+    try:
+        module.operation.verify()
+    except ir.MLIRError as error:
+        raise CompileError(summary, native_diagnostics(error)) from None
+
+
+def verify_definitions(module: ir.Module, summary: str) -> None:
+    """Lists every `tf` op, `nn` op and plug-in's op that does not fit its definition."""
+    problems = [each for each in map(_problem, ops.host_ops(module.operation)) if each]
+    if problems:
+        raise CompileError(summary, problems)
+
+
+def _problem(op: ir.Operation) -> Diagnostic | None:
+    name = op.name
+    try:
+        if name.startswith("tf."):
+            verify_tf_op(op)
+        elif definitions.is_defined(name):
+            definitions.verify_op(op)
+        elif name.startswith("nn."):
+            hint = did_you_mean(name, definitions.all_definitions())
+            return ops.diagnose(op, f"the dialect has no such op{hint}")
+    except (Error, Declined) as error:
+        return ops.diagnose(op, str(error))
+    except Exception as error:
+        return ops.diagnose(op, f"its verifier failed with {describe_exception(error)}")
+    return None

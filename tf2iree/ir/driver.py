@@ -1,0 +1,123 @@
+"""Applies patterns until none applies any more.
+
+MLIR's own greedy driver cannot serve: it leaves dead `tf` ops behind, knows nothing of symbolic
+sizes, and has no place for the reason why a pattern declines.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from iree.compiler import ir
+
+from tf2iree.errors import (
+    CompileError,
+    Diagnostic,
+    Error,
+    describe_exception,
+)
+from tf2iree.ir import statistics
+from tf2iree.ir.matching import Declined, Pattern, checked
+from tf2iree.ir.rewriter import Rewriter, is_retired
+from tf2iree.mlir import ops
+from tf2iree.mlir.signatures import match_types
+
+_MOST_ROUNDS = 200
+"""Control flow may be nested 64 deep, and take a few rounds for each level."""
+_EARLY_ROUNDS = 10
+_MOST_LATE_REWRITES = 10_000
+"""In one later round. A pattern that doubles its op would fill memory long before the last."""
+_SCALAR_DIALECTS = ("arith.", "complex.", "math.", "memref.", "spirv.", "vector.")
+
+
+def apply_patterns(
+    module: ir.Module, patterns: Iterable[Pattern], *, backwards: bool = False, once: bool = False
+) -> int:
+    """Applies the patterns until all of them decline every op, and gives the number of rewrites.
+
+    Each round erases dead code, and then visits the ops in order, or `backwards`. An op gets the
+    first pattern that takes it. The ops that a round creates wait for the next, unless `once`
+    makes it the only one. A pattern that fails or never settles raises `CompileError`.
+    """
+    driver = _Driver(list(map(checked, patterns)), backwards)
+    with module.context, ir.Location.unknown():
+        rewriter = Rewriter(module, _enters_kernels=driver.matches_scalars)
+        for number in range(1, _MOST_ROUNDS + 1):
+            rewrites = driver.run_round(rewriter)
+            if driver.was_tried:  # Even a pattern that declines may have built something.
+                rewriter._sweep()
+            if once or not rewrites:
+                break
+            if number == _MOST_ROUNDS or (
+                number > _EARLY_ROUNDS and rewrites > _MOST_LATE_REWRITES
+            ):
+                raise driver.unsettled(number)
+        if driver.rewrites.total() and driver.matches_tf_ops:
+            match_types(module)
+    statistics.report(driver.rewrites, driver.reasons)
+    return driver.rewrites.total()
+
+
+class _Driver:
+    def __init__(self, patterns: Sequence[Pattern], backwards: bool) -> None:
+        self._by_op: dict[str, list[Pattern]] = {}
+        for each in patterns:
+            for name in each._op_names:
+                self._by_op.setdefault(name, []).append(each)
+        self._backwards = backwards
+        self._keeps_reasons = statistics.wants_reasons()
+        self._latest: dict[str, tuple[ir.Location, str]] = {}
+        """The last op that each pattern rewrote in this round."""
+        self.matches_scalars = any(name.startswith(_SCALAR_DIALECTS) for name in self._by_op)
+        self.matches_tf_ops = any(name.startswith("tf.") for name in self._by_op)
+        self.rewrites = Counter({each.name: 0 for each in patterns})
+        self.reasons: list[tuple[str, Diagnostic]] = []
+        self.was_tried = False
+
+    def run_round(self, rewriter: Rewriter) -> int:
+        self._latest, self.reasons, self.was_tried = {}, [], False
+        before, rewritten_depth = self.rewrites.total(), None
+        for op, name, depth in reversed(rewriter._ops) if self._backwards else rewriter._ops:
+            if rewritten_depth is not None and depth > rewritten_depth:
+                continue  # It lay within an op that may be gone.
+            rewritten_depth = None
+            if name in self._by_op and not is_retired(op):
+                is_rewritten = any(self._try(each, op, rewriter) for each in self._by_op[name])
+                if is_rewritten and not self._backwards:
+                    rewritten_depth = depth
+        return self.rewrites.total() - before
+
+    def _try(self, pattern: Pattern, op: ir.Operation, rewriter: Rewriter) -> bool:
+        place = op.location, op.name  # The pattern may erase the op.
+        try:
+            if pattern._where is not None and not pattern._where(op):
+                return False
+            self.was_tried = True
+            with rewriter.before(op):
+                pattern(op, rewriter)
+        except Declined as reason:
+            if self._keeps_reasons:
+                self.reasons.append((pattern.name, ops.diagnose_at(*place, str(reason))))
+            return False
+        except CompileError:
+            raise
+        except Exception as error:
+            why = str(error) if isinstance(error, Error) else describe_exception(error)
+            problem = ops.diagnose_at(*place, why)
+            raise CompileError(f"pattern '{pattern.name}' failed", [problem]) from error
+        self.rewrites[pattern.name] += 1
+        self._latest[pattern.name] = place
+        return True
+
+    def unsettled(self, rounds: int) -> CompileError:
+        names = " and ".join(f"'{name}'" for name in self._latest)
+        subject = f"pattern {names} never settles"
+        if len(self._latest) > 1:
+            subject = f"patterns {names} never settle"
+        advice = "must decline, with `expect`, where there is nothing left to change"
+        problems = [
+            ops.diagnose_at(*place, f"'{name}' still rewrites it in round {rounds}; it {advice}")
+            for name, place in self._latest.items()
+        ]
+        return CompileError(subject, problems)

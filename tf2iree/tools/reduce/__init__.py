@@ -1,0 +1,1 @@
+"""`tf2iree reduce`: shrinks a module for as long as it shows the same fault."""
