@@ -1,1 +1,1 @@
-"""A pass for each fault of IREE. `tests/iree_faults/` shows the faults."""
+"""A pass for each fault of IREE. The tests' folder `iree_faults/` shows the faults."""

@@ -1,9 +1,8 @@
 import pytest
+from frontend.models import v1
 from tensorflow.python.eager.polymorphic_function import attributes as theirs
 
 from tf2iree import attributes as ours
-
-from .models import v1
 
 
 def test_names_and_allowlists_are_tensorflows():

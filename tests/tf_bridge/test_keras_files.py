@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
+from frontend.models import assert_same, normal
 from tf_keras import layers
 
 import tf2iree
 from tf2iree.tf_bridge.keras_file import load_keras_file
 from tf2iree.tf_bridge.sources import describe_model, is_tensorflow_path
-
-from .models import assert_same, normal
 
 FORMATS = ["model.h5", "model.keras"]
 

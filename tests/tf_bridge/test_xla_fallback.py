@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 import tensorflow as tf
+from frontend.models import assert_same, normal, spec, traced
 
 import tf2iree
 from tf2iree.passes.lower import registry
-
-from .models import assert_same, normal, spec, traced
 
 WITHOUT_RULES = ("Zeta", "LRN", "DynamicStitch", "Cholesky", "Invert", "StatelessRandomNormalV2")
 

@@ -9,7 +9,7 @@ import pytest
 from tf2iree.framework import reference, registry
 from tf2iree.framework.base import Pass
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SCRIPTS = sysconfig.get_path("scripts")
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from array_programs import build_module, compile_programs
-from kernel_programs import KERNELS, Program, kernels_for
 
 import tf2iree
 from tf2iree.backend.driver import run_iree
 from tf2iree.backend.targets.cpu import find_cpu
+
+from .kernel_programs import KERNELS, Program, kernels_for
 
 RUNNER = Path(sys.prefix, "aarch64/iree/_runtime_libs/iree-run-module")
 

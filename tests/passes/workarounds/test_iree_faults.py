@@ -19,7 +19,6 @@ from pathlib import Path
 import iree.runtime
 import numpy as np
 import pytest
-from gpu.conftest import vulkan  # noqa: F401
 from iree.compiler import ir
 
 import tf2iree
@@ -28,7 +27,9 @@ from tf2iree.backend.targets.vulkan import Vulkan
 from tf2iree.framework import registry
 from tf2iree.mlir.context import new_context
 
-ROOT = Path(__file__).parents[1]
+from ..gpu.conftest import vulkan  # noqa: F401
+
+ROOT = Path(__file__).parents[3]
 TARGETS = {
     "cpu": [
         "--iree-hal-target-device=local",
@@ -82,7 +83,7 @@ def parse_input(text):
     return np.resize(np.float64(values.split(",")), [*map(int, shape)]).astype(DTYPES[dtype])
 
 
-PINS = {path.stem: Pin(path) for path in sorted(ROOT.glob("tests/iree_faults/*.mlir"))}
+PINS = {path.stem: Pin(path) for path in sorted(Path(__file__).parent.glob("iree_faults/*.mlir"))}
 
 
 @pytest.mark.parametrize("name", PINS)

@@ -9,9 +9,10 @@ import os
 import numpy as np
 import pytest
 from array_programs import compile_programs
-from update_programs import ROWS, OnArrays, OnNumPy, random_program
 
 from tf2iree.pipelines.standard import SAFEGUARDS
+
+from .update_programs import ROWS, OnArrays, OnNumPy, random_program
 
 PIPELINE = [*SAFEGUARDS, "flatten-control-flow"]
 

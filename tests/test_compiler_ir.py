@@ -2,11 +2,10 @@ import re
 
 import pytest
 import tensorflow as tf
+from frontend.models import assert_same, normal, spec
 
 import tf2iree
 from tf2iree import compiler_ir
-
-from .models import assert_same, normal, spec
 
 WEIGHT = tf.Variable(normal(3))
 

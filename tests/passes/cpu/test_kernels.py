@@ -10,11 +10,12 @@ import re
 import numpy as np
 import pytest
 from array_programs import compile_programs
-from kernel_programs import KERNELS, Program, kernels_for
 
 from tf2iree import arrays as xp
 from tf2iree.dialects import nn
 from tf2iree.passes.cpu.kernels.isa import ISAS
+
+from .kernel_programs import KERNELS, Program, kernels_for
 
 SEEDS = range(int(os.environ.get("TF2IREE_KERNEL_SEEDS", 6)))
 

@@ -8,7 +8,7 @@ import tensorflow as tf
 import tf2iree
 from tf2iree.framework import plugins
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "plugin" / "my_plugin.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin" / "my_plugin.py"
 
 pytestmark = pytest.mark.usefixtures("scratch_registry")
 
