@@ -1,4 +1,4 @@
-"""Runs the script behind each of the project's speed and memory targets, under that target.
+"""Runs the script behind each of the project's speed and memory targets, and compares.
 
 python -m benchmarks.targets MODELS [--untuned DIR...] [--streaming MODEL] [--only ROW...]
 """
@@ -6,21 +6,52 @@ python -m benchmarks.targets MODELS [--untuned DIR...] [--streaming MODEL] [--on
 from __future__ import annotations
 
 import argparse
+import operator
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 SUITE = ["lstm", "encoder", "mobilenet_v2", "efficientnet_b0", "resnet50", "minilm", "distilgpt2"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Bounds on figures, by their words in a script's output. `#` stands for the figure."""
+
+    what: str
+    at_least: Mapping[str, float] = field(default_factory=dict)
+    at_most: Mapping[str, float] = field(default_factory=dict)
+
+    def misses(self, output: str) -> list[str]:
+        missed = []
+        for bounds, holds, words in (
+            (self.at_least, operator.ge, "at least"),
+            (self.at_most, operator.le, "at most"),
+        ):
+            for pattern, bound in bounds.items():
+                found = list(re.finditer(pattern.replace("#", r"(-?[\d.]*\d)"), output))
+                if not found:
+                    missed.append(f"no figure for '{pattern}'")
+                wrong = [each[0] for each in found if not holds(float(each[1]), bound)]
+                missed += [f"'{text}' should be {words} {bound}" for text in wrong]
+        return missed
+
+
 TARGETS = {
-    "latency": "The suite, one thread, batch 1: mean ratio at least 1.15, none under 0.95",
-    "throughput": "The suite, two threads, batch 8: mean ratio at least 1.0, none under 0.85",
-    "untuned": "Other networks of over 0.5 ms: mean ratio at least 1.0, none under 0.8",
-    "call": "A whole call of mlp: at most 2.8 times LiteRT's time, so a ratio of at least 0.36",
-    "stateful": "A training step, and a block of a streaming model: ratio at least 2",
-    "compiling": "Compiling ResNet-50: at most 0.5 of the official time and 0.75 of the memory",
-    "scaling": "Ten times the nodes: about ten times the time and memory at most",
-    "memory": "A loaded model: at most 1.25 times the artifact, plus activations; no growth",
+    "latency": Target("The suite, one thread, batch 1", {"mean #": 1.15, "least #": 0.95}),
+    "throughput": Target("The suite, two threads, batch 8", {"mean #": 1.0, "least #": 0.85}),
+    "untuned": Target("Other networks of over 0.5 ms", {"mean #": 1.0, "least #": 0.8}),
+    "call": Target("A whole call of mlp, beside LiteRT", {"mean #": 0.36}),
+    "stateful": Target("A training step, and a block of a streaming model", {"ratio #": 2}),
+    "compiling": Target("Compiling ResNet-50", at_most={"time #,": 0.5, "memory #": 0.75}),
+    "scaling": Target("Ten times the nodes", at_most={"# times the (?:time|memory)": 12}),
+    "memory": Target(
+        "A loaded model, without its activations", at_most={"# times the artifact": 1.25}
+    ),
 }
 
 
@@ -51,6 +82,15 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
     }
 
 
+def run(command: list[object]) -> str:
+    """Shows a script's output, and gives it. A script that fails gives no figures."""
+    process = subprocess.run(
+        [sys.executable, "-m", *map(str, command)], stdout=subprocess.PIPE, text=True
+    )
+    print(process.stdout, end="", flush=True)
+    return "" if process.returncode else process.stdout
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", type=Path, help="what benchmarks.models wrote")
@@ -62,9 +102,12 @@ def main() -> None:
     failed = False
     with tempfile.TemporaryDirectory() as scratch:
         for row in options.only:
-            print(f"\n## {TARGETS[row]}", flush=True)
-            for command in commands(options, Path(scratch))[row]:
-                failed |= subprocess.call([sys.executable, "-m", *map(str, command)]) != 0
+            print(f"\n## {TARGETS[row].what}", flush=True)
+            outputs = [run(command) for command in commands(options, Path(scratch))[row]]
+            if outputs:
+                misses = TARGETS[row].misses("".join(outputs))
+                print("Missed: " + "; ".join(misses) if misses else "Met.")
+                failed |= bool(misses)
     sys.exit(failed)
 
 

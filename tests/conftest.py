@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from tf2iree.cli import main
 from tf2iree.framework import plugins, registry
+from tf2iree.ir import definitions
 from tf2iree.passes.lower import registry as rule_registry
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -39,9 +40,10 @@ def cli(capfdbinary):
 
 @pytest.fixture
 def scratch_registry(monkeypatch):
-    """Forgets the passes, rules and plug-ins that the test registers."""
+    """Forgets the passes, rules, ops and plug-ins that the test registers."""
     monkeypatch.setattr(rule_registry, "_RULES", dict(rule_registry.rules()))
     monkeypatch.setattr(registry, "_ENTRIES", dict(registry.entries()))
+    monkeypatch.setattr(definitions, "_DEFINITIONS", dict(definitions.all_definitions()))
     yield
     plugins._import_file.cache_clear()
 

@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import graphlib
 from pathlib import Path
 
 import pytest
@@ -8,28 +9,33 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "tf2iree"
 
 LAYERS = [
-    {"errors", "spelling", "dtypes", "__version__"},
-    {"files", "plugins", "sip"},
-    {"reflection", "description", "manifest"},
-    {"runtime"},
-    {"calls", "comparison", "sampling"},
-    {"mlir"},
-    {"tf_ir"},
-    {"frontend", "attributes"},
-    {"arrays"},
-    {"nn", "helpers"},
-    {"patterns"},
-    {"lowering", "kernels", "gpu"},
-    {"passes"},
-    {"pipelines", "sources"},
-    {"compilation"},
-    {"compat", "compiler_ir", "verification", "benchmarking"},
-    {"cli"},
-    {"__init__", "__main__"},
+    "errors",
+    "support",
+    "artifact",
+    "runtime",
+    "mlir",
+    "arrays",
+    "helpers",
+    "ir",
+    "dialects",
+    "attributes",
+    "frontend",
+    "tf_bridge",
+    "framework",
+    "passes",
+    "backend",
+    "pipelines",
+    "compilation",
+    "compat",
+    "compiler_ir",
+    "tools",
+    "cli",
+    "__main__",
+    "__init__",
 ]
-"""A part of the package imports from its own layer and from those above it in this list."""
+"""A part of the package imports from itself and from those above it in this list."""
 
-HEIGHT = {part: height for height, layer in enumerate(LAYERS) for part in layer}
+HEIGHT = {"__version__": 0} | {part: height for height, part in enumerate(LAYERS)}
 
 
 @pytest.fixture(scope="module")
@@ -56,9 +62,24 @@ def test_no_import_goes_against_the_layers(imports):
     assert against == []
 
 
-def test_only_the_frontend_imports_tensorflow(imports):
+def test_imports_form_no_circle(imports):
+    def module_of(file):
+        return ".".join(["tf2iree", *Path(file).with_suffix("").parts]).removesuffix(".__init__")
+
+    modules = {module_of(path.relative_to(PACKAGE)) for path in PACKAGE.rglob("*.py")}
+    needs = {module: set() for module in modules}
+    for _, file, name in imports:
+        imported = name if name in modules else name.rpartition(".")[0]
+        # The package's own file loads each public name only when it is asked for.
+        if imported in modules and file != "__init__.py" and imported != module_of(file):
+            needs[module_of(file)].add(imported)
+    assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(modules)
+
+
+def test_only_the_bridge_and_the_reader_import_tensorflow(imports):
     heavy = ("tensorflow", "keras", "tf_keras")
-    assert {part for part, _, name in imports if name.split(".")[0] in heavy} == {"frontend"}
+    users = {part for part, _, name in imports if name.split(".")[0] in heavy}
+    assert users == {"frontend", "tf_bridge"}
 
 
 def test_the_runtime_and_all_beneath_it_do_without_the_compiler(imports):

@@ -15,13 +15,24 @@ from tf2iree.framework import options, registry
 from tf2iree.runtime.variables import Variable, Variables
 from tf2iree.tools.verification.report import Check, Verification
 
-MODULES = ["", ".arrays", ".arrays.sizes", ".attributes", ".compat", ".compiler_ir", ".helpers"]
+MODULES = [
+    "",
+    ".arrays",
+    ".arrays.sizes",
+    ".attributes",
+    ".compat",
+    ".compiler_ir",
+    ".helpers",
+    ".dialects.nn",
+    ".dialects.tf",
+    ".ir",
+]
 RETURNED = [Check, Diagnostic, Variable, Variables, Verification]
 """Users get instances of these. Their members are public, and their names and modules are not."""
 
 
 def describe(name, value):
-    if inspect.isclass(value):
+    if inspect.isclass(value) and not value.__module__.startswith("iree."):
         yield name
         members = {*vars(value), *getattr(value, "__annotations__", ())}
         for member in sorted(each for each in members if not each.startswith("_")):

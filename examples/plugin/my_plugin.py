@@ -1,44 +1,30 @@
-"""A complete plug-in: a pass and an op rule. `my_plugin.mlir` is its lit test."""
+"""A pass with an option, and an op rule. `my_plugin.mlir` is its lit test."""
 
 from dataclasses import dataclass
 
-from iree.compiler import ir
-
 import tf2iree
 from tf2iree import arrays as xp
+from tf2iree import ir
+from tf2iree.dialects import tf
+
+
+@ir.pattern("tf.Relu")
+def leak(op: ir.Operation, rewriter: ir.Rewriter, alpha: float) -> None:
+    if ir.dtype_of(op.result).kind in "iu":
+        fault = tf2iree.diagnose(op, "integers cannot leak")
+        raise tf2iree.CompileError("a ReLU cannot be replaced", [fault])
+    rewriter.replace(op, tf.LeakyRelu(op.operands[0], alpha=alpha))
 
 
 @tf2iree.register_pass
 @dataclass(frozen=True)
-class MakeReluLeaky(tf2iree.Pass):
+class MakeReluLeaky(tf2iree.RewritePass):
     """Replaces each `tf.Relu` by a `tf.LeakyRelu`."""
 
     name = "make-relu-leaky"
+    patterns = (leak,)
     alpha: float = 0.1
     """The slope below zero."""
-
-    def run(self, module: ir.Module) -> None:
-        relus = []
-
-        def collect(op: ir.Operation) -> ir.WalkResult:
-            if op.name == "tf.Relu":
-                relus.append(op)
-            return ir.WalkResult.ADVANCE
-
-        module.operation.walk(collect)
-        integers = [op for op in relus if isinstance(op.result.type.element_type, ir.IntegerType)]
-        if integers:
-            faults = [tf2iree.diagnose(op, "integers cannot leak") for op in integers]
-            raise tf2iree.CompileError("some ReLUs cannot be replaced", faults)
-
-        attributes = {"alpha": ir.FloatAttr.get_f32(self.alpha)}
-        for op in relus:
-            with ir.InsertionPoint(op), op.location:
-                leaky = ir.Operation.create(
-                    "tf.LeakyRelu", [op.result.type], op.operands, attributes
-                )
-            op.result.replace_all_uses_with(leaky.result)
-            op.erase()
 
 
 @tf2iree.rule("SquarePlus")

@@ -9,6 +9,7 @@ parser.add_argument("seeds", nargs="+", help="seeds, or ranges of them such as 0
 parser.add_argument("--fusions", action="store_true", help="aim at the patterns and kernels")
 parser.add_argument("--batch", type=int, default=25, help="graphs to a compilation")
 parser.add_argument("--plain-every", type=int, default=4, help="batches to one in the plain form")
+parser.add_argument("--no-reduce", action="store_true", help="do not shrink what goes wrong")
 parser.add_argument("--target", default="cpu")
 parser.add_argument("--cpu")
 arguments = parser.parse_args()
@@ -41,7 +42,9 @@ found = 0
 with statistics.recording() as record, forms.garbage_in_new_memory():
     for start in range(0, len(seeds), arguments.batch):
         batch = seeds[start : start + arguments.batch]
-        for report in faults(map(generate, batch), forms_for(batch[0])):
+        for report in faults(
+            map(generate, batch), forms_for(batch[0]), reduces=not arguments.no_reduce
+        ):
             found += 1
             print(report, flush=True)
         print(

@@ -11,11 +11,12 @@ import tensorflow as tf
 import tf2iree
 
 from .graph import OBJECTIONS
+from .reducing import reduced
 
 OUTLIERS = (1e9, -1e30, np.nan)
 
 
-def faults(graphs, forms):
+def faults(graphs, forms, *, reduces=True):
     """Yields a report for each graph that we get wrong, in each form."""
     oracles = {graph.name: Oracle(graph) for graph in graphs}
     modules = {name: oracle.graph.module for name, oracle in oracles.items()}
@@ -23,6 +24,8 @@ def faults(graphs, forms):
         graph = oracles[name].graph
         if fault := outcome if isinstance(outcome, str) else _fault(oracles[name], outcome):
             specs = [f"{spec.dtype.name}{spec.shape.as_list()}" for spec in graph.signature]
+            if reduces:
+                fault += f"\n{reduced(graph, form)}"
             yield f"# {name}, {form.name}: {', '.join(specs)}\n{graph.source}\n{fault}\n"
 
 

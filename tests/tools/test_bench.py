@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import tf2iree
-from benchmarks import report, suite
+from benchmarks import report, suite, targets
 from tf2iree.runtime.calls import select_function
 from tf2iree.tf_bridge import oracle, peer_formats
 from tf2iree.tf_bridge.sources import describe_model
@@ -89,3 +89,10 @@ def test_the_suite_and_its_report(dense_model, tmp_path, monkeypatch, capfdbinar
         rf"\| `{dense_model.name}` \| .* \| {ratio:.2f} \|", capfdbinary.readouterr().out.decode()
     )
     assert dense_model.name in "".join(ElementTree.parse(chart).getroot().itertext())
+
+
+def test_a_target_is_compared_with_what_its_script_prints():
+    latency = targets.TARGETS["latency"]
+    assert latency.misses(suite.summarise([1.0, 1.5])) == []
+    assert latency.misses(suite.summarise([0.9, 2.0])) == ["'least 0.90' should be at least 0.95"]
+    assert len(latency.misses("")) == 2

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.dialects.tf.functions import has_tf_ops
 from tf2iree.errors import CompileError, Diagnostic, InvalidValueError
 from tf2iree.framework.base import Pass
 from tf2iree.ir import definitions
@@ -16,6 +17,7 @@ from tf2iree.mlir import ops
 from tf2iree.support.spelling import did_you_mean
 
 _MOST_OPS_SHOWN = 5
+_LOWERED = ("linalg.", "flow.", "tensor.", "scf.")
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,9 @@ def check_place(passes: Sequence[Pass], index: int, module: ir.Module) -> None:
         return
     summary = f"pass '{step.name}' belongs to the stage '{NAMES[own]}'"
     if illegal := _illegal_ops(STAGES[own], module):
-        error = CompileError(f"{summary}, and comes too early", illegal)
-        if not is_built_in(step) or not _may_lower(passes[index + 1 :], own):
-            raise error
+        may_serve = _is_partly_lowered(module) or _may_lower(passes[index + 1 :], own)
+        if not is_built_in(step) or not may_serve:
+            raise CompileError(f"{summary}, and comes too early", illegal)
         # Such pipelines are older than stages, and must keep working.
         warnings.warn(f"{summary}, and leaves {illegal[0].op} and its like alone", stacklevel=1)
     elif not is_built_in(step):
@@ -113,10 +115,7 @@ def is_built_in(step: Pass) -> bool:
 
 
 def _check_neighbours(summary: str, own: int, order: list[int], module: ir.Module) -> None:
-    names = [op.name for op in ops.host_ops(module.operation)]
-    is_lowered = not any(name.startswith("tf.") for name in names) and any(
-        name.startswith(("linalg.", "flow.")) or definitions.is_defined(name) for name in names
-    )
+    is_lowered = _is_partly_lowered(module) and not has_tf_ops(module)
     if order == sorted(order) and not (NAMES[own] == "simplify" and is_lowered):
         return
     when = "early" if order[0] <= own and order[-1] < own else "late"
@@ -126,6 +125,11 @@ def _check_neighbours(summary: str, own: int, order: list[int], module: ir.Modul
     valued = [op for op in ops.host_ops(module.operation) if len(op.results)]
     problems = [ops.diagnose(op, way_out) for op in valued[-1:]]
     raise CompileError(f"{summary}, and comes too {when}", problems)
+
+
+def _is_partly_lowered(module: ir.Module) -> bool:
+    names = (op.name for op in ops.host_ops(module.operation))
+    return any(name.startswith(_LOWERED) or definitions.is_defined(name) for name in names)
 
 
 def _illegal_ops(stage: Stage, module: ir.Module) -> list[Diagnostic]:

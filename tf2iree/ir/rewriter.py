@@ -125,6 +125,9 @@ class Rewriter:
         if not isinstance(new, ir.Value):
             raise InvalidTypeError(f"a value is replaced by a value or an array, not by {new!r}")
         _check_compatible(old, new)
+        is_unranked = isinstance(new.type, ir.UnrankedTensorType) and types.dtype_of(old.type)
+        if is_unranked and (op := ops.producer(new)) and op.results[0] not in self._positions:
+            new.set_type(old.type)  # A new `tf` op inherits the hint at its shape.
         if kept := self._new_ops_between(old, new):
             old.replace_all_uses_except(new, kept)
         else:

@@ -83,6 +83,6 @@ func.func @f(%x: tensor<2xf32>, %y: tensor<3xf32>, %p: i1,
     // expected-error @below {{IREE miscompiles a store inside a region}}
     "tf.AssignVariableOp"(%v, %x) : (tensor<!tf_type.resource>, tensor<2xf32>) -> ()
   }
-  "tf.NoOp"(%text, %lost) : (tensor<!tf_type.resource>, tensor<!tf_type.resource>) -> ()
+  "test.use"(%text, %lost) : (tensor<!tf_type.resource>, tensor<!tf_type.resource>) -> ()
   return
 }

@@ -41,7 +41,7 @@ func.func @chosen(%x: tensor<f32>) {
 }
 func.func private @cudnn(%x: tensor<f32>)
     attributes {tf.api_implements = "lstm", tf.api_preferred_device = "GPU"} {
-  "tf.CudnnRNN"(%x) : (tensor<f32>) -> ()
+  "tf.OnlyOnGpu"(%x) : (tensor<f32>) -> ()
   return
 }
 func.func private @portable(%x: tensor<f32>)

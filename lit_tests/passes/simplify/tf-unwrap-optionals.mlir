@@ -1,13 +1,13 @@
-// RUN: tf2iree opt %s --pass-pipeline=tf-unwrap-optionals,tf-executor-graph-pruning --split-input-file --verify-diagnostics | filecheck %s
+// RUN: tf2iree opt %s --pass-pipeline=tf-unwrap-optionals --split-input-file --verify-diagnostics | filecheck %s
 
 !optional = tensor<!tf_type.variant>
 
 // CHECK-LABEL: @kept_for_the_gradient
-// CHECK-NEXT: %[[KEPT:.*]] = "tf.IfRegion"
-// CHECK: "tf.Yield"(%arg1)
+// CHECK-NEXT: %[[KEPT:.*]]:2 = "tf.IfRegion"
+// CHECK: "tf.Yield"({{.*}}, %arg1)
 // CHECK: %[[ZEROS:.*]] = "tf.Const"() {value = dense<> : tensor<0x3xf32>}
-// CHECK-NEXT: "tf.Yield"(%[[ZEROS]])
-// CHECK: return %[[KEPT]]
+// CHECK-NEXT: "tf.Yield"({{.*}}, %[[ZEROS]])
+// CHECK: return %[[KEPT]]#1
 func.func @kept_for_the_gradient(%c: tensor<i1>, %x: tensor<?x3xf32>) -> tensor<?x3xf32> {
   %0 = "tf.IfRegion"(%c) ({
     %1 = "tf.OptionalFromValue"(%x) : (tensor<?x3xf32>) -> !optional

@@ -16,7 +16,7 @@ func.func @leftovers(%x: tensor<2xf32>, %p: i1) {
   %0 = "tf.Exp"(%x) : (tensor<2xf32>) -> tensor<2xf32>
   scf.if %p {
     // expected-error @+1 {{the pipeline needs nn-expand-to-linalg}}
-    %1 = "nn.softmax"(%0) : (tensor<2xf32>) -> tensor<2xf32>
+    %1 = "nn.softmax"(%0, %x) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
   }
   // expected-error @+1 {{no pass lowers it}}
   "mine.op"() : () -> ()

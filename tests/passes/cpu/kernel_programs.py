@@ -148,7 +148,7 @@ def depthwise(draw):
     ]
 
 
-def expansion(draw):
+def inverted_bottleneck(draw):
     extent, wide, stride = draw.one_of(1, 1, 3), 70 + draw.size(40), draw.one_of(1, 2)
     first, second = (
         draw.weights(extent, extent, 5, wide),
@@ -165,7 +165,7 @@ def expansion(draw):
     return program, x
 
 
-def expansion_of_any_size(draw):
+def inverted_bottleneck_of_any_size(draw):
     extent, wide, stride = draw.one_of(1, 1, 3), 16 + draw.size(60), draw.one_of(1, 2)
     first, second = draw.weights(extent, extent, 5, wide), draw.weights(3, 5, 1, wide)
     between, padding = draw.epilogue(wide), draw.one_of([(1, 1), (2, 2)], [(0, 1), (1, 3)])
@@ -292,7 +292,7 @@ KERNELS = {
     gated_convolution: "conv",
     winograd: "winograd",
     depthwise: "depthwise",
-    expansion: r"conv\w+depthwise",
+    inverted_bottleneck: r"conv\w+depthwise",
     pooling: "pool",
     softmax: "softmax",
     broadcasting: "matmul",
@@ -304,7 +304,7 @@ KERNELS = {
     dense_block: "conv",
     narrow_groups: "grouped",
     group_reduction: "columns",
-    expansion_of_any_size: r"conv\w+depthwise",
+    inverted_bottleneck_of_any_size: r"conv\w+depthwise",
 }
 """Each with what the name of its kernel holds."""
 
@@ -312,7 +312,7 @@ KERNELS = {
 def kernels_for(isa, **options):
     spelled = "".join(f" {name}={value}" for name, value in options.items())
     kernels = f"select-cpu-kernels{{isa={isa}{spelled}}}"
-    return ["optimize", kernels, "nn-expand-to-linalg", "flatten-control-flow"]
+    return ["optimize", kernels, "plan-cpu-buffers", "nn-expand-to-linalg", "flatten-control-flow"]
 
 
 class Program:
@@ -322,7 +322,7 @@ class Program:
         self.draw = Draw([seed, list(KERNELS).index(make)])
         self.function, *self.shapes = make(self.draw)
         names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
-        is_hidden = make in (broadcasting, expansion_of_any_size)
+        is_hidden = make in (broadcasting, inverted_bottleneck_of_any_size)
         self.unknown = [name for name in names if is_hidden or self.draw.one_of(True, False)]
         specs = [
             (self.shape(each, dict.fromkeys(self.unknown)), np.float32) for each in self.shapes

@@ -4,20 +4,25 @@
 """
 
 import functools
+import itertools
 import os
 import re
 
 import numpy as np
 import pytest
-from array_programs import compile_programs
+from array_programs import build_module, compile_programs
 
+import tf2iree
 from tf2iree import arrays as xp
 from tf2iree.dialects import nn
+from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.isa import ISAS
 
 from .kernel_programs import KERNELS, Program, kernels_for
 
-SEEDS = range(int(os.environ.get("TF2IREE_KERNEL_SEEDS", 6)))
+MATCHES = int(os.environ.get("TF2IREE_KERNEL_SEEDS", 6)) // len(ISAS)
+"""For each kernel and register file. The programs that miss the kernel on the way run too."""
+_MOST_MISSES = 12
 
 
 def outcome(call, name, inputs):
@@ -27,22 +32,39 @@ def outcome(call, name, inputs):
         return re.search("INVALID_ARGUMENT; ([^;]*)", str(error))[1]
 
 
+def matches(make, program, isa):
+    module = build_module({"f": program.source})
+    tf2iree.PassManager(kernels_for(isa)[:2]).run(module)
+    return any(
+        re.search(KERNELS[make], str(op.attributes["entry_points"]))
+        for op in ops.walk(module, "flow.dispatch")
+    )
+
+
+def draw_programs(make, isa):
+    programs, count = {}, 0
+    for seed in itertools.count(list(ISAS).index(isa), len(ISAS)):
+        programs[f"p{seed}"] = program = Program(make, seed)
+        count += matches(make, program, isa)
+        if count == MATCHES:
+            return programs
+        assert len(programs) - count < _MOST_MISSES * MATCHES, "the programs miss their kernel"
+    raise AssertionError
+
+
 @functools.cache
 def compiled(make):
-    programs = {f"p{seed}": Program(make, seed) for seed in SEEDS}
-    plain = compile_programs({name: each.source for name, each in programs.items()})
-    return programs, plain
+    programs = {isa: draw_programs(make, isa) for isa in ISAS}
+    sources = {name: each.source for drawn in programs.values() for name, each in drawn.items()}
+    return programs, compile_programs(sources)
 
 
 @pytest.mark.parametrize("isa", ISAS)
 @pytest.mark.parametrize("make", KERNELS)
 def test_kernel_agrees_with_plain_form(make, isa):
     programs, plain = compiled(make)
-    chosen = dict(list(programs.items())[list(ISAS).index(isa) :: len(ISAS)])
-    names = []
-    sources = {name: each.source for name, each in chosen.items()}
-    tuned = compile_programs(sources, kernels_for(isa), inspect=lambda ir: names.append(str(ir)))
-    assert re.search(rf"stream.executable private @\w*({KERNELS[make]})", names[0])
+    chosen = programs[isa]
+    tuned = compile_programs({name: each.source for name, each in chosen.items()}, kernels_for(isa))
     for name, program in chosen.items():
         calls = list(program.calls())
         for special in (np.nan, np.inf) if calls[0][0].size else ():

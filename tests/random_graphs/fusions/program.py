@@ -14,8 +14,8 @@ from .. import prelude
 from ..graph import Graph
 
 MOST_ELEMENTS = 600_000
-LARGEST_EXACT = 2**15
-"""Sums are exact up to 2**24. The rest is room for the other calls' data, and for fractions."""
+MOST_EXACT_BITS = 18
+"""Sums are exact up to 24 bits. The rest is room for the other calls' data."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,13 @@ class Value:
     @property
     def peak(self):
         return float(np.abs(self.tensor.numpy()).max(initial=0))
+
+    @property
+    def fits_exactly(self):
+        """Whether all its elements are multiples of one small fraction of the largest."""
+        _, exponent = math.frexp(self.peak)
+        scaled = np.ldexp(self.tensor.numpy().astype(np.float64), MOST_EXACT_BITS - exponent)
+        return self.peak < 2**15 and bool((scaled == np.rint(scaled)).all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +163,7 @@ class Program:
         if math.prod(tensor.shape) > MOST_ELEMENTS or not tensor.shape.rank:
             raise ValueError("it has no use as an operand")
         value = Value(name, tensor, False)
-        is_exact = not rounds and all(x.is_exact for x in operands) and value.peak < LARGEST_EXACT
+        is_exact = not rounds and all(x.is_exact for x in operands) and value.fits_exactly
         self._is_rounded |= not is_exact
         self.values.append(value := Value(name, tensor, is_exact))
         if self.chance(0.08):
