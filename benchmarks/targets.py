@@ -50,7 +50,7 @@ TARGETS = {
     "compiling": Target("Compiling ResNet-50", at_most={"time #,": 0.5, "memory #": 0.75}),
     "scaling": Target("Ten times the nodes", at_most={"# times the (?:time|memory)": 12}),
     "memory": Target(
-        "A loaded model, without its activations", at_most={"# times the artifact": 1.25}
+        "A loaded model, without its activations", at_most={r"loaded \S+ MB \(# times": 1.25}
     ),
 }
 

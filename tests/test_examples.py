@@ -13,6 +13,7 @@ import typer
 
 import tf2iree
 from tf2iree.cli import app
+from tf2iree.tools import reference
 
 ROOT = Path(__file__).parents[1]
 
@@ -120,3 +121,17 @@ def test_the_page_of_commands_has_every_flag():
     flags = {max(each.opts, key=len) for command in commands.values() for each in command.params}
     wanted = [*(f"`{name}" for name in commands), *(each for each in flags if each[0] == "-")]
     assert [each for each in wanted if each not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "name"), [("write-a-pass.md", "fuse_qkv.py"), ("add-an-op.md", "gated_dense.py")]
+)
+def test_a_page_shows_the_example_as_it_is(page, name):
+    (shown,) = (each for each in blocks(page, "python") if each.startswith(f"# {name}"))
+    example = (ROOT / "examples" / "plugin" / name).read_text()
+    assert example.endswith(shown.partition("\n")[2])
+
+
+def test_the_reference_pages_are_current():
+    for name, page in reference.pages().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == page, reference.__doc__

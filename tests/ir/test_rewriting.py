@@ -118,7 +118,8 @@ def test_a_lowered_op_is_replaced_by_arrays():
 
 def test_tf_ops_have_shapes_whatever_their_types_say():
     text = """
-    func.func @main(%x: tensor<?x4xf32>, %other: tensor<?x4xf32>) -> (tensor<*xf32>, tensor<*xf32>) {
+    func.func @main(%x: tensor<?x4xf32>, %other: tensor<?x4xf32>)
+        -> (tensor<*xf32>, tensor<*xf32>) {
       %w = "tf.Const"() {value = dense<1.0> : tensor<4x7xf32>} : () -> tensor<4x7xf32>
       %0 = "tf.MatMul"(%x, %w) : (tensor<?x4xf32>, tensor<4x7xf32>) -> tensor<*xf32>
       %1 = "tf.Mystery"(%other) : (tensor<?x4xf32>) -> tensor<*xf32>

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tf2iree.errors import Error, FileError, describe_exception
 
-ENTRY_POINT_GROUP = "tf2iree.framework.plugins"
+ENTRY_POINT_GROUP = "tf2iree.plugins"
 
 
 def load_file(path: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from iree.compiler import ir
 
 from tf2iree.dialects.tf.verifier import verify_tf_op
-from tf2iree.errors import CompileError, Diagnostic, Error, describe_exception
+from tf2iree.errors import CompileError, Diagnostic, Error, InvalidValueError, describe_exception
 from tf2iree.ir import Declined, definitions
 from tf2iree.mlir import ops
 from tf2iree.mlir.diagnostics import native_diagnostics
@@ -29,6 +29,8 @@ def verify_definitions(module: ir.Module, summary: str) -> None:
 def _problem(op: ir.Operation) -> Diagnostic | None:
     name = op.name
     try:
+        if op.parent.name.startswith("tf."):
+            _verify_dominance(op)
         if name.startswith("tf."):
             verify_tf_op(op)
         elif definitions.is_defined(name):
@@ -41,3 +43,16 @@ def _problem(op: ir.Operation) -> Diagnostic | None:
     except Exception as error:
         return ops.diagnose(op, f"its verifier failed with {describe_exception(error)}")
     return None
+
+
+def _verify_dominance(op: ir.Operation) -> None:
+    """MLIR takes the region of an op that it does not know for a graph, in which any order goes."""
+    for number, operand in enumerate(op.operands):
+        source, user = ops.producer(operand), op
+        if source is None:
+            continue
+        while user.name != "func.func" and user.block != source.block:
+            user = user.parent
+        is_outside = user.name == "func.func" and source.parent.name != "func.func"
+        if is_outside or (user.block == source.block and not source.is_before_in_block(user)):
+            raise InvalidValueError(f"operand #{number} does not dominate this use")

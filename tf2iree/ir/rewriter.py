@@ -13,7 +13,7 @@ from tf2iree.arrays import Array, Shape, Size
 from tf2iree.arrays.reshaping import assume_reshape
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.ir.analysis import effects
-from tf2iree.ir.analysis.sizes import SizeAnalysis
+from tf2iree.ir.analysis.sizes import SizeAnalysis, is_among_tf_ops
 from tf2iree.ir.matching import Declined
 from tf2iree.mlir import ops, tensors, types
 
@@ -61,12 +61,12 @@ class Rewriter:
     def array(self, value: ir.Value) -> Array:
         """Gives a lowered tensor as an array of `tf2iree.arrays`, with the sizes of `shape`."""
         source, dtype = ops.producer(value), types.dtype_of(value.type)
+        if is_among_tf_ops(value):
+            raise InvalidValueError("arrays are for lowered IR; build on tf ops with dialects.tf")
         if dtype is None or types.shape_of(value.type) is None:
             raise Declined("an operand is not a ranked tensor")
         if source is not None and source.name == "arith.constant":
             return xp.constant(tensors.tensor_value(source.attributes["value"]))
-        if source is not None and source.name.startswith("tf."):
-            raise InvalidValueError("arrays are for lowered IR; build on tf ops with dialects.tf")
         return Array(dtype, self.shape(value), value=value)
 
     def users(self, value: ir.Value) -> list[ir.Operation]:

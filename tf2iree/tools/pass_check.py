@@ -44,7 +44,9 @@ _OPTIONAL_PASSES = (
 _SAMPLERS = (
     Sampler(1, 16),
     Sampler(3, 7, has_negatives=True),
-    Sampler(2, 33, range(2), has_negatives=True, scale=30),  # Large enough to reach a clip.
+    # These are large enough to reach a clip.
+    Sampler(2, 33, range(2), has_negatives=True, scale=30),
+    Sampler(2, 2, range(3), scale=100),
 )
 
 
@@ -80,8 +82,7 @@ class PassCheck:
         """Bisects, so a change that a later pass undoes is not seen."""
         optional = [n for n, each in enumerate(self._passes) if _is_optional(each)]
         ends = [*optional, len(self._passes)]
-        self.answers(ends[-1])  # A pipeline that fails is reported as that.
-        while not self._compiles(ends[0]):  # A plug-in's pass may be what lowers an op.
+        while len(ends) > 1 and not self._compiles(ends[0]):  # A plug-in may be what lowers an op.
             del ends[0]
         if all(isinstance(outcome, Error) for _, outcome in self.answers(ends[0])):
             reason = next((outcome for _, outcome in self.answers(ends[0])), "it has no function")

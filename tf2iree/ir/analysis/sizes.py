@@ -45,7 +45,7 @@ class SizeAnalysis:
             return ()
         if static is not None and None not in static:
             self._shapes[value] = tuple(value.type.shape)
-        elif _is_among_tf_ops(value):
+        elif is_among_tf_ops(value):
             self._infer_tf_shapes(value)
         elif static is None:
             raise Declined("the rank of a value is unknown")
@@ -141,7 +141,7 @@ def _owner(value: ir.Value) -> ir.Operation:
     return ops.producer(value) or value.owner.owner.operation
 
 
-def _is_among_tf_ops(value: ir.Value) -> bool:
+def is_among_tf_ops(value: ir.Value) -> bool:
     neighbours = [_owner(value)] if ops.producer(value) else [_owner(value), *ops.users(value)]
     return any(op.name.startswith("tf.") for op in neighbours)
 

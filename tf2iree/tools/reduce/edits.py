@@ -24,6 +24,9 @@ def working_ops(function: ir.Operation) -> list[ir.Operation]:
 
 def keep_only(module: ir.Module, function: ir.Operation) -> None:
     """Makes it the one export, with flat arguments and results."""
+    for name in [*module.operation.attributes]:
+        if name.startswith("tf2iree."):  # What the passes have recorded of the other exports.
+            del module.operation.attributes[name]
     for other, _ in exports.exports(module):
         for name in [*other.attributes]:
             if name not in ("sym_name", "function_type", "arg_attrs"):

@@ -1,5 +1,5 @@
 // Three temporaries of unknown size lie side by side, though the first is dead before the third.
-// WORKAROUND: select-cpu-kernels
+// WORKAROUND: plan-cpu-buffers
 // FLAGS: --compile-to=stream
 // FAULT: arith\.addi.*arith\.addi[^\n]*\n[^\n]*alloca[^\n]*transient
 func.func @main(%x: tensor<?x8xf32>, %w: tensor<8x16xf32>, %v: tensor<16x32xf32>,
