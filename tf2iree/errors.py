@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+
+_NOT_PLUGINS = (f"{Path(__file__).parent}{os.sep}", f"{Path(os.__file__).parent}{os.sep}", "<")
+"""How the files of this package and of Python's own library begin."""
 
 
 class Error(Exception):
@@ -94,7 +99,11 @@ class SkippedExportWarning(UserWarning):
 
 
 def describe_exception(error: BaseException) -> str:
-    """One line in place of a traceback, for a fault in the code of a pass or a plug-in."""
-    frame = traceback.extract_tb(error.__traceback__)[-1]
+    """One line in place of a traceback. It names the last line of a plug-in's own that ran."""
+    frames = traceback.extract_tb(error.__traceback__)
+    foreign = [each for each in frames if not each.filename.startswith(_NOT_PLUGINS)]
+    frame = (foreign or frames)[-1]
     place = "" if isinstance(error, SyntaxError) else f" (at {frame.filename}:{frame.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+    return (
+        f"{error}{place}" if isinstance(error, Error) else f"{type(error).__name__}: {error}{place}"
+    )

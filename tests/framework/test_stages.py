@@ -99,7 +99,7 @@ def test_statistics_reasons_and_changes_are_printed(dense_model, capsys):
     tf2iree.compile(dense_model, cpu="x86-64-v3", pipeline=manager)
     log = capsys.readouterr().err
     assert manager.rewrites["select-cpu-kernels"]["select_contraction"] >= 2
-    assert "       0  fold_padding\n" in log
+    assert "  select_contraction\n" in log
     assert "fold_scale declined nn.contract at network/hidden/MatMul" in log
     assert "select_winograd declined" not in log
     assert ("IR after tf-inline " in log, "IR after fold-padding " in log) == (True, False)

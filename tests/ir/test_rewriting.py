@@ -95,7 +95,7 @@ def test_patterns_reach_into_branches_and_loop_nests():
 
     @ir.pattern("arith.addf")
     def subtract(op, rewriter):
-        rewriter.replace(op, ir.create("arith.subf", op.operands, [op.result.type]).result)
+        rewriter.replace(op, ir.create("arith.subf", op.operands, [op.result.type]))
 
     module = rewritten(text, cancel)
     assert "tf.Neg" not in op_names(module)
@@ -114,6 +114,23 @@ def test_a_lowered_op_is_replaced_by_arrays():
     assert ir.apply_patterns(module, [to_tanh], once=True) == 1
     assert module.operation.verify()
     assert len(ir.walk(module, "linalg.generic")) == 3
+
+
+def test_an_array_of_another_shape_is_refused():
+    @ir.pattern("linalg.generic")
+    def narrow(op, rewriter):
+        rewriter.replace(op, rewriter.array(op.operands[0])[:, :2])
+
+    module = read(CHAIN)
+    tf2iree.PassManager("tf-lower-to-linalg").run(module)
+    with pytest.raises(tf2iree.CompileError, match=r"float32\[\?, 2\] does not have the shape"):
+        ir.apply_patterns(module, [narrow])
+
+
+def test_a_misspelt_op_is_explained():
+    with statistics.recording(keeps_reasons=True) as record:
+        rewritten(CHAIN, ir.pattern("tf.Rellu")(lambda op, rewriter: None))
+    assert "did you mean 'tf.Relu'" in record.reasons[0][1].message
 
 
 def test_tf_ops_have_shapes_whatever_their_types_say():
@@ -159,12 +176,19 @@ def test_any_constant_is_made_and_read_before_and_after_the_lowering(dtype, shap
 BROKEN = {
     "KeyError: 'missing'": lambda op, rewriter: {}["missing"],
     "cannot replace a tensor": lambda op, rewriter: rewriter.replace(op, tf.constant(1)),
-    "has 1 results, not 2": lambda op, rewriter: rewriter.replace(op, [op.operands[0]] * 2),
+    "1 value cannot be replaced by 2": lambda op, rewriter: rewriter.replace(
+        op, [op.operands[0]] * 2
+    ),
     "by a value or an array": lambda op, rewriter: rewriter.replace(op.result, 3),
     "while it is used": lambda op, rewriter: rewriter.erase(op),
     "arrays are for lowered IR": lambda op, rewriter: rewriter.array(op.operands[0]),
     "did you mean 'alpha'": lambda op, rewriter: tf.LeakyRelu(op.operands[0], alhpa=1),
-    "did you mean 'MatMul'": lambda op, rewriter: tf.Matmul,
+    r"did you mean 'MatMul'\? \(at \S*test_rewriting": lambda op, rewriter: tf.Matmul,
+    "declines after a change": lambda op, r: ir.expect(r.replace(op, op.operands[0]), "too late"),
+    r"shape \[\?, 4\] by one of shape \[\?, 9\]": lambda op, rewriter: rewriter.replace(
+        op, tf.MatMul(op.operands[0], np.ones((4, 9)))
+    ),
+    r"call rewriter\.replace": lambda op, rewriter: tf.Elu(op.operands[0]),
     "never settles": lambda op, rewriter: None,
     "still rewrites it": lambda op, rewriter: rewriter.replace(
         op, tf.Relu(tf.Relu(op.operands[0]))

@@ -24,7 +24,7 @@ _NOISE = 1.5e-15
 
 
 def horner(x: Array, coefficients: Sequence[float]) -> Array:
-    """The constant term comes first."""
+    """Evaluates a polynomial. The constant term comes first."""
     *lower, leading = coefficients
     result = asarray(float(leading), x.dtype)
     for coefficient in reversed(lower):

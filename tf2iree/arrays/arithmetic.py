@@ -66,7 +66,11 @@ def _fold_high_product(x: Any, y: Any) -> Any:
 
 
 def _high_product(x: Array, y: Array) -> Array:
-    """From half words, since IREE cannot lower `arith.mului_extended` on vectors of rank 2."""
+    """Gives the upper half of a product.
+
+    It is built from half words, since IREE cannot lower `arith.mului_extended` on vectors of rank
+    2.
+    """
     half = 4 * x.dtype.itemsize
     mask = (1 << half) - 1
     first = (x >> half) * (y & mask) + ((x & mask) * (y & mask) >> half)
@@ -97,7 +101,10 @@ def _integer_fmod(x: Array, y: Array) -> Array:
 
 
 def _float_fmod(x: Array, y: Array) -> Array:
-    """Exact long division. IREE's own is inexact on Vulkan, and missing for `float64` on CPUs."""
+    """Gives the remainder of floats, by exact long division.
+
+    IREE's own is inexact on Vulkan, and missing for `float64` on CPUs.
+    """
     info, divisor = np.finfo(x.dtype), abs(y)
     is_valid = (abs(x) < np.inf) & (divisor >= info.smallest_normal)
     mantissa = bits(divisor) & (2**info.nmant - 1)

@@ -172,6 +172,8 @@ def asarray(x: Operand, dtype: DTypeLike | None = None) -> Array:
     """Gives an array as it is, and a number or a size as an array of `dtype`."""
     if isinstance(x, Array):
         return x
+    if isinstance(x, ir.Value):
+        refuse("a value of MLIR is no array; wrap it with rewriter.array or from_value")
     if isinstance(x, Symbolic):
         return from_sizes(x) if dtype is None else from_sizes(x).astype(dtype)
     if dtype is not None and np.dtype(dtype).kind in "iub" and isinstance(x, float):

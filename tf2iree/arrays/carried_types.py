@@ -60,7 +60,7 @@ def carried_type_of(value: Any) -> CarriedType:
 
 @dataclass(frozen=True)
 class CarriedScalar(CarriedType):
-    """Inside a kernel. Python integers and loop indices travel as `index`."""
+    """A scalar that a kernel's loop carries. Python integers and loop indices travel as `index`."""
 
     dtype: DType
     is_index: bool
@@ -144,7 +144,10 @@ def _is_counter(x: Array) -> bool:
 
 
 def _grows_slowly(size: Size) -> bool:
-    """Anything but a step from one changing value could overflow, which only the device mimics."""
+    """Whether the host may track a size through a loop.
+
+    Anything but a step from one changing value could overflow, which only the device mimics.
+    """
     changing = [
         (monomial, factor)
         for monomial, factor in symbolic.terms(size).items()

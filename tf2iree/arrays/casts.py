@@ -37,7 +37,7 @@ def cast(x: Array, dtype: DTypeLike) -> Array:
 
 
 def widen(x: Array) -> Array:
-    """In the dtype to compute in: 16-bit floats become `float32`."""
+    """Converts to the dtype to compute in. 16-bit floats become `float32`."""
     return cast(x, dtypes.widened(x.dtype))
 
 
@@ -94,7 +94,10 @@ def _cast_scalar(x: Array, target: DType) -> Array:
 
 
 def _truncated(x: Array, target: DType) -> Array:
-    """NaN and overflow give the lowest integer, as on x86. To LLVM they are undefined."""
+    """Truncates floats to integers.
+
+    NaN and overflow give the lowest integer, as on x86. To LLVM they are undefined.
+    """
     if target == np.uint64:
         is_high = (x >= 2.0**63) & (x < 2.0**64)
         high = scalar_op("arith.fptoui", x, dtype=target)

@@ -41,7 +41,10 @@ def times_i(x: Array) -> Array:
 
 
 def divide(x: Array, y: Array) -> Array:
-    """Scaled by the divisor's larger part, so that its square neither overflows nor vanishes."""
+    """Divides complex numbers.
+
+    Both are scaled by the divisor's larger part, so that its square neither overflows nor vanishes.
+    """
     scale = maximum(abs(real(y)), abs(imag(y)))
     a, b, c, d = real(x), imag(x), real(y) / scale, imag(y) / scale
     norm = (c * c + d * d) * scale

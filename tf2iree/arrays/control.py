@@ -72,7 +72,10 @@ def _counted_loop(
     carried: Sequence[CarriedType],
     initial: Values,
 ) -> list[Any]:
-    """The counters are not carried: each follows from the loop's index."""
+    """Emits a loop that only counts as an `scf.for`.
+
+    The counters are not carried: each follows from the loop's index.
+    """
     count = sizes.maximum(functools.reduce(sizes.minimum, limits), 0)
 
     def others(values: Values) -> list[Any]:

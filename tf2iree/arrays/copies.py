@@ -14,7 +14,10 @@ from tf2iree.mlir import ops
 
 
 def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
-    """IREE removes, merges and hoists the copies that it can see; this one hides in a select."""
+    """Copies a tensor.
+
+    IREE removes, merges and hoists the copies that it can see; this one hides in a select.
+    """
     with building(point):
         one = ops.integer(1)
         hidden = ops.create("util.optimization_barrier", [one], [one.type]).result
@@ -31,7 +34,10 @@ def sealed_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
 
 
 def kept_in_branch(x: Array) -> Array:
-    """IREE would move a change of shape out of its branch, to where the sizes need not fit."""
+    """Copies a tensor so that its new shape holds only inside the current branch.
+
+    IREE would move a change of shape out of its branch, to where the sizes need not fit.
+    """
     return Array(x.dtype, x.shape, value=sealed_copy(to_value(x), ir.InsertionPoint.current))
 
 
@@ -45,6 +51,6 @@ def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:
 
 
 def wait_for(tensor: ir.Value, point: ir.InsertionPoint) -> None:
-    """The host goes no further until the device has computed the tensor."""
+    """Makes the host wait until the device has computed the tensor."""
     with point:
         ops.create("util.optimization_barrier", [tensor], [tensor.type])

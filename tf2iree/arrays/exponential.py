@@ -97,7 +97,10 @@ def power(x: Array, y: Array) -> Array:
 
 
 def integer_power(x: Array, y: Array) -> Array:
-    """By squaring. The caller keeps the exponent from being negative."""
+    """Raises to an integer power, by squaring.
+
+    The caller keeps the exponent from being negative.
+    """
     if y.is_constant:
         return _multiplied(x, y.as_int())
 

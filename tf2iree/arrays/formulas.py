@@ -146,7 +146,7 @@ def scalar_op(name: str, *xs: Array, dtype: DType | None = None, **attributes: A
 
 
 def fits_index(x: Array) -> bool:
-    """An `index` has 32 bits on some GPUs."""
+    """Whether an integer scalar can be held as an `index`. An `index` has 32 bits on some GPUs."""
     return abs(x.as_int()) < 2**31 if x.is_constant else is_known(x) or is_index(x)
 
 
@@ -173,7 +173,10 @@ def _is_trackable(x: Array) -> bool:
 
 
 def _may_overflow(size: Size) -> bool:
-    """The host's sizes do not wrap around. So what looks like hashing goes to the device."""
+    """Whether a size is better left to the device.
+
+    The host's sizes do not wrap around, as what looks like hashing needs.
+    """
     return isinstance(size, symbolic.Symbolic) and any(
         abs(factor) > (2**24 if monomial else 2**30)
         or (len(monomial) != len(set(monomial)) and len(monomial) > 2)

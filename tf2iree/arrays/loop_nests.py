@@ -110,7 +110,10 @@ def zeros(shape: Sequence[Size], dtype: DTypeLike) -> Array:
 
 
 def filled(shape: Sequence[Size], scalar: Array) -> Array:
-    """`linalg.fill` where it can be: IREE expects that op at the start of a reduction."""
+    """Makes an array of one value.
+
+    It is a `linalg.fill` where it can be, since IREE expects that op at the start of a reduction.
+    """
     if not scalar.is_constant or scalar.kind == "c" or is_static_and_empty(shape):
         return tabulate(shape, lambda *_: scalar)
     operands = [scalar_value(scalar), to_value(empty(shape, scalar.dtype))]

@@ -153,7 +153,10 @@ class _Procedure:
         )
 
     def _separate(self, written: Iterable[int]) -> None:
-        """IREE gives equal operands of a dispatch one buffer, even if the dispatch writes to it."""
+        """Gives a buffer that a procedure writes a tensor of its own.
+
+        IREE gives equal operands of a dispatch one buffer, even if the dispatch writes to it.
+        """
         for position in written:
             value, unknown = self.arguments[position]
             others = (each for n, (each, _) in enumerate(self.arguments) if n != position)

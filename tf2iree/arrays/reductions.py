@@ -108,7 +108,7 @@ def _reduce(
     keepdims: bool,
     fold: np.ufunc | None,
 ) -> Array:
-    """`fold` does for constants what `combine` does for the rest."""
+    """Reduces along the axes. `fold` does for constants what `combine` does for the rest."""
     axes = _normalize_axes(axis, x.ndim)
     kept = [n for n in range(x.ndim) if n not in axes]
     shape = [x.shape[n] for n in kept]

@@ -35,7 +35,10 @@ def dynamic_values(shape: symbolic.Shape) -> list[ir.Value]:
 
 
 def _constant(number: int) -> ir.Value:
-    """It wraps, as the host's sums do. They are right as long as their results fit."""
+    """Emits a constant `index`.
+
+    It wraps, as the host's sums do. They are right as long as their results fit.
+    """
     return ops.integer((number - _LEAST) % 2**64 + _LEAST)
 
 
@@ -74,7 +77,10 @@ def _leaf(atom: Atom) -> ir.Value:
 
 
 def _is_positive(size: Size) -> ir.Value:
-    """Two sizes are compared as they are, since their difference may overflow."""
+    """Emits the test that a size is positive.
+
+    Two sizes are compared as they are, since their difference may overflow.
+    """
     constant = symbolic.terms(size).get((), 0)
     parts = [(n, Symbolic({atoms: 1})) for atoms, n in symbolic.terms(size).items() if atoms]
     match sorted(parts, key=lambda part: part[0]):

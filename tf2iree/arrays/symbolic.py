@@ -162,7 +162,7 @@ def apply(operation: str, operands: tuple[Size, ...], low: float, high: float) -
 
 
 def operands_of(operation: str, size: Size) -> tuple[Size, ...]:
-    """Empty unless the size is just that operation."""
+    """Gives the operands of a size that is just that operation, and nothing for any other."""
     match list(terms(size).items()):
         case [((atom,), 1)] if atom.operation == operation:
             return atom.operands

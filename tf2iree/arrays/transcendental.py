@@ -60,7 +60,10 @@ def _complex_power(x: Array, y: Array) -> Array:
 
 
 def sinh_and_cosh(x: Array) -> tuple[Array, Array]:
-    """Of a real number. Halving the exponent puts off the overflow until the result's own."""
+    """Gives the hyperbolic sine and cosine of a real number.
+
+    Halving the exponent puts off the overflow until the result's own.
+    """
     grown = expm1(abs(x) * 0.5)
     root = grown + 1
     cosh = 0.5 * root * root + 0.5 / (root * root)

@@ -159,13 +159,19 @@ def dimension(value: ir.Value, axis: int) -> Symbolic:
 
 
 def _is_padded_outside(tensor: ir.Value) -> bool:
-    """MLIR folds a cast into a `tensor.pad`, even from a branch that may not be taken."""
+    """Whether the tensor is a pad from an outer block.
+
+    MLIR folds a cast into a `tensor.pad`, even from a branch that may not be taken.
+    """
     is_padded = ops.is_result_of(tensor, "tensor.pad")
     return is_padded and tensor.owner.operation.block != ir.InsertionPoint.current.block
 
 
 def _constant_tensor(x: Array) -> ir.Value:
-    """Constants go to the top of the outermost block, so that loops and branches share them."""
+    """Emits a constant tensor.
+
+    Constants go to the top of the outermost block, so that loops and branches share them.
+    """
     root, known = scopes.root(), x.as_numpy()
 
     def create() -> tuple[ir.Value, object]:

@@ -68,7 +68,10 @@ class IreeJob:
     def __init__(
         self, module: ir.Module, flags: Sequence[str], pipelines: Mapping[str, str] | None = None
     ) -> None:
-        """IREE is stopped after each phase that `pipelines` has one for, and resumed."""
+        """Writes the module to a scratch folder.
+
+        IREE is stopped after each phase that `pipelines` has one for, and resumed.
+        """
         self._stops = late_passes.Stops.of(module, flags, pipelines or {})
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]

@@ -30,7 +30,10 @@ class Stops:
 
     @classmethod
     def of(cls, module: ir.Module, flags: Sequence[str], of_target: Mapping[str, str]) -> Stops:
-        """There are none if the flags end the compilation early."""
+        """Finds the stops that a module needs.
+
+        There are none if the flags end the compilation early.
+        """
         given = flag_values(flags)
         if "--compile-to" in given or given.get("--compile-mode", "std") != "std":
             return cls(False, {})
@@ -46,7 +49,10 @@ def _hands_values_on(branch: ir.Operation) -> bool:
 
 
 def rewrite(source: Path, target: Path, pipeline: str) -> None:
-    """Bytecode loses packed weights, so this is text. They are at its end, and pass by unread."""
+    """Runs a pipeline on a file of IREE's intermediate IR.
+
+    Bytecode loses packed weights, so this is text. They are at its end, and pass by unread.
+    """
     with source.open("rb") as old, target.open("wb") as new:
         code = b"".join(itertools.takewhile(lambda line: line != _WEIGHTS_START, old))
         module = ir.Module.parse(code, new_context())

@@ -42,7 +42,10 @@ def halves(flags: Sequence[str]) -> tuple[list[str], list[str]]:
 
 
 def _opt_flags(passes: Sequence[str], others: Sequence[str]) -> list[str]:
-    """Without locations, errors would not name their nodes."""
+    """Gives the flags that make `iree-opt` run these passes.
+
+    Without locations, errors would not name their nodes.
+    """
     pipeline = f"--pass-pipeline=builtin.module({','.join(passes)})"
     return [pipeline, "--mlir-print-debuginfo", *others]
 

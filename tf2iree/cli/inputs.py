@@ -114,7 +114,10 @@ def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, An
 
 
 def _check_order_is_known(function: str, open_: Sequence[Parameter], count: int) -> None:
-    """A signature's inputs have no order, and a guess could swap two of one shape."""
+    """Refuses unnamed inputs where their order would be a guess.
+
+    A signature's inputs have no order, and a guess could swap two of one shape.
+    """
     if count and len(open_) > 1 and open_[0].kind == Kind.KEYWORD_ONLY:
         flags = " ".join(f"--input {each.name}=FILE" for each in open_)
         raise ArgumentError(f"{function!r} takes its inputs by name; give {flags}")
@@ -136,7 +139,10 @@ def _gather(structure: Structure, name: str, named: dict[str, Any]) -> Any:
 
 
 def _shape(structure: Structure, value: Any) -> Any:
-    """JSON has no tuples, so its lists and objects become what the function expects."""
+    """Gives nested values the structure of a parameter.
+
+    JSON has no tuples, so its lists and objects become what the function expects.
+    """
     match structure, value:
         case Dict(items), dict():
             return value | {key: _shape(items[key], value[key]) for key in items if key in value}

@@ -71,7 +71,10 @@ def _is_artifact(path: Path) -> bool:
 
 
 def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic]:
-    """Only the lowering knows, since a rule can refuse an op for its attributes or shapes."""
+    """Lists the ops that cannot be compiled.
+
+    Only the lowering knows, since a rule can refuse an op for its attributes or shapes.
+    """
     from tf2iree.dialects.tf.saved_model import OPTIONAL
     from tf2iree.framework.manager import PassManager
     from tf2iree.mlir import ops

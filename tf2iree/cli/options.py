@@ -106,7 +106,7 @@ def split_names(lists: list[str] | None) -> list[str] | None:
 
 
 def select_names(lists: list[str] | None) -> bool | list[str]:
-    """For a flag that also takes `all`, which gives `True`."""
+    """Splits the names of a flag that also takes `all`, which gives `True`."""
     return lists == ["all"] or split_names(lists) or False
 
 

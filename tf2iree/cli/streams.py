@@ -22,7 +22,7 @@ def check_output(path: Path, *, source: Path | None = None) -> None:
 
 
 def check_output_file(path: Path, *, source: Path) -> None:
-    """For what cannot go to standard output, where the command prints something else."""
+    """Checks a path that must be a file, since the command prints something else."""
     if path == STANDARD_STREAM:
         raise FileError("this file cannot go to standard output; give its name in place of '-'")
     check_output(path, source=source)

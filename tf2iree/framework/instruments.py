@@ -18,7 +18,7 @@ class Instruments:
     print_changed: bool = False
     """Prints the IR after a pass only if it has changed. Alone, it covers every pass."""
     statistics: bool = False
-    """Prints how often each pattern applied."""
+    """Prints how often each pattern applied. Built-in ones that never did are left out."""
     explain: bool | Collection[str] = False
     """Prints why the patterns of these passes or stages declined each op that they left."""
     dump_to: str | os.PathLike[str] | None = None

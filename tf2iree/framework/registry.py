@@ -70,7 +70,10 @@ def _check(entry: type[Pass | Pipeline]) -> None:
 
 @functools.cache
 def _import_built_ins() -> None:
-    """Importing a module registers what it defines, so nobody keeps a list."""
+    """Imports the built-in passes.
+
+    Importing a module registers what it defines, so nobody keeps a list.
+    """
     for package in _BUILT_IN_PACKAGES:
         for name, is_package in _modules(package):
             importlib.import_module(name)

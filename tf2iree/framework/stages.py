@@ -22,7 +22,10 @@ _LOWERED = ("linalg.", "flow.", "tensor.", "scf.")
 
 @dataclass(frozen=True)
 class Stage:
-    """IREE's own ops are legal in every stage. So is an op that only a plug-in knows."""
+    """A part of the pipeline, with the ops that are legal in it.
+
+    IREE's own ops are legal in every stage. So is an op that only a plug-in knows.
+    """
 
     name: str
     outcome: str
@@ -61,7 +64,7 @@ NAMES = [stage.name for stage in STAGES]
 
 
 def declared_stage(step: Pass | type[Pass]) -> str | None:
-    """A pass may have an option named `stage`, which declares nothing."""
+    """Gives the stage that a pass declares, if any. An option named `stage` declares nothing."""
     is_option = any(field.name == "stage" for field in dataclasses.fields(step))
     return None if is_option else step.stage
 

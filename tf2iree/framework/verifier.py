@@ -46,7 +46,10 @@ def _problem(op: ir.Operation) -> Diagnostic | None:
 
 
 def _verify_dominance(op: ir.Operation) -> None:
-    """MLIR takes the region of an op that it does not know for a graph, in which any order goes."""
+    """Checks that each operand is computed ahead of the op.
+
+    MLIR takes the region of an op that it does not know for a graph, in which any order goes.
+    """
     for number, operand in enumerate(op.operands):
         source, user = ops.producer(operand), op
         if source is None:

@@ -15,6 +15,7 @@ from tf2iree.errors import FileError
 from tf2iree.framework.base import Pass
 from tf2iree.framework.instruments import Instruments, announce
 from tf2iree.framework.reproducers import reproducing
+from tf2iree.framework.stages import is_built_in
 from tf2iree.ir import statistics
 from tf2iree.mlir import printing
 from tf2iree.support.files import write_atomically
@@ -47,7 +48,7 @@ class Watcher:
             statistics.recording(keeps_reasons=index in self._explained) as record,
         ):
             yield record
-        for pattern, reason in record.reasons:
+        for pattern, reason in dict.fromkeys(record.reasons):  # Exports repeat the same layers.
             line = f"{pattern} declined {reason.op} at {reason.place}: {reason.message}"
             print(printable(line), file=sys.stderr)
         if index in self._after and not (needs_change and old == _fingerprint(module)):
@@ -56,9 +57,12 @@ class Watcher:
     def finish(self, rewrites: Mapping[str, Counter[str]]) -> None:
         if not self._instruments.statistics:
             return
+        plugins = {each.name for each in self._passes if not is_built_in(each)}
         for name, counts in rewrites.items():
-            lines = (f"{count:8}  {pattern}" for pattern, count in counts.items())
-            print(name, *lines, sep="\n", file=sys.stderr)
+            shown = counts if name in plugins else +counts
+            if shown:
+                lines = (f"{count:8}  {pattern}" for pattern, count in shown.items())
+                print(name, *lines, sep="\n", file=sys.stderr)
 
     def _select(self, selection: bool | Collection[str], of_stage: slice) -> set[int]:
         if isinstance(selection, bool):
@@ -85,5 +89,5 @@ class Watcher:
 
 
 def _fingerprint(module: ir.Module) -> bytes:
-    """A large weight counts by its name, which is new whenever its values are."""
+    """Hashes the module's text."""
     return hashlib.sha256(module.operation.get_asm(binary=True, use_local_scope=True)).digest()

@@ -48,7 +48,10 @@ class _Body:
         self._ever_written: set[Node] = set()
 
     def write_all(self, results: Sequence[Output], targets: Sequence[Node]) -> list[ir.Value]:
-        """A target within a branch or a loop runs as part of that, or cannot be written."""
+        """Writes the nodes that the targets need.
+
+        A target within a branch or a loop runs as part of that, or cannot be written.
+        """
         is_nested = self._structure.is_nested
         values = self._write(results, [node for node in targets if not is_nested(node)])
         for node in filter(is_nested, targets):

@@ -25,7 +25,10 @@ class CheckpointError(InvalidValueError):
 
 
 class Checkpoint:
-    """Opened on first use, since a model with no variables needs none."""
+    """A SavedModel's checkpoint.
+
+    It is opened on first use, since a model with no variables needs none.
+    """
 
     def __init__(self, model_folder: Path) -> None:
         self._prefix = model_folder.absolute() / "variables" / "variables"

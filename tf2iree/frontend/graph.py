@@ -58,7 +58,10 @@ class Definitions:
         self._saved_ops = {op.name: op for op in meta_graph.meta_info_def.stripped_op_list.op}
 
     def find(self, op: str) -> Any:
-        """A custom op needs no library loaded, because a SavedModel has its definition."""
+        """Finds the definition of an op or a function.
+
+        A custom op needs no library loaded, because a SavedModel has its definition.
+        """
         if op in self.functions:
             return self.functions[op].signature
         return op_def_registry.get(op) or self._saved_ops.get(op)

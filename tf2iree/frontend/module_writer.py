@@ -88,7 +88,7 @@ class ModuleWriter:
         function.attributes["sym_visibility"] = to_attribute("private")
         for name in sorted(proto.attr):
             function.attributes[f"tf.{name}"] = protos.attribute(proto.attr[name])
-        self.nodes.called += self._portable_twins(proto)
+        self.nodes.called += self._other_implementations(proto)
 
         graph = Graph(proto.node_def, self.definitions, [each.name for each in signature.input_arg])
         results = [graph.output(proto.ret[each.name]) for each in signature.output_arg]
@@ -104,8 +104,11 @@ class ModuleWriter:
             values = write_body(graph, list(block.arguments), results, targets, self.nodes, {})
             functions.finish(function, values)
 
-    def _portable_twins(self, proto: Any) -> list[str]:
-        """Nothing calls the other implementations of an interface, but inlining may choose one."""
+    def _other_implementations(self, proto: Any) -> list[str]:
+        """Lists the other implementations of a function's interface.
+
+        Nothing calls them, but inlining may choose one.
+        """
         device = _text(proto, attributes.API_PREFERRED_DEVICE)
         if device in (b"", b"CPU"):
             return []

@@ -39,7 +39,10 @@ def read(result: Result) -> ir.Value:
 
 
 class NodeWriter:
-    """Shared by all the functions of a module, so that equal attributes are converted once."""
+    """Writes nodes as ops.
+
+    All the functions of a module share one, so that equal attributes are converted once.
+    """
 
     def __init__(self, definitions: Definitions, locate: Callable[[str], ir.Location]) -> None:
         self.called: list[str] = []

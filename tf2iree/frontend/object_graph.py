@@ -105,7 +105,10 @@ class ObjectGraph(Program):
         return self._with_results(name, parameters, inputs, casts_arrays=casts_arrays)
 
     def _flat_trace(self, saved: Any, key: str) -> Trace:
-        """A signature takes one tensor for each of its keywords, in their order."""
+        """Describes the trace of a signature.
+
+        A signature takes one tensor for each of its keywords, in their order.
+        """
         name, signature = saved.concrete_function_name, structures.Signature(saved.function_spec)
         call = self._concrete[name].canonicalized_input_signature
         flat = [type_ for _, type_ in structures.tensor_types(call)]

@@ -24,7 +24,10 @@ _MAX_CONSTANT_BYTES = 2**31
 
 
 def dtype_name(enum: int) -> str:
-    """A reference to a TF1 variable has the dtype of its contents, and `qint8` is `int8`."""
+    """Gives NumPy's name for one of TensorFlow's dtypes.
+
+    A reference to a TF1 variable has the dtype of its contents, and `qint8` is `int8`.
+    """
     return tf.as_dtype(enum).base_dtype.name.removeprefix("q")
 
 

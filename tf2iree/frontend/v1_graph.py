@@ -73,7 +73,7 @@ class V1Graph(Program):
         return State(self._meta_graph, self.definitions, self.checkpoint)
 
     def _sinks(self) -> list[str]:
-        """The results of a frozen graph are what it computes and does not use."""
+        """Finds the results of a frozen graph: what it computes and does not use."""
         used = {node_name(name) for proto in self._protos for name in proto.input}
         names = [
             proto.name

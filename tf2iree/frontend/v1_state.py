@@ -95,7 +95,10 @@ class State:
         return self._load(variable.name)
 
     def _restored(self, name: str) -> NDArray[Any]:
-        """A saver may rename a variable, or store it as a slice of a partitioned one."""
+        """Reads a variable's value from the checkpoint.
+
+        A saver may rename a variable, or store it as a slice of a partitioned one.
+        """
         if name not in self._restores:
             raise InvalidValueError(f"variable '{name}' is neither saved nor set by the init op")
         restore, position = _restore_of(self._restores[name])
@@ -110,13 +113,19 @@ class State:
 
 
 def _slices(layout: str) -> tuple[slice, ...]:
-    """A layout is the whole shape, then "start,length" or "-" for each axis: "6 4 0,3:-"."""
+    """Parses where a slice lies in its partitioned variable.
+
+    A layout is the whole shape, then "start,length" or "-" for each axis: "6 4 0,3:-".
+    """
     extents = [each.partition(",") for each in layout.split()[-1].split(":")]
     return tuple(slice(int(at), int(at) + int(n)) if n else slice(None) for at, _, n in extents)
 
 
 def _variable_read_by(node: Node) -> Node | None:
-    """An initializer reads a variable through a conditional on whether that has a value yet."""
+    """Finds the variable whose value an initializer reads.
+
+    An initializer reads a variable through a conditional on whether that has a value yet.
+    """
     source = node.inputs[-1] if node.op == "Merge" else Output(node)
     for _ in range(_LONGEST_CHAIN):
         node = source.node

@@ -74,7 +74,11 @@ class Op(ABC):
     def __call__(self, *operands: Array) -> Array:
         if len(operands) != len(names := operand_names(type(self))):
             xp.refuse(f"{self.name} takes {counted(len(names), 'operand')}, not {len(operands)}")
-        self.verify(*operands)
+        try:
+            self.verify(*operands)
+        except InvalidValueError as error:
+            error.args = (f"{self.name}: {error}",)
+            raise
         dtype = self.result_dtype(*operands) or operands[0].dtype
         return emit(self, operands, self.result_shape(*operands), dtype)
 

@@ -8,20 +8,23 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 from iree.compiler import ir
 
+from tf2iree.arrays import Shape
 from tf2iree.errors import (
     CompileError,
     Diagnostic,
-    Error,
     describe_exception,
 )
 from tf2iree.ir import statistics
+from tf2iree.ir.analysis.sizes import SizeAnalysis
 from tf2iree.ir.matching import Declined, Pattern, checked
 from tf2iree.ir.rewriter import Rewriter, is_retired
 from tf2iree.mlir import ops
 from tf2iree.mlir.signatures import match_types
+from tf2iree.support.spelling import did_you_mean
 
 _MOST_ROUNDS = 200
 """Control flow may be nested 64 deep, and take a few rounds for each level."""
@@ -29,6 +32,9 @@ _EARLY_ROUNDS = 10
 _MOST_LATE_REWRITES = 10_000
 """In one later round. A pattern that doubles its op would fill memory long before the last."""
 _SCALAR_DIALECTS = ("arith.", "complex.", "math.", "memref.", "spirv.", "vector.")
+
+Place: TypeAlias = tuple[ir.Location, str]
+"""An op's location and name, which outlive it."""
 
 
 def apply_patterns(
@@ -55,6 +61,7 @@ def apply_patterns(
                 raise driver.unsettled(number)
         if driver.rewrites.total() and driver.matches_tf_ops:
             match_types(module)
+    driver.explain_absence(rewriter)
     statistics.report(driver.rewrites, driver.reasons)
     return driver.rewrites.total()
 
@@ -65,9 +72,10 @@ class _Driver:
         for each in patterns:
             for name in each._op_names:
                 self._by_op.setdefault(name, []).append(each)
-        self._backwards = backwards
+        self._patterns, self._backwards = patterns, backwards
+        self._replaced: list[tuple[Pattern, Place, ir.Value, Shape | None]] = []
         self._keeps_reasons = statistics.wants_reasons()
-        self._latest: dict[str, tuple[ir.Location, str]] = {}
+        self._latest: dict[str, Place] = {}
         """The last op that each pattern rewrote in this round."""
         self.matches_scalars = any(name.startswith(_SCALAR_DIALECTS) for name in self._by_op)
         self.matches_tf_ops = any(name.startswith("tf.") for name in self._by_op)
@@ -86,10 +94,14 @@ class _Driver:
                 is_rewritten = any(self._try(each, op, rewriter) for each in self._by_op[name])
                 if is_rewritten and not self._backwards:
                     rewritten_depth = depth
+        self._check_shapes(rewriter._module)
         return self.rewrites.total() - before
 
     def _try(self, pattern: Pattern, op: ir.Operation, rewriter: Rewriter) -> bool:
         place = op.location, op.name  # The pattern may erase the op.
+        changes = rewriter._changes
+        # Inferring shapes takes a lowering, so it is left to the tests for the built-in patterns.
+        rewriter._replaced_tf_values = None if pattern._is_built_in else []
         try:
             if pattern._where is not None and not pattern._where(op):
                 return False
@@ -97,18 +109,47 @@ class _Driver:
             with rewriter.before(op):
                 pattern(op, rewriter)
         except Declined as reason:
+            if rewriter._changes != changes:
+                raise _failure(pattern, place, f"it declines after a change: {reason}") from None
             if self._keeps_reasons:
                 self.reasons.append((pattern.name, ops.diagnose_at(*place, str(reason))))
             return False
         except CompileError:
             raise
         except Exception as error:
-            why = str(error) if isinstance(error, Error) else describe_exception(error)
-            problem = ops.diagnose_at(*place, why)
-            raise CompileError(f"pattern '{pattern.name}' failed", [problem]) from error
+            raise _failure(pattern, place, describe_exception(error)) from error
         self.rewrites[pattern.name] += 1
         self._latest[pattern.name] = place
+        self._replaced += ((pattern, place, *each) for each in rewriter._replaced_tf_values or ())
         return True
+
+    def _check_shapes(self, module: ir.Module) -> None:
+        """Checks that each replaced value has kept its shape.
+
+        The types of `tf` ops are only hints, so no verifier would see a wrong shape.
+        """
+        analysis = SizeAnalysis(module)
+        for pattern, place, value, old in self._replaced:
+            new = analysis.inferred_shape(value)
+            if old is not None and new is not None and _differ(old, new):
+                why = f"it replaces a value of shape {list(old)} by one of shape {list(new)}"
+                raise _failure(pattern, place, why)
+        self._replaced.clear()
+
+    def explain_absence(self, rewriter: Rewriter) -> None:
+        """Gives a reason for each pattern of a plug-in whose op is nowhere, as after a typo."""
+        present = {visit.name for visit in rewriter._ops}
+        for pattern in self._patterns:
+            names = pattern._op_names
+            if (
+                not pattern._is_built_in
+                and not self.rewrites[pattern.name]
+                and present.isdisjoint(names)
+            ):
+                why = f"the module has no such op{did_you_mean(names[0], present, cutoff=0.8)}"
+                self.reasons.append(
+                    (pattern.name, Diagnostic(why, " or ".join(names), "any place"))
+                )
 
     def unsettled(self, rounds: int) -> CompileError:
         names = " and ".join(f"'{name}'" for name in self._latest)
@@ -121,3 +162,14 @@ class _Driver:
             for name, place in self._latest.items()
         ]
         return CompileError(subject, problems)
+
+
+def _failure(pattern: Pattern, place: Place, why: str) -> CompileError:
+    return CompileError(f"pattern '{pattern.name}' failed", [ops.diagnose_at(*place, why)])
+
+
+def _differ(old: Shape, new: Shape) -> bool:
+    known = [
+        (a, b) for a, b in zip(old, new, strict=False) if isinstance(a, int) and isinstance(b, int)
+    ]
+    return len(old) != len(new) or any(a != b for a, b in known)

@@ -30,7 +30,8 @@ def expect_producer(value: ir.Value, *names: str, otherwise: str = "") -> ir.Ope
     """Gives the op that computes the value. Declines unless it has one of these names."""
     op = ops.producer(value)
     if op is None or op.name not in names:
-        raise Declined(otherwise or f"an operand does not come from {' or '.join(names)}")
+        source = "an argument" if op is None else op.name
+        raise Declined(otherwise or f"an operand comes from {source}, not {' or '.join(names)}")
     return op
 
 
@@ -45,7 +46,7 @@ def expect_constant(value: ir.Value, otherwise: str = "an operand is not constan
 class Pattern:
     """A function that rewrites one op, or declines. The decorator `pattern` makes one."""
 
-    _function: Callable[..., None]
+    _function: Callable[..., object]
     _op_names: tuple[str, ...]
     _where: Callable[[ir.Operation], object] | None = None
     _options: Mapping[str, Any] = field(default_factory=dict)
@@ -62,12 +63,17 @@ class Pattern:
         return dataclasses.replace(self, _options={**self._options, **taken})
 
     def __call__(self, op: ir.Operation, rewriter: Any) -> None:
-        self._function(op, rewriter, **self._options)
+        if self._function(op, rewriter, **self._options) is not None:
+            raise InvalidTypeError("what a pattern returns is not used; call rewriter.replace")
+
+    @property
+    def _is_built_in(self) -> bool:
+        return self._function.__module__.startswith("tf2iree.")
 
 
 def pattern(
     *op_names: str, where: Callable[[ir.Operation], object] | None = None
-) -> Callable[[Callable[..., None]], Pattern]:
+) -> Callable[[Callable[..., object]], Pattern]:
     """Makes `function(op, rewriter)` a pattern for the ops of these names, such as `"tf.Relu"`.
 
     The function first declines, through `expect`, and then rewrites. If it returns, it counts as a
@@ -77,7 +83,7 @@ def pattern(
     if not op_names or not all(isinstance(name, str) and "." in name for name in op_names):
         raise InvalidValueError('a pattern needs the full name of its op: @pattern("tf.Relu")')
 
-    def decorate(function: Callable[..., None]) -> Pattern:
+    def decorate(function: Callable[..., object]) -> Pattern:
         if len(inspect.signature(function).parameters) < 2:
             raise InvalidTypeError(f"the pattern {function.__name__} must take (op, rewriter)")
         return Pattern(function, op_names, where)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from iree.compiler import ir
 
@@ -16,6 +16,7 @@ from tf2iree.ir.analysis import effects
 from tf2iree.ir.analysis.sizes import SizeAnalysis, is_among_tf_ops
 from tf2iree.ir.matching import Declined
 from tf2iree.mlir import ops, tensors, types
+from tf2iree.support.spelling import counted
 
 _RETIRED = "tf2iree.retired"
 """Marks an op that the next sweep erases. Python would crash on one that is erased at once."""
@@ -37,6 +38,9 @@ class Rewriter:
 
     def __init__(self, module: ir.Module, *, _enters_kernels: bool = False) -> None:
         self._module, self._enters_kernels = module, _enters_kernels
+        self._changes = 0
+        self._replaced_tf_values: list[tuple[ir.Value, Shape | None]] | None = None
+        """While the driver asks for them: each new value, with the shape that it must have."""
         self._sweep()
 
     def shape(self, value: ir.Value) -> Shape:
@@ -81,28 +85,39 @@ class Rewriter:
             yield
 
     def replace(
-        self, old: ir.Value | ir.Operation, new: ir.Value | Array | Sequence[ir.Value | Array]
+        self,
+        old: ir.Value | ir.Operation,
+        new: ir.Value | ir.Operation | Array | Sequence[ir.Value | Array],
+        *,
+        reshapes: bool = False,
     ) -> None:
         """Makes the users of a value, or of an op's results, use others. The op is then erased.
 
-        An array is reshaped to the old shape. If `new` is computed from `old`, that use stays.
+        Dtypes and shapes must stay, unless `reshapes` says that an array only has as many elements.
+        If `new` is computed from `old`, that use stays.
         """
+        values = _as_list(new)
+        results = [old] if isinstance(old, ir.Value) else list(old.results)
+        if len(values) != len(results):
+            raise InvalidValueError(
+                f"{counted(len(results), 'value')} cannot be replaced by {len(values)}"
+            )
+        self._changes += 1
+        for result, value in zip(results, values, strict=True):
+            is_array = isinstance(value, Array)
+            self._replace_value(
+                result, self._to_value(value, result, reshapes) if is_array else value
+            )
         if isinstance(old, ir.Value):
-            self._replace_value(old, new)
             self._retire_if_unused(old)
-            return
-        values = [new] if isinstance(new, ir.Value | Array) else list(new)
-        if len(values) != len(old.results):
-            raise InvalidValueError(f"{old.name} has {len(old.results)} results, not {len(values)}")
-        for result, value in zip(old.results, values, strict=True):
-            self._replace_value(result, value)
-        if not self._is_used(old):
+        elif not self._is_used(old):
             self.erase(old)
 
     def erase(self, op: ir.Operation) -> None:
         """Erases an op, even one with an effect. Nothing may use its results."""
         if self._is_used(op):
             raise InvalidValueError(f"{op.name} cannot be erased while it is used; replace it")
+        self._changes += 1
         _retire(op)
         for operand in op.operands:
             self._retire_if_unused(operand)
@@ -120,11 +135,11 @@ class Rewriter:
         return any(not is_retired(use.owner) for result in op.results for use in result.uses)
 
     def _replace_value(self, old: ir.Value, new: object) -> None:
-        if isinstance(new, Array):
-            new = self._to_value(new, old)
         if not isinstance(new, ir.Value):
             raise InvalidTypeError(f"a value is replaced by a value or an array, not by {new!r}")
         _check_compatible(old, new)
+        if self._replaced_tf_values is not None and is_among_tf_ops(old):
+            self._replaced_tf_values.append((new, self._sizes.inferred_shape(old)))
         is_unranked = isinstance(new.type, ir.UnrankedTensorType) and types.dtype_of(old.type)
         if is_unranked and (op := ops.producer(new)) and op.results[0] not in self._positions:
             new.set_type(old.type)  # A new `tf` op inherits the hint at its shape.
@@ -133,8 +148,10 @@ class Rewriter:
         else:
             old.replace_all_uses_with(new)
 
-    def _to_value(self, new: Array, old: ir.Value) -> ir.Value:
+    def _to_value(self, new: Array, old: ir.Value, reshapes: bool) -> ir.Value:
         shape = self.shape(old)
+        if not reshapes:
+            new = xp.with_shape(new, shape, f"{new} does not have the shape of a {old.type}")
         count = xp.sizes.product(shape)
         is_other_size = isinstance(count, int) and isinstance(new.size, int) and count != new.size
         if is_other_size or types.signless_type(new.dtype) != _signless_element(old):
@@ -197,6 +214,14 @@ class Rewriter:
 def is_retired(op: ir.Operation) -> bool:
     """Whether the op has been replaced or erased in this round."""
     return _RETIRED in op.attributes
+
+
+def _as_list(new: Any) -> list[Any]:
+    if isinstance(new, ir.Operation | ir.OpView):
+        return list(new.results)
+    return (
+        list(new) if isinstance(new, list | tuple | ir.OpResultList | ir.OpOperandList) else [new]
+    )
 
 
 def _retire(op: ir.Operation) -> None:

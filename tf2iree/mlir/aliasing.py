@@ -134,7 +134,10 @@ def _is_view(op: ir.Operation) -> bool:
 
 
 def _fixes_a_size(use: Use) -> bool:
-    """A cast does, and so does a loop nest in which another operand fixes the loop's length."""
+    """Whether a use takes an unknown size for a constant.
+
+    A cast does, and so does a loop nest in which another operand fixes the loop's length.
+    """
     if use.op.name == "tensor.cast":
         pairs = zip(use.value.type.shape, use.op.result.type.shape, strict=True)
         return any(old < 0 <= new for old, new in pairs)

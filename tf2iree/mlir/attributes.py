@@ -12,7 +12,10 @@ from tf2iree.mlir import tensors, types
 
 
 def to_attribute(value: Any) -> ir.Attribute:
-    """Integers become `i64`, floats `f32`, dtypes types, and arrays tensors."""
+    """Converts a Python value to an attribute.
+
+    Integers become `i64`, floats `f32`, dtypes types, and arrays tensors.
+    """
     match value:
         case ir.Attribute():
             return value

@@ -77,7 +77,10 @@ class Executable:
     """
 
     def __init__(self, *, skips_codegen: bool = False, has_workers: bool = False) -> None:
-        """With `has_workers`, the code strides over as many workers as `dispatch` is told."""
+        """Begins an executable.
+
+        With `has_workers`, the code strides over as many workers as `dispatch` is told.
+        """
         index = ir.IndexType.get()
         self._op = ir.Operation.create("stream.executable", regions=1, ip=False)
         self._op.attributes["sym_visibility"] = ir.StringAttr.get("private")
@@ -184,7 +187,10 @@ def has_workers(op: ir.Operation) -> bool:
 
 
 def spread_workers(executable: ir.Operation, threads: int, most_workgroups: int) -> None:
-    """For a GPU: each thread of a workgroup becomes a worker, where each workgroup was one."""
+    """Spreads a procedure's workers over a GPU's threads.
+
+    Each thread of a workgroup becomes a worker, where each workgroup was one.
+    """
     del executable.attributes[_WORKERS]
     (export,) = ops.walk(executable, "stream.executable.export")
     _count_workgroups(export, threads, most_workgroups)

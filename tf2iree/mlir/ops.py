@@ -84,7 +84,7 @@ def set_attribute(op: ir.Operation, name: str, value: Any) -> None:
 
 
 def blocks(op: ir.Operation) -> list[ir.Block]:
-    """Those of all the op's regions."""
+    """Gives the blocks of all the op's regions."""
     return [block for region in op.regions for block in region.blocks]
 
 

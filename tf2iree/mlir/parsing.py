@@ -37,7 +37,10 @@ def parse(source: str | bytes | Path, context: ir.Context) -> ir.Module:
 
 
 def _parse_as_saved(source: str | bytes | Path, context: ir.Context) -> ir.Module:
-    """MLIR refuses the byte-order mark that some editors write."""
+    """Parses a module from a file or from memory.
+
+    MLIR refuses the byte-order mark that some editors write.
+    """
     if isinstance(source, Path):
         with source.open("rb") as file:
             if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
@@ -48,7 +51,9 @@ def _parse_as_saved(source: str | bytes | Path, context: ir.Context) -> ir.Modul
 
 
 def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
-    """Native passes do not see symbols in an unregistered op's properties, and delete them.
+    """Makes the properties of unregistered ops plain attributes.
+
+    Native passes do not see symbols in an unregistered op's properties, and delete them.
 
     The bindings find a property by name but cannot list them, so the names come from the text.
     """
@@ -75,7 +80,10 @@ def _turn_properties_into_attributes(module: ir.Module, outline: str) -> None:
 
 
 def _with_complex_blobs(text: str) -> str:
-    """The bindings cannot look up an inline complex tensor, so `tf` ops get blobs instead."""
+    """Rewrites the inline complex tensors of `tf` ops as blobs.
+
+    The bindings cannot look the inline ones up.
+    """
     blobs: dict[str, str] = {}
 
     def to_blob(match: re.Match[str]) -> str:

@@ -62,7 +62,10 @@ def is_tensor_attribute(attribute: ir.Attribute) -> bool:
 
 
 def _blobs(context: ir.Context) -> dict[str, NDArray[np.uint8]]:
-    """The bindings can write a blob and cannot read it, so each context remembers its own."""
+    """Gives the bytes of a context's blobs, by name.
+
+    The bindings can write a blob and cannot read it, so each context remembers its own.
+    """
     return vars(context).setdefault("tf2iree_blobs", {})
 
 

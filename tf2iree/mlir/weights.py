@@ -27,7 +27,7 @@ class Weight(NamedTuple):
 
 
 def find_weights(module: ir.Module) -> list[Weight]:
-    """Those of the host's code. What a kernel holds is part of the kernel."""
+    """Lists the large tensors of the host's code. What a kernel holds is part of the kernel."""
     hosts = [op for op in ops.block_ops(module.body) if not op.name.endswith(".executable")]
     holders = [
         op for host in hosts for op in (host, *ops.walk(host, *_HOLDERS)) if op.name in _HOLDERS

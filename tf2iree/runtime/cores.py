@@ -20,7 +20,10 @@ def core_count() -> int:
 
 
 def _quotas() -> Iterator[int]:
-    """In whole cores, rounded up. The quota of each group above the process binds it too."""
+    """Gives the CPU quotas that bind this process, in whole cores, rounded up.
+
+    That of each group above it counts too.
+    """
     try:
         memberships = os.fsdecode(_MEMBERSHIPS.read_bytes()).splitlines()
     except OSError:

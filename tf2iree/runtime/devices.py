@@ -72,7 +72,7 @@ _opening = threading.Lock()
 
 
 def parse_device(name: str) -> tuple[str, int]:
-    """`cuda:1` gives `("cuda", 1)`."""
+    """Splits a device's name: `cuda:1` gives `("cuda", 1)`."""
     if not isinstance(name, str):
         raise InvalidTypeError(f"a device is a string such as 'cpu' or 'cuda:1', not {name!r}")
     if match := re.fullmatch(r"(cpu|vulkan|cuda)(?::([0-9]{1,4}))?", name):
@@ -137,7 +137,10 @@ def _find_gpus(kind: str) -> tuple[Any, list[dict[str, Any]]]:
 
 
 def _forget_devices() -> None:
-    """A forked process has none of its parent's threads, so their work would never finish."""
+    """Forgets the open devices, after a fork.
+
+    A forked process has none of its parent's threads, so their work would never finish.
+    """
     for device in _open.values():
         device.is_lost_in_fork = device.has_threads
     _open.clear()

@@ -32,7 +32,10 @@ def key_of(name: str) -> str:
 
 
 def stored_dtype(dtype: str) -> str:
-    """NumPy's files have no `bfloat16`. A `float32` holds each of its values exactly."""
+    """Gives the dtype in which an array is written.
+
+    NumPy's files have no `bfloat16`. A `float32` holds each of its values exactly.
+    """
     return "float32" if dtype == "bfloat16" else dtype
 
 

@@ -76,7 +76,7 @@ def _is_missing(feature: str) -> bool:
 
 @functools.cache
 def _cpu_flags() -> frozenset[str]:
-    """Empty where the system does not say."""
+    """Gives the processor's flags; none where the system does not say."""
     label = "flags" if architecture() == "x86_64" else "Features"
     try:
         line = re.search(rf"^{label}\s*:(.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)

@@ -37,7 +37,7 @@ class SpareBuffers:
             self.free()
 
     def skip_growth(self) -> None:
-        """For what no call has added, such as the variables of a new model."""
+        """Leaves out of the count what no call has added, such as the variables of a new model."""
         self._counted = self._held()
 
     def free(self) -> None:

@@ -61,7 +61,10 @@ class Vmfb:
         return ModelDescription(functions, self.variables, self.target)
 
     def _map(self, source: Source) -> mmap.mmap:
-        """IREE reads the weights in place, if they are aligned as a mapping is."""
+        """Maps the artifact into memory.
+
+        IREE reads the weights in place, if they are aligned as a mapping is.
+        """
         if isinstance(source, str | os.PathLike):
             if Path(source).is_dir():
                 raise FileError(f"{self.label} is a folder, not a .vmfb; {_MAKE_ONE}")
@@ -84,7 +87,10 @@ class Vmfb:
         return copy
 
     def _members(self, data: mmap.mmap) -> dict[str, memoryview]:
-        """IREE would run damaged machine code without a look."""
+        """Reads the archive's members, and checks them for damage.
+
+        IREE would run damaged machine code without a look.
+        """
         if not archive.is_artifact(data):
             return {}  # Compiled without the ZIP headers, or no artifact: IREE tells which.
         try:

@@ -51,5 +51,5 @@ def silenced() -> Iterator[None]:
 
 
 def first_line(error: Exception) -> str:
-    """The errors of TensorFlow and Keras can go on for pages."""
+    """Gives the first line of an error. The errors of TensorFlow and Keras can go on for pages."""
     return str(error).strip().partition("\n")[0][:400]

@@ -51,7 +51,10 @@ def load(path: Path, version: str, backend: str = "tensorflow") -> Any:
 
 
 def _newer_activations() -> dict[str, Any]:
-    """Those that only Keras 3 defines. Old files name some, as MobileNet's do `relu6`."""
+    """Gives the activations that only Keras 3 defines.
+
+    Old files name some, as MobileNet's do `relu6`.
+    """
     import keras
 
     names = set(dir(keras.activations)) - set(dir(tf_keras.activations))
@@ -59,7 +62,7 @@ def _newer_activations() -> dict[str, Any]:
 
 
 def _flip_filters(model: Any) -> None:
-    """Theano convolves where TensorFlow correlates."""
+    """Flips the filters of a model from Theano. Theano convolves where TensorFlow correlates."""
     layers = [each for each in model.submodules if "Conv" in type(each).__name__]
     weights = {id(weight): weight for layer in layers for weight in layer.weights}
     for weight in weights.values():

@@ -96,7 +96,10 @@ def _export_keras_2(model: Any, folder: str) -> None:
 
 
 def _input_specs(model: Any) -> Any:
-    """With any batch size. A functional model's only input is in a list, as its file has it."""
+    """Gives the specs of a model's inputs, with any batch size.
+
+    A functional model's only input is in a list, as its file has it.
+    """
     if not model.inputs:
         raise InvalidValueError(
             "the Keras file gives no input shape; load it yourself, build it, and pass the model"

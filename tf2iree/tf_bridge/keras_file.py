@@ -109,7 +109,10 @@ def _load_zip(path: Path, folder: Path) -> Any:
 
 
 def _is_keras_3(version: str) -> bool:
-    """Its previews were numbered from 0. Converters write their own name, and Keras 2's format."""
+    """Whether a version in a file is that of Keras 3.
+
+    Its previews were numbered from 0. Converters write their own name, and Keras 2's format.
+    """
     major = re.match(r"[0-9]+", version)
     return major is not None and major[0] not in ("1", "2")
 
@@ -119,7 +122,10 @@ def _text(attribute: str | bytes) -> str:
 
 
 def _check_self_contained(path: Path) -> None:
-    """HDF5 can take a group or an array from any file of this machine."""
+    """Refuses a file that refers to another.
+
+    HDF5 can take a group or an array from any file of this machine.
+    """
     import h5py
 
     def find_outsider(name: str, link: Any) -> str | None:

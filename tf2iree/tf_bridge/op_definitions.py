@@ -62,7 +62,7 @@ def _attribute(attribute: Any) -> dict[str, Any]:
 
 
 def _plain_value(value: Any) -> Any:
-    """`None` for what JSON cannot hold, such as a tensor or an infinity."""
+    """Gives an attribute's value for JSON; `None` for a tensor, an infinity and their like."""
     match value.WhichOneof("value"):
         case "b" | "i" as field:
             return getattr(value, field)

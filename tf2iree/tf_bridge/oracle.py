@@ -62,7 +62,7 @@ def run(model: Any, call: Call) -> list[NDArray[Any]]:
 
 
 def find_variable(model: Any, names: Sequence[str]) -> Any | None:
-    """By its path in the object graph, or by its node in TF1."""
+    """Finds a variable by its path in the object graph, or by its node in TF1."""
     for name in names:
         with contextlib.suppress(AttributeError, LookupError, ValueError):
             found = functools.reduce(find_child, name.split("."), model)

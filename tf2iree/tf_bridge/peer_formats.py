@@ -65,7 +65,9 @@ def _to_onnx(frozen: _Frozen) -> bytes:
 
 
 def _fix_shapes_in_loops(frozen: _Frozen) -> None:
-    """LiteRT needs fixed shapes in a loop, and Keras leaves the batch and the outputs open.
+    """Fixes the shapes that loops carry.
+
+    LiteRT needs fixed shapes in a loop, and Keras leaves the batch and the outputs open.
 
     Every unknown size is taken for the batch. If that is wrong, so is the answer, which is checked.
     """
@@ -103,7 +105,9 @@ def _fix_element_shapes(nodes: Sequence[Any], batch: int) -> None:
 
 
 def _replace_erfc(frozen: _Frozen) -> None:
-    """ONNX has no `Erfc`, which TensorFlow's GELU uses.
+    """Replaces `Erfc` by `Erf`.
+
+    ONNX has no `Erfc`, which TensorFlow's GELU uses.
 
     In a GELU, `erfc(-x * c)` becomes `erf(x / (1 / c)) + 1`, the form that ONNX Runtime fuses.
     """

@@ -21,7 +21,10 @@ _CALL_SCOPES = re.compile(r"^(\w*PartitionedCall\w*/)+")
 
 
 class Probe:
-    """`module` has the function `EXPORT`, and shares the model's variables."""
+    """A copy of a call that returns the result of every layer.
+
+    `module` has the function `EXPORT`, and shares the model's variables.
+    """
 
     def __init__(self, model: Any, call: Call) -> None:
         self._call = call

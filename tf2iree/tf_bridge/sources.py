@@ -95,7 +95,10 @@ def graph_file(source: object) -> Iterator[Path]:
 
 
 def is_tensorflow_path(path: Path) -> bool:
-    """For the tools whose usual input is MLIR, whatever its file is called."""
+    """Whether a path names a TensorFlow model.
+
+    It serves the tools whose usual input is MLIR, whatever its file is called.
+    """
     return path.is_dir() or path.suffix.lower() in _TENSORFLOW_SUFFIXES or is_keras_file(path)
 
 

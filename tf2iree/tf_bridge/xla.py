@@ -69,7 +69,10 @@ def compile_op(op: ir.Operation, operands: Sequence[Operand]) -> str:
 
 
 def _check_is_harmless(op: ir.Operation, definition: Any) -> None:
-    """The bridge runs an op whose operands are constant, so it must be mere arithmetic."""
+    """Refuses an op that does more than compute.
+
+    The bridge runs an op whose operands are constant, so it must be mere arithmetic.
+    """
     if definition is None:
         raise InvalidValueError("TensorFlow does not know it")
     if any(word in definition.name for word in _SAMPLING):
@@ -104,7 +107,10 @@ def _group_inputs(op: ir.Operation, definition: Any, flat: Sequence[Any]) -> dic
 
 
 def _attributes(op: ir.Operation, definition: Any) -> dict[str, Any]:
-    """Those that TensorFlow cannot infer from the inputs. A result's dtype may stand for one."""
+    """Gives the attributes that TensorFlow cannot infer from the inputs.
+
+    A result's dtype may stand for one.
+    """
     values: dict[str, Any] = {}
     for each, result in zip(definition.output_arg, op.results, strict=False):
         values[each.type_attr] = types.dtype_of(result.type)

@@ -36,7 +36,7 @@ def compare(
     """Measures the error. Integers and booleans must be equal, and NaN and infinity in place."""
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         got, wanted = (f"{each.dtype}{list(each.shape)}" for each in (actual, expected))
-        return Difference(math.inf, 0, f"it is {got}, and {oracle}'s is {wanted}")
+        return Difference(math.inf, 0, f"it is {got}, and in {oracle} it is {wanted}")
     if expected.size == 0:
         return Difference(0, 0, "")
     wide = np.complex128 if expected.dtype.kind == "c" else np.float64

@@ -102,7 +102,10 @@ def _sole_cpu(flags: IreeFlags) -> Cpu | None:
 
 
 def _allows_kernels(flags: IreeFlags) -> bool:
-    """Kernels would hide the heavy ops from the user's passes, and from a change of precision."""
+    """Whether the flags leave room for our kernels.
+
+    Kernels would hide the heavy ops from the user's passes, and from a change of precision.
+    """
     return not (
         any(map(flags.get, (_PIPELINE, *_LATER_PREPROCESSING)))
         or flags.get("compile-to") in _EARLY_PHASES
@@ -119,7 +122,10 @@ def _reaches_preprocessing(flags: IreeFlags) -> bool:
 
 
 def _run(file: Path, flags: Iterable[str]) -> bytes:
-    """IREE keeps the terminal for its diagnostics. The user's flags come last, and so prevail."""
+    """Runs `iree-compile`.
+
+    IREE keeps the terminal for its diagnostics. The user's flags come last, and so prevail.
+    """
     arguments = [driver.KEEP_FLOAT64, *flags]
     process = subprocess.run(driver.iree_command(str(file), *arguments), stdout=subprocess.PIPE)
     if process.returncode > 0:

@@ -21,7 +21,7 @@ class IreeFlags:
 
     @classmethod
     def parse(cls, arguments: Iterable[str], own_flags: Iterable[str] = ()) -> IreeFlags:
-        """`own_flags` names further flags that take a value."""
+        """Parses a command line. `own_flags` names further flags that take a value."""
         pairs: list[tuple[str, str | None]] = []
         inputs: list[str] = []
         takes_value = {*own_flags, *_flags_with_values()}
@@ -72,6 +72,6 @@ def _with_response_files(arguments: Iterable[str]) -> Iterator[str]:
 
 @functools.cache
 def _flags_with_values() -> list[str]:
-    """These take the next argument for their value, if they have no `=`."""
+    """Lists the flags that take the next argument for their value, if they have no `=`."""
     usage = subprocess.run(iree_command("--help-hidden"), capture_output=True, text=True).stdout
     return re.findall(r"^  --?([\w-]+)[= ]<", usage, re.MULTILINE)

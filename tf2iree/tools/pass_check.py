@@ -73,7 +73,10 @@ class PassCheck:
         target: str = "cpu",
         tolerance: float | None = None,
     ) -> None:
-        """`passes` come from `completed`. Without `calls`, each export gets generated ones."""
+        """Prepares the check.
+
+        `passes` come from `completed`. Without `calls`, each export gets generated ones.
+        """
         self._module, self._passes, self._calls = module, passes, list(calls)
         self._options, self._tolerance = TargetOptions(target), tolerance
         self.answers = functools.cache(self._answers)

@@ -127,7 +127,7 @@ def _class_members(owner: type) -> Iterator[str]:
 
 
 def _parameters(function: Any) -> str:
-    """Without annotations, and without what is private."""
+    """Spells a function's public parameters, without annotations."""
     shown = [
         each.replace(annotation=each.empty)
         for each in inspect.signature(function).parameters.values()

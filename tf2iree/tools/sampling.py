@@ -62,6 +62,6 @@ class Sampler:
 
 
 def _input_name(function: FunctionDescription, path: IndexPath) -> str:
-    """Such as `image` or `batch.ids`."""
+    """Names an input, as `image` or `batch.ids`."""
     first = path[0] if isinstance(path[0], str) else function.convention.parameters[path[0]].name
     return ".".join([first, *map(str, path[1:])])

@@ -83,7 +83,10 @@ def cpu_chosen_by(flags: Sequence[str]) -> Cpu:
 
 
 def _processors(architecture: str) -> list[str]:
-    """IREE takes an unknown processor for a generic one, but does list those that it knows."""
+    """Lists the processors of an architecture.
+
+    IREE takes an unknown processor for a generic one, but does list those that it knows.
+    """
     flags = [f"--iree-llvmcpu-target-triple={architecture}", "--iree-llvmcpu-target-cpu=?"]
     listed = re.search(r"accepted CPUs: (.*)", compile_nothing([*_DEVICE_FLAGS, *flags]).stderr)
     return listed[1].split(", ") if listed else []

@@ -65,7 +65,7 @@ def build(definition: OpDefinition, inputs: Sequence[Any], given: dict[str, Any]
 def _operands(
     definition: OpDefinition, inputs: Sequence[Any], attributes: dict[str, Any]
 ) -> list[ir.Value]:
-    """Also fills in the attributes that follow from the operands."""
+    """Gives the operands, and fills in the attributes that follow from them."""
     groups = [
         (argument, list(given) if argument.is_list else [given])
         for argument, given in zip(definition.inputs, inputs, strict=True)

@@ -34,7 +34,10 @@ def expect_rounding_is_harmless(
 
 
 def looks_trained(filters: NDArray[Any]) -> bool:
-    """False for weights that a person wrote: counts, box filters, masks, stencils."""
+    """Whether weights look trained.
+
+    Those that a person wrote do not: counts, box filters, masks, stencils.
+    """
     sample = filters.flat[:: max(filters.size // _SAMPLES, 1) | 1]
     if len(np.unique(sample)) <= _FEW_VALUES and len(np.unique(filters)) <= _FEW_VALUES:
         return False

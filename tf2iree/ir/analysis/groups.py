@@ -88,7 +88,7 @@ class Group:
         self.steps[op.results[0]], self.widths[op.results[0]] = step, width
 
     def needed_for(self, *results: ir.Value) -> Group:
-        """Only the steps that lead to these values."""
+        """Gives the group of only the steps that lead to these values."""
         needed = set(results)
         for value, step in reversed(self.steps.items()):
             if value in needed:

@@ -24,7 +24,10 @@ _tf_inference: list[Inference] = []
 
 
 def register_tf_inference(inference: Inference) -> None:
-    """For the lowering, whose rules are what knows the shape of each `tf` op."""
+    """Sets what infers the shapes of `tf` ops.
+
+    The lowering does, since only its rules know them.
+    """
     _tf_inference[:] = [inference]
 
 
@@ -35,6 +38,7 @@ class SizeAnalysis:
         self._module = module
         self._shapes: dict[ir.Value, Shape] = {}
         self._sizes: dict[ir.Value, Size] = {}
+        self._inferred: dict[ir.Value, Shape | None] = {}
 
     def shape(self, value: ir.Value) -> Shape:
         """A tensor's sizes. One that no op states is read with a new `tensor.dim`."""
@@ -46,7 +50,7 @@ class SizeAnalysis:
         if static is not None and None not in static:
             self._shapes[value] = tuple(value.type.shape)
         elif is_among_tf_ops(value):
-            self._infer_tf_shapes(value)
+            self._shapes[value] = self._tf_shape(value)
         elif static is None:
             raise Declined("the rank of a value is unknown")
         else:
@@ -82,16 +86,25 @@ class SizeAnalysis:
         static = ops.attribute(op, attribute)
         return tuple(self.size(next(dynamic)) if n == unknown else n for n in static)
 
-    def _infer_tf_shapes(self, value: ir.Value) -> None:
-        function = _owner(value)
-        while function.name != "func.func":
-            function = function.parent
-        for inference in _tf_inference:
-            self._shapes.update(inference(function))
-        if value not in self._shapes:
-            if (hint := types.shape_of(value.type)) is None:
-                raise Declined("the rank of a value is unknown")
-            self._shapes[value] = tuple(symbolic.opaque() if n is None else n for n in hint)
+    def inferred_shape(self, value: ir.Value) -> Shape | None:
+        """The shape of a value among `tf` ops, whatever its type says; `None` if none is found."""
+        if value not in self._inferred:
+            function = _owner(value)
+            while function.name != "func.func":
+                function = function.parent
+            for inference in _tf_inference:
+                self._inferred.update(inference(function))
+            for op in ops.host_ops(function):
+                for result in op.results:
+                    self._inferred.setdefault(result, None)
+        return self._inferred.setdefault(value, None)
+
+    def _tf_shape(self, value: ir.Value) -> Shape:
+        if (inferred := self.inferred_shape(value)) is not None:
+            return inferred
+        if (hint := types.shape_of(value.type)) is None:
+            raise Declined("the rank of a value is unknown")
+        return tuple(symbolic.opaque() if n is None else n for n in hint)
 
     def _invariant_shape(self, value: ir.Value) -> Shape | None:
         """The shape that a value keeps all through a counted loop, if it does."""
@@ -159,7 +172,10 @@ def _has_constant_axis(dim: ir.Operation) -> bool:
 
 
 def _are_natural(product: ir.Operation) -> bool:
-    """A size may be the product of a negative constant and a negative sum."""
+    """Whether no constant factor of a product is negative.
+
+    A size may be the product of a negative constant and a negative sum.
+    """
     factors = (ops.producer(factor) for factor in product.operands)
     return all(
         op is None or op.name != "arith.constant" or ops.attribute(op, "value") > 0

@@ -40,7 +40,7 @@ class _Buffer:
     """The kernels that read the last of them, as a bit for each."""
 
     def misfit(self, length: Size) -> tuple[int, int]:
-        """First how much it would have to grow, and then how much of it might lie idle."""
+        """Ranks the buffer for a tensor: by how much it must grow, and then by its size."""
         room = max(map(typical_elements, self.tensors.values()))
         return max(typical_elements(length) - room, 0), room
 
@@ -81,7 +81,10 @@ def _kernels(run: Sequence[ir.Operation]) -> list[ir.Operation]:
 
 
 def _hoist_sizes(run: Sequence[ir.Operation], first: ir.Operation) -> None:
-    """A buffer must have room for all its tensors from the start."""
+    """Moves the arithmetic on sizes ahead of the first kernel.
+
+    A buffer must have room for all its tensors from the start.
+    """
     late: set[ir.Value] = set()
     for op in run[run.index(first) :]:
         is_scalar = not isinstance(op.results[0].type, ir.ShapedType)
@@ -92,7 +95,10 @@ def _hoist_sizes(run: Sequence[ir.Operation], first: ir.Operation) -> None:
 
 
 def _plan(run: Sequence[ir.Operation], rewriter: Rewriter) -> list[_Buffer]:
-    """A kernel takes over a buffer only if it waits for all its readers anyway."""
+    """Assigns the large results to buffers.
+
+    A kernel takes over a buffer only if it waits for all its readers anyway.
+    """
     bits = {op.results[0]: 1 << n for n, op in enumerate(run) if op.name == "flow.dispatch"}
     awaited: dict[ir.Value, int] = {}
     buffers: list[_Buffer] = []
@@ -124,7 +130,10 @@ def _is_large(op: ir.Operation, rewriter: Rewriter) -> bool:
 
 
 def _stays_among(value: ir.Value, kernels: Collection[ir.Value]) -> bool:
-    """Only a kernel sees its buffers as flat, and does not mind one that is too long."""
+    """Whether only these kernels use the value.
+
+    Only a kernel sees its buffers as flat, and does not mind one that is too long.
+    """
     return all(
         next(iter(use.op.results), None) in kernels and use not in aliasing.overwritten(use.op)
         for use in aliasing.uses(value)

@@ -70,7 +70,10 @@ def _check(module: ir.Module, exported: Sequence[tuple[ir.Operation, Sequence[st
 
 
 def _export_symbols(names: Sequence[str]) -> dict[str, str]:
-    """IREE moves the body of `f` to `_f`, so an export of that name needs a `$` after it."""
+    """Chooses the symbol of each export.
+
+    IREE moves the body of `f` to `_f`, so an export of that name needs a `$` after it.
+    """
     symbols, taken = {}, set(_IREE_SYMBOLS)
     for name in sorted(names, key=len):
         symbol = name

@@ -127,7 +127,10 @@ def _index_paths(
 
 
 def _plainest_convention(signature: sip.Signature) -> Convention:
-    """For IR from TensorFlow's importers, which keep no more of a function than its paths."""
+    """Makes up a calling convention from the index paths.
+
+    IR from TensorFlow's importers keeps no more of a function.
+    """
     inputs, result = map(_structure, signature)
     is_signature = isinstance(inputs, Dict)
     parameters = tuple(

@@ -27,7 +27,10 @@ class Elements:
     """Decides what one kernel fuses, and emits it."""
 
     def __init__(self, root: ir.Operation, tensors: Tensors, kept: set[ir.Value]) -> None:
-        """`kept` are the results of the ops that IREE compiles."""
+        """Chooses the producers to fuse into `root`.
+
+        `kept` are the results of the ops that IREE compiles.
+        """
         self._tensors = tensors
         self._fused: set[ir.Value] = set()
         buffers, queue = len(_tensor_operands(root)), [(root, True)]
@@ -167,7 +170,10 @@ def _widens_bfloat16(op: ir.Operation) -> bool:
 
 
 def _widened(bfloat16: ir.Value) -> ir.Value:
-    """By its bits. For Vulkan, IREE would cancel `extf` against the rounding before it."""
+    """Widens a `bfloat16` by its bits.
+
+    For Vulkan, IREE would cancel `extf` against the rounding before it.
+    """
     bits = xp.bitcast(scalar_of(bfloat16), "uint16").astype("uint32") << 16
     return scalar_value(xp.bitcast(bits, "float32"))
 

@@ -84,7 +84,10 @@ class _Loops:
         return bool(self._steps >= _LONG_REDUCTION) if knows_steps else knows_points
 
     def _in_two_stages(self, combiner: ir.Operation) -> Sequence[Array]:
-        """Too few results would leave a GPU idle, so many threads share each."""
+        """Reduces in two kernels.
+
+        Too few results would leave a GPU idle, so many threads share each.
+        """
         (result,) = self._results
         parts = sizes.clamp(self._steps // _LEAST_STEPS, 1, _MOST_PARTS)
         identity = identity_of(combiner)

@@ -12,7 +12,10 @@ from tf2iree.mlir.signatures import update_type
 
 
 def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:
-    """IREE's own `--iree-stream-resource-index-bits=32` would drop signs, and spoil offsets."""
+    """Passes each kernel its sizes as `i32`.
+
+    IREE's own `--iree-stream-resource-index-bits=32` would drop signs, and spoil offsets.
+    """
     for kernel in kernels:
         (function,) = ops.walk(kernel, "func.func")
         for argument in filter(_is_size, ops.body(function).arguments):

@@ -49,7 +49,10 @@ class GuardEmptyBindings(Pass):
 
 
 def _guard(dispatch: ir.Operation) -> bool:
-    """The last operands are the bindings' buffers, then their offsets, then their lengths."""
+    """Guards the bindings of one dispatch.
+
+    The last operands are the bindings' buffers, then their offsets, then their lengths.
+    """
     count = ops.attribute(dispatch, "operandSegmentSizes")[-1]
     operands = list(dispatch.operands)
     is_changed = False

@@ -135,7 +135,7 @@ class BlockLowering:
         return list(ops.create(op.name, [handle, *values], [] if written else [content]).results)
 
     def _clone(self, op: ir.Operation) -> Sequence[ir.Value]:
-        """An op of another dialect stays as it is, with its operands in their old types."""
+        """Copies an op of another dialect as it is, with its operands in their old types."""
         used = {value for each in (op, *ops.walk(op)) for value in each.operands}
         new = {value: self._as_before(value) for value in used if value in self._lowered}
         copy = op.clone(ir.InsertionPoint.current).operation

@@ -20,7 +20,7 @@ def _if(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list[An
 
 
 def _case(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list[Any]:
-    """An index out of range takes the last branch."""
+    """Lowers a `Case`. An index out of range takes the last branch."""
     index = operands[0].as_size()
 
     def from_branch(number: int) -> list[Any]:
@@ -56,7 +56,10 @@ def _while(op: ir.Operation, operands: Sequence[Any], lower: LowerBlock) -> list
 
 
 def truth(x: Array) -> Array:
-    """A scalar is true unless it is 0, and any other tensor unless it is empty."""
+    """Converts a condition to a `bool`.
+
+    A scalar is true unless it is 0, and any other tensor unless it is empty.
+    """
     return (x if x.kind == "b" else x != 0) if x.ndim == 0 else xp.from_sizes(x.size > 0, bool)
 
 

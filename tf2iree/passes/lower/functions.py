@@ -39,7 +39,10 @@ class FunctionLowering:
         known: Mapping[int, Any],
         attributes: Mapping[str, Any],
     ) -> ir.Operation:
-        """`known` gives some arguments by position; the new function takes only the others."""
+        """Writes the lowered form of a function.
+
+        `known` gives some arguments by position; the new function takes only the others.
+        """
         with ir.InsertionPoint(function), function.location:
             lowered = exports.create_function(name, inputs, [], attributes)
             block, old_block = ops.body(lowered), ops.body(function)

@@ -90,7 +90,10 @@ def _report(traces: dict[str, list[_Trace]]) -> None:
 
 
 def _telling(group: list[_Trace]) -> list[_Trace]:
-    """Of the guesses at a rank, the one with the fewest problems is likeliest to be meant."""
+    """Picks the traces whose problems are worth reporting.
+
+    Of the guesses at a rank, the one with the fewest problems is likeliest to be meant.
+    """
     guesses = [trace for trace in group if trace.has(RANK_VARIANT)]
     best = sorted(guesses, key=lambda trace: len(trace.problems))[:1]
     return [trace for trace in group if not trace.has(RANK_VARIANT)] + best

@@ -54,7 +54,9 @@ def fold_scale(op: ir.Operation, rewriter: Rewriter) -> None:
     op.operands[1] = xp.to_value(xp.constant(scaled))
     with rewriter.before(ops.producer(last)):
         result = rewriter.array(op.result)
-        rewriter.replace(last, result + xp.constant(shift) if shift.any() else result)
+        rewriter.replace(
+            last, result + xp.constant(shift) if shift.any() else result, reshapes=True
+        )
 
 
 def _affine_chain(value: ir.Value, width: int, rewriter: Rewriter) -> tuple[ir.Value, Line]:

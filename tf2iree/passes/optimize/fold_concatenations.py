@@ -20,7 +20,10 @@ from tf2iree.mlir import ops
 
 @pattern("tensor.insert_slice")
 def grow_in_place(op: ir.Operation, rewriter: Rewriter) -> None:
-    """`op` ends a concatenation. Those that it starts with become slices of one tensor."""
+    """Builds nested concatenations in one tensor.
+
+    `op` ends a concatenation. Those that it starts with become slices of one tensor.
+    """
     chains = [_chain(op)]
     while _starts_with_another(chains[0], rewriter):
         chains.insert(0, _chain(chains[0][0].operands[0].owner.operation))
@@ -35,7 +38,7 @@ def grow_in_place(op: ir.Operation, rewriter: Rewriter) -> None:
                 whole = xp.update_slice(whole, rewriter.array(insert.operands[0]), starts)
         with rewriter.before(chain[-1]):
             width = rewriter.shape(chain[-1].result)[-1]
-            rewriter.replace(chain[-1].result, xp.slice_axis(whole, -1, 0, width))
+            rewriter.replace(chain[-1].result, xp.slice_axis(whole, -1, 0, width), reshapes=True)
 
 
 def _chain(last: ir.Operation) -> list[ir.Operation]:

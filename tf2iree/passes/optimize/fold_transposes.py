@@ -52,7 +52,9 @@ def fold_result_transpose(op: ir.Operation, rewriter: Rewriter) -> None:
         transposed = rewriter.array(users[0].result)
         product = dataclasses.replace(Contract.of(op), subscripts="{},{}->{}".format(*terms))
         operands = [rewriter.array(each) for each in op.operands[:2]]
-        rewriter.replace(users[0], emit(product, operands, transposed.shape, transposed.dtype))
+        rewriter.replace(
+            users[0], emit(product, operands, transposed.shape, transposed.dtype), reshapes=True
+        )
 
 
 def _reads_a_nest(op: ir.Operation) -> bool:
@@ -80,7 +82,7 @@ def sink_past(op: ir.Operation, rewriter: Rewriter) -> None:
         inner = rewriter.array(sources[0][0])
     except Declined:
         inner = _reordered(nest, {n: source for n, (source, _) in sources.items()}, order)
-    rewriter.replace(op, xp.transpose(inner, inverse))
+    rewriter.replace(op, xp.transpose(inner, inverse), reshapes=True)
 
 
 def _transposed(value: ir.Value, rewriter: Rewriter) -> tuple[ir.Value, tuple[int, ...]]:

@@ -33,7 +33,10 @@ class HoistChecks(Pass):
 
 
 def _hoist(block: ir.Block) -> None:
-    """Scalar arithmetic moves with the checks, past the ops that it does not need."""
+    """Moves a block's checks up.
+
+    Scalar arithmetic moves with the checks, past the ops that it does not need.
+    """
     body = ops.block_ops(block)
     # An op's rank is that of the last fixed op that it needs; ranks then sort stably.
     ranks: dict[ir.Operation, int] = {}
@@ -51,7 +54,10 @@ def _hoist(block: ir.Block) -> None:
 
 
 def _is_scalar_arithmetic(op: ir.Operation) -> bool:
-    """The lowering's divisions cannot trap, so they too may pass a check."""
+    """Whether the op computes a scalar, and cannot fail.
+
+    The lowering's divisions cannot trap, so they too may pass a check.
+    """
     is_scalar = len(op.results) > 0 and not any(
         isinstance(result.type, ir.ShapedType) for result in op.results
     )

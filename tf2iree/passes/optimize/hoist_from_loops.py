@@ -62,7 +62,7 @@ def hoist_projection(op: ir.Operation, rewriter: Rewriter) -> None:
     with rewriter.before(loop, op.location):
         subscripts = f"{time}{left},{right}->{time}{output}"
         projected = contract(subscripts, rewriter.array(sequence), rewriter.array(op.operands[1]))
-    rewriter.replace(op, xp.slice_axis(projected, 0, symbolic.of_value(index), 1))
+    rewriter.replace(op, xp.slice_axis(projected, 0, symbolic.of_value(index), 1), reshapes=True)
 
 
 @register_pass

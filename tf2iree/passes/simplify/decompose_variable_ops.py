@@ -32,7 +32,7 @@ def _is_numeric(op: ir.Operation) -> bool:
 
 
 def _update(name: str, op: ir.Operation) -> None:
-    """For ops whose plain form `name` takes the variable's value and the same other operands."""
+    """Decomposes an op whose plain form `name` takes the variable's value and the same operands."""
     handle, *operands = op.operands
     shared = [key for key in op.attributes if key.endswith(("mask", "policy"))]
     attributes = {key: op.attributes[key] for key in shared}
@@ -41,7 +41,10 @@ def _update(name: str, op: ir.Operation) -> None:
 
 
 def _subtract(op: ir.Operation) -> None:
-    """`AddN` refuses shapes that differ, as the op does; `Sub` would broadcast them."""
+    """Decomposes `AssignSubVariableOp`.
+
+    `AddN` refuses shapes that differ, as the op does; `Sub` would broadcast them.
+    """
     amount = Expr(op.operands[1])
     assign(op.operands[0], tf("AddN", read(op.operands[0], amount.dtype), -amount))
 

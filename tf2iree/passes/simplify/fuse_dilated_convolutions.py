@@ -74,7 +74,10 @@ def _wraps_one_axis(before: ir.Operation, after: ir.Operation) -> bool:
 
 
 def _pad_or_crop(x: Expr, widths: Expr) -> Expr:
-    """Negative widths crop. Where there are none, the lowering finds that the slice is whole."""
+    """Pads a tensor, and crops it where a width is negative.
+
+    Where none is, the lowering finds that the slice is whole.
+    """
     padded = tf("Pad", x, widths.maximum(0))
     excess = tf("Transpose", (-widths).maximum(0), constant([1, 0]))
     return tf("Slice", padded, excess[0], padded.shape - excess[0] - excess[1])

@@ -50,7 +50,7 @@ class TfInline(Pass):
 
 @dataclass(frozen=True)
 class _Summary:
-    """Of a function together with all that it calls."""
+    """The size and the needs of a function, together with all that it calls."""
 
     size: int
     depth: int

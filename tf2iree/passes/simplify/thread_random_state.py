@@ -103,7 +103,10 @@ def _draw(op: ir.Operation, handle: ir.Value, seed: int, seed2: int) -> Expr:
 
 
 def _use_generator(op: ir.Operation) -> list[Expr]:
-    """A generator's state is the low and the high half of its counter, and then its key."""
+    """Draws from a `tf.random.Generator`, or skips ahead.
+
+    A generator's state is the low and the high half of its counter, and then its key.
+    """
     handle, algorithm, amount, *others = op.operands
     is_philox = tf("Equal", Expr(algorithm).astype(np.int32), constant(_PHILOX), dtype=bool)
     check(is_philox, "only generators with the Philox algorithm are supported")

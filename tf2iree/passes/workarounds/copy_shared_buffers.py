@@ -54,7 +54,10 @@ def _copy_where_shared(function: ir.Operation) -> None:
 
 
 def _is_shared(origin: ir.Value, use: Use) -> bool:
-    """`use` overwrites the value, or forwards it to where it will be overwritten."""
+    """Whether another name may still need the buffer that `use` spoils.
+
+    `use` overwrites the value, or forwards it to where it will be overwritten.
+    """
     producer = ops.producer(origin)
     maker = producer or origin.owner.owner.operation
     is_forwarded = use.op.name in aliasing.FORWARDERS
@@ -99,7 +102,7 @@ def _nesting(op: ir.Operation) -> list[ir.Operation]:
 
 
 def _runs_earlier(first: ir.Operation, second: ir.Operation) -> bool | None:
-    """`None` if they lie in different branches."""
+    """Whether `first` runs ahead of `second`; `None` if they lie in different branches."""
     for a, b in zip(_nesting(first), _nesting(second), strict=False):
         if a != b:
             if a.block == b.block:

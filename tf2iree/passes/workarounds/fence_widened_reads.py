@@ -85,5 +85,8 @@ def _source(tensor: ir.Value) -> ir.Value:
 
 
 def _bits(tensor: ir.Value) -> int:
-    """0 for complex numbers, to which nothing counts as widening."""
+    """Gives the width of a tensor's elements.
+
+    It is 0 for complex numbers, to which nothing counts as widening.
+    """
     return getattr(tensor.type.element_type, "width", 0)

@@ -97,7 +97,10 @@ def _guard(use: Use) -> None:
 
 
 def _may_be_constant(value: ir.Value) -> bool:
-    """IREE computes at load what depends on no argument, variable or opaque number."""
+    """Whether IREE may find the value to be a constant.
+
+    IREE computes at load what depends on no argument, variable or opaque number.
+    """
     pending, seen = [value], {value}
     while pending:
         op = ops.producer(value := pending.pop())
@@ -114,7 +117,10 @@ def _may_be_constant(value: ir.Value) -> bool:
 
 
 def _may_be_fenced(value: ir.Value) -> bool:
-    """A loop's own name for a value may be simplified away."""
+    """Whether the value may be the result of a barrier.
+
+    A loop's own name for a value may be simplified away.
+    """
     pending, seen = [value], {value}
     while pending:
         if ops.is_result_of(value := pending.pop(), _FENCE):

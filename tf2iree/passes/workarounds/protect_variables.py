@@ -125,7 +125,10 @@ def _sharing_stores(owner: ir.Operation, in_place: set[str]) -> Iterator[ir.Oper
 
 
 def _move_value_to_initializer(variable: ir.Operation) -> None:
-    """There it can be copied. IREE gives globals with equal inline values one buffer."""
+    """Moves a global's value into an initializer.
+
+    There it can be copied. IREE gives globals with equal inline values one buffer.
+    """
     if "initial_value" in variable.attributes:
         value = variable.attributes["initial_value"]
         del variable.attributes["initial_value"]

@@ -48,7 +48,7 @@ def _bound_operand(align: ir.Operation) -> None:
 
 
 def _state_size(buffer: ir.Value) -> None:
-    """Its users get a view of the whole, which names the size."""
+    """Asks for a buffer's size at once. Its users get a view of the whole, which names the size."""
     uses = [(use.owner, use.operand_number) for use in buffer.uses]
     with ir.InsertionPoint.after(buffer.owner), buffer.location:
         size = ops.create("stream.resource.size", [buffer], [ir.IndexType.get()]).result

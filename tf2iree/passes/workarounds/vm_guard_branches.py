@@ -60,7 +60,10 @@ def _widen_argument(argument: ir.BlockArgument) -> None:
 
 
 def _widen_operands(branch: ir.Operation) -> None:
-    """A branch's last operands are the arguments of its successors, in order."""
+    """Widens the operands of one branch.
+
+    A branch's last operands are the arguments of its successors, in order.
+    """
     arguments = [each for block in branch.successors for each in block.arguments]
     for at, argument in enumerate(arguments, len(branch.operands) - len(arguments)):
         if (value := branch.operands[at]).type == argument.type:

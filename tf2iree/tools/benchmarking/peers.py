@@ -84,7 +84,10 @@ class Peer:
 
 
 def limit_tensorflow_threads(threads: int) -> None:
-    """Must come before TensorFlow's first op, and reading a model can run some."""
+    """Sets how many threads TensorFlow uses.
+
+    It must come before TensorFlow's first op, and reading a model can run some.
+    """
     import_tensorflow()
     from tf2iree.tf_bridge import oracle
 

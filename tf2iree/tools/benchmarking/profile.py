@@ -85,7 +85,10 @@ def format_profile(kernels: Sequence[KernelTime]) -> list[str]:
 
 
 def _record(artifact: bytes, call: Call, threads: int) -> str:
-    """The Python bindings cannot profile, so IREE's benchmark tool makes the calls."""
+    """Records a profile of some calls.
+
+    The Python bindings cannot profile, so IREE's benchmark tool makes the calls.
+    """
     vmfb = Vmfb(artifact)
     symbol = next(function.name for function, each in vmfb.exports if each == call.function)
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as name:

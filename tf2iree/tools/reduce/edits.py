@@ -109,7 +109,10 @@ def tidy(module: ir.Module, function: ir.Operation) -> None:
 
 
 def _declare_signature(module: ir.Module, function: ir.Operation, bound: dict[int, str]) -> None:
-    """A function without variables is left plain."""
+    """Writes the attributes of the function's signature.
+
+    A function without variables is left plain.
+    """
     for owner, name in [
         (module.operation, "tf_saved_model.semantics"),
         (function, exports.EXPORTED_NAMES),
@@ -155,7 +158,10 @@ def _is_only_for(value: ir.Value, removed: Sequence[ir.Operation]) -> bool:
 
 
 def _as_argument(value: ir.Value, rewriter: Rewriter) -> ir.Type | None:
-    """`None` for what must still be computed, such as a shape."""
+    """Gives the type of an argument that can stand for the value.
+
+    It is `None` for what must still be computed, such as a shape.
+    """
     with contextlib.suppress(Declined):
         shape = [size if isinstance(size, int) else None for size in rewriter.shape(value)]
         is_shape = isinstance(value.type.element_type, ir.IntegerType) and len(shape) <= 1
@@ -165,7 +171,10 @@ def _as_argument(value: ir.Value, rewriter: Rewriter) -> ir.Type | None:
 
 
 def _add_argument(function: ir.Operation, type_: ir.Type, old_type: ir.Type) -> ir.Value:
-    """The types of lowered ops must stay as they are, and those of `tf` ops are only hints."""
+    """Adds an argument to the function.
+
+    The types of lowered ops must stay as they are, and those of `tf` ops are only hints.
+    """
     attributes = exports.argument_attributes(function)
     is_lowered = not functions.has_tf_ops(function)
     argument = ops.body(function).add_argument(old_type if is_lowered else type_, function.location)

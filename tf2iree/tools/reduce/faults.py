@@ -30,7 +30,7 @@ _LEAST_SECONDS = 30
 
 @dataclass(frozen=True)
 class Fault:
-    """Two faults are the same if their summaries are."""
+    """What goes wrong with a module. Two faults are the same if their summaries are."""
 
     summary: str
     detail: str = field(default="", compare=False)
@@ -98,7 +98,10 @@ def _summary(error: Error) -> str:
 def _in_child(
     work: Callable[[Callable[[str], None]], Fault | None], limit: float | None
 ) -> Fault | None:
-    """A fork keeps the plug-ins and shares the weights. A crash is a fault; a timeout is none."""
+    """Looks for a fault in a child process.
+
+    A fork keeps the plug-ins and shares the weights. A crash is a fault; a timeout is none.
+    """
     TargetOptions().find_target()  # Cached here, so that no child asks IREE again.
     receiver, sender = multiprocessing.Pipe(duplex=False)
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:

@@ -35,13 +35,16 @@ def reduce(
 
 
 def count_ops(module: ir.Module) -> int:
-    """Those that compute. The body of a loop nest counts with its op."""
+    """Counts the ops that compute. The body of a loop nest counts with its op."""
     structure = ("func.func", "func.return", "tf.Yield", "scf.yield")
     return sum(op.name not in structure for op in ops.host_ops(module.operation))
 
 
 def _simplifies(step: Pass) -> bool:
-    """Inlining and constant weights put all ops within reach of the edits."""
+    """Whether the pass is one of those that simplify `tf` IR.
+
+    Inlining and constant weights put all ops within reach of the edits.
+    """
     return stages.is_built_in(step) and step.stage == "simplify"
 
 

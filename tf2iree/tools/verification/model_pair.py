@@ -39,7 +39,10 @@ class ModelPair:
         pipeline: PassManager,
         read: Callable[[], ir.Module],
     ) -> None:
-        """`pipeline`, and `read` which gives the model's IR, serve to find where a fault lies."""
+        """Loads our model.
+
+        `pipeline`, and `read` which gives the model's IR, serve to find where a fault lies.
+        """
         self._pipeline, self._read = pipeline, read
         self._ours, self._theirs, self._tolerance = Model(vmfb, None, None), theirs, tolerance
         self._target = vmfb.target_name

@@ -34,7 +34,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Verification:
-    """It is true if every check passed, and prints as a report."""
+    """The checks of one verification. It is true if every check passed, and prints as a report."""
 
     checks: tuple[Check, ...]
 

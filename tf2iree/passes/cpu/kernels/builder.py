@@ -24,7 +24,10 @@ FLOATS_IN_A_LINE = 16
 
 
 class Kernel:
-    """Whatever the body uses of the host's arrays and sizes becomes an argument."""
+    """A kernel under construction.
+
+    Whatever the body uses of the host's arrays and sizes becomes an argument.
+    """
 
     def __init__(self, name: str, isa: Isa) -> None:
         self.name, self.isa = name, isa
@@ -39,7 +42,10 @@ class Kernel:
 
     @contextmanager
     def workgroups(self, *counts: Size) -> Iterator[list[Size]]:
-        """The body runs once for each point of this grid, on any thread, last axis first."""
+        """Loops over a grid of workgroups.
+
+        The body runs once for each point of this grid, on any thread, last axis first.
+        """
         total = sizes.product(counts)
         with self._scope.entered():
             workgroup = Executable.workgroup("id")

@@ -33,7 +33,7 @@ def select_channelwise(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
 
 @pattern("nn.conv")
 def select_narrow_groups(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
-    """For a convolution that has several groups to a vector."""
+    """Selects the kernel for a convolution that has several groups to a vector."""
     expect_float32(op)
     window, groups = Sliding.of(op, rewriter), ops.attribute(op, "groups")
     depth, filters = window.channels // groups, int(rewriter.shape(op.result)[-1]) // groups

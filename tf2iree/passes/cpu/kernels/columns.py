@@ -28,7 +28,10 @@ _REDUCERS = {"arith.addf": xp.sum, "arith.maximumf": xp.max, "arith.minimumf": x
 def reduce_columns(
     nest: PlainNest, rewriter: Rewriter, isa: Isa, partial: Array | None = None
 ) -> None:
-    """`partial` stands in for the input, where its producer has already reduced runs of lines."""
+    """Replaces a reduction over a middle axis with a kernel.
+
+    `partial` stands in for the input, where its producer has already reduced runs of lines.
+    """
     _, count, width = shape = _extents(nest) if partial is None else partial.shape
     with fused(rewriter, nest.op, width, f"columns_{count}x{width}", isa) as kernel:
         x = rewriter.array(nest.op.operands[0]) if partial is None else partial
@@ -36,7 +39,10 @@ def reduce_columns(
 
 
 def reduce_in_two_steps(nest: PlainNest, rewriter: Rewriter, isa: Isa) -> None:
-    """For axes on both sides of a kept one, as in group norm. IREE gets the small second step."""
+    """Reduces axes on both sides of a kept one, as in group norm.
+
+    IREE gets the small second step.
+    """
     reduced = [n for n in nest.moving if n not in nest.kept]
     start, stop = reduced[0], min(n for n in nest.moving if n in nest.kept and n > reduced[0])
     outer, count, width = _products(nest.loops, start, stop)
@@ -50,7 +56,9 @@ def reduce_in_two_steps(nest: PlainNest, rewriter: Rewriter, isa: Isa) -> None:
         _emit(kernel, nest, x, (outer, count, width), open_sink)
         shape = [1 if start <= n < stop else size for n, size in enumerate(nest.loops)]
         partial = assume_reshape(kernel.results[0], tuple(shape))
-        rewriter.replace(nest.op.result, _REDUCERS[nest.reduction()[0]](partial, reduced))
+        rewriter.replace(
+            nest.op.result, _REDUCERS[nest.reduction()[0]](partial, reduced), reshapes=True
+        )
 
 
 def column_reduction_of(

@@ -84,7 +84,7 @@ class Term:
         return cls(x, dict(zip(letters, steps, strict=True)), extents)
 
     def stride(self, letters: str) -> Size:
-        """Of a run of letters; 0 if the term lacks them."""
+        """Gives the stride of a run of letters; 0 if the term lacks them."""
         return self.strides.get(letters[-1:], 0)
 
     def has_runs(self, *runs: str) -> bool:

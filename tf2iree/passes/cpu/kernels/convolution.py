@@ -112,7 +112,10 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
 
 
 def _can_stage(product: Product, isa: Isa) -> bool:
-    """One workgroup needs all the panels; else each would compute the same rows."""
+    """Whether a convolution can compute its own input, in scratch memory.
+
+    One workgroup needs all the panels; else each would compute the same rows.
+    """
     weights, block = product.depth * product.columns, product.depth * product.block_rows
     return int(weights) <= isa.cache_floats // 2 and int(block) <= isa.cache_floats
 

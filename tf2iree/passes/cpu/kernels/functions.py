@@ -21,7 +21,10 @@ _ERF_IS_ONE = 4.2
 
 
 def exp(x: Vector) -> Vector:
-    """Within 3 units in the last place. It gives 0 from -87 down, where the truth is 1.6e-38."""
+    """Computes `exp`, within 3 units in the last place.
+
+    It gives 0 from -87 down, where the truth is 1.6e-38.
+    """
     x = x.at_least(-87.5).at_most(89.0)
     # Adding 1.5 * 2**23 leaves the nearest integer in the low bits; 126 more makes it the biased
     # exponent of half the power, which still is finite where the result just is.
@@ -36,7 +39,7 @@ def exp(x: Vector) -> Vector:
 
 
 def erf(x: Vector) -> Vector:
-    """Within 4e-7."""
+    """Computes `erf`, within 4e-7."""
     x = x.at_least(-_ERF_IS_ONE).at_most(_ERF_IS_ONE)
     square = x * x
     quotient = x * _polynomial(square, _ERF_NUMERATOR) / _polynomial(square, _ERF_DENOMINATOR)

@@ -93,7 +93,10 @@ def select_inverted_bottleneck(op: ir.Operation, rewriter: Rewriter, isa: Isa) -
 def _emit(
     kernel: FusedKernel, block: Block, packed: Array, taps: Array, pooling: PlainNest | None
 ) -> None:
-    """For a global pooling, a second result reduces each band while it is still in the cache."""
+    """Emits the two convolutions, band by band.
+
+    For a global pooling, a second result reduces each band while it is still in the cache.
+    """
     images, filters = block.first.x.shape[0], block.second.channels
     height, width = block.second.positions
     bands = sizes.ceil_divide(height, block.band)

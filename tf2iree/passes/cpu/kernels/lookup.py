@@ -89,5 +89,5 @@ class _Row:
 
 
 def _narrowed(scalar: ir.Value, type_: ir.Type) -> ir.Value:
-    """A bool is a byte in memory."""
+    """Gives a loaded scalar its own type. A bool is a byte in memory."""
     return scalar if scalar.type == type_ else ops.create("arith.trunci", [scalar], [type_]).result

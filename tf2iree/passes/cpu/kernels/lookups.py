@@ -54,7 +54,10 @@ class Lookup:
 
 
 def _check_operands(step: ir.Operation, body: ir.Block) -> None:
-    """A kernel can be passed tensors and sizes, and no other value of the host's."""
+    """Declines a nest that uses a value that no kernel can take.
+
+    A kernel can be passed tensors and sizes, and no other value of the host's.
+    """
     for value in step.operands:
         source = ops.producer(value)
         is_local = source is not None and (source.block == body or source.name == "arith.constant")

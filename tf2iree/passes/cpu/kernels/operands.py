@@ -27,7 +27,7 @@ class Rows(Protocol):
 
 @dataclass(frozen=True)
 class Matrix:
-    """Plain rows."""
+    """An operand that lies in plain rows."""
 
     first: Pointer
     stride: Size
@@ -71,7 +71,7 @@ class Sink:
         return cls(put)
 
     def moved(self, first_column: Size = 0, row_at: RowAt = lambda row: row) -> Sink:
-        """For a product that gives only a part of the result."""
+        """Gives the place of a product that computes only a part of the result."""
         return Sink(
             lambda row, column, *rest: self.put(row_at(row), first_column + column, *rest),
             self.is_long,

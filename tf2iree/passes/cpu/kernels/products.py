@@ -36,7 +36,10 @@ class Product:
 
     @classmethod
     def plan(cls, isa: Isa, tile: Tile, rows: Size, depth: Size, columns: Size) -> Product:
-        """Small weights stay in the cache while a few rows pass. Large ones pass by many rows."""
+        """Chooses the tile and the blocks.
+
+        Small weights stay in the cache while a few rows pass. Large ones pass by many rows.
+        """
         count = typical(depth) * typical(columns)
         if count <= isa.cache_floats // 2 and (count <= 2**14 or typical(rows) > _ROWS_OF_A_BLOCK):
             return cls.with_all_panels(tile, rows, depth, columns)
@@ -106,7 +109,10 @@ class _Panel:
                     self._put(sink, row_at, *divmod(position, len(self.lanes)), vector)
 
     def emit_tap_by_tap(self, sink: Sink) -> None:
-        """For a panel too deep for the cache. The sums wait in scratch memory between taps."""
+        """Emits a product whose panel is too deep for the cache.
+
+        The sums wait in scratch memory between taps.
+        """
         tile_rows, lanes = self.product.tile.rows, self.kernel.lanes
         slot = tile_rows * len(self.lanes) * lanes.total
         held = self.kernel.scratch((_ROWS_OF_A_BLOCK // tile_rows + 2) * slot)

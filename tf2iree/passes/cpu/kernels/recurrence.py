@@ -36,7 +36,7 @@ def select_recurrence(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
         with kernel.workgroups(sizes.ceil_divide(cell.batch, _ROWS)) as (block,):
             results = _Block(kernel, cell, block * _ROWS).emit()
         for value, result in zip(results, kernel.results, strict=True):
-            rewriter.replace(value, result)
+            rewriter.replace(value, result, reshapes=True)
 
 
 class _Block:
@@ -106,7 +106,10 @@ class _Block:
         )
 
     def _compute(self, stores: list[tuple[ir.Value, Pointer]]) -> None:
-        """Values of one width share a loop, and so what they have in common."""
+        """Emits the element-wise values of one step.
+
+        Values of one width share a loop, and so what they have in common.
+        """
         for row in loop(self._first, self._stop):
             for width in dict.fromkeys(self._cell.width(value) for value, _ in stores):
                 for column, lanes in vectors_of(width, self._kernel.isa.lanes):

@@ -41,4 +41,4 @@ def replacing(group: Group, op: ir.Operation, name: str, isa: Isa) -> Iterator[F
     with group.rewriter.before(ops.producer(group.result), op.location):
         kernel = FusedKernel(name, isa, group)
         yield kernel
-        group.rewriter.replace(group.result, kernel.results[0])
+        group.rewriter.replace(group.result, kernel.results[0], reshapes=True)

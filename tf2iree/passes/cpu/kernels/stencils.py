@@ -90,7 +90,10 @@ class Stencil:
                 yield Run(first, USUAL_RUN, None)
 
     def _runs(self, isa: Isa, span: tuple[Size, Size]) -> Iterator[Run]:
-        """The runs at the edges get code of their own, so that nothing is tested at run time."""
+        """Splits a line into runs of positions.
+
+        The runs at the edges get code of their own, so that nothing is tested at run time.
+        """
         window = self.window
         if not is_static([window.positions[-1], window.space[-1], *window.padding[-1]]):
             yield from self._runs_of_unknown_line(span)

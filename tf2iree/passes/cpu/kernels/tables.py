@@ -12,7 +12,10 @@ from tf2iree.mlir import ops
 
 
 def look_up_in_panels(table: ir.Value, panels: ir.Value, rewriter: Rewriter) -> None:
-    """`table` is columns by depth, and `panels` its transpose as `Tile.pack` leaves it."""
+    """Makes the lookups in a table read its packed form.
+
+    `table` is columns by depth, and `panels` its transpose as `Tile.pack` leaves it.
+    """
     home = ops.producer(panels)
     reads = [op for op in rewriter.users(table) if op.name == "tensor.extract"]
     if home is None or any(op.parent.block != home.block for op in reads):

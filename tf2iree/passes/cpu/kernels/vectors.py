@@ -118,7 +118,7 @@ class Pointer:
         return replace(self, offset=self.offset + distance)
 
     def load(self, lanes: Lanes, elsewhere: Vector | None = None) -> Vector:
-        """The unused lanes are 0 unless told, and their memory is not touched."""
+        """Loads a vector. The unused lanes are 0 unless told, and their memory is not touched."""
         element = self.buffer.type.element_type
         if lanes.is_full:
             return Vector(ops.create("vector.load", self._place(), [lanes.type(element)]).result)
@@ -157,7 +157,7 @@ class Pointer:
             (self + n * vector.lanes.total).store(vector, lanes[n] if lanes else None)
 
     def prefetch(self) -> None:
-        """Into the L2 cache. The place may lie past the end of the buffer."""
+        """Fetches a line into the L2 cache. The place may lie past the end of the buffer."""
         hint = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 2)
         ops.create(
             "memref.prefetch", self._place(), isWrite=False, localityHint=hint, isDataCache=True
@@ -182,7 +182,7 @@ def combiner(name: str) -> Callable[[Vector, Vector], Vector]:
 
 
 def totals_of(vectors: list[Vector]) -> Vector:
-    """Lane `n` gets the sum of vector `n`. Each round adds neighbouring lanes."""
+    """Sums each vector. Lane `n` gets the sum of vector `n`. Each round adds neighbouring lanes."""
     count = vectors[0].lanes.total
     for _ in range(count.bit_length() - 1):
         pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)

@@ -75,7 +75,10 @@ class Plan:
         return [self.window.x.shape[0], *across]
 
     def point_stride(self, width: int) -> int:
-        """In scratch memory. The extra line keeps the points out of each other's cache sets."""
+        """Gives the distance between two points in scratch memory.
+
+        The extra line keeps them out of each other's cache sets.
+        """
         return self.block * width + FLOATS_IN_A_LINE
 
 

@@ -21,7 +21,7 @@ _TURNS = _HANDFUL - 1
 
 
 def workgroup_count(points: Size) -> Size:
-    """On the host."""
+    """Gives the number of workgroups, on the host."""
     if _are_few(points):
         return points
     merged = _TURNS * symbolic.of_value(worker_count(), low=1)

@@ -120,7 +120,10 @@ def _stockham(
     finish: Callable[[Array, Row], Array],
     result: Array,
 ) -> Array:
-    """The length has small factors; if it is unknown, it is a power of two."""
+    """Transforms rows by Stockham's algorithm.
+
+    The length has small factors; if it is unknown, it is a power of two.
+    """
     rows, count = result.shape
     workers, twiddle = sizes.minimum(rows, _MOST_WORKERS), roots(length, length, dtype)
 

@@ -49,7 +49,10 @@ class Layout:
         explicit_paddings: Sequence[int] = (),
         dilations: Sequence[int] = (),
     ) -> nn.Window:
-        """`space` and `extents` are spatial already; the others are the op's attributes."""
+        """Gives the op's window.
+
+        `space` and `extents` are spatial already; the others are the op's attributes.
+        """
         pairs = list(zip(explicit_paddings[::2], explicit_paddings[1::2], strict=True))
         return nn.Window.over(
             space,

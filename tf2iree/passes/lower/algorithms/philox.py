@@ -45,7 +45,10 @@ class Philox:
 
     @classmethod
     def of_seed(cls, seed: Array) -> Philox:
-        """The seed is scrambled, so that no part of it needs to be strong."""
+        """Starts a stream from a seed.
+
+        The seed is scrambled, so that no part of it needs to be strong.
+        """
         seed = xp.with_shape(seed, [2], "a seed must have two elements")
         key = tuple(xp.constant(word, WORD) for word in _SEED_KEY)
 
@@ -99,7 +102,10 @@ class Philox:
         return _fraction(self.words(position, _word_count(dtype)), dtype)
 
     def normal(self, position: Array, dtype: DType) -> Array:
-        """Box and Muller's transform gives two numbers at a time; 16-bit ones as `float32`."""
+        """Draws normal numbers.
+
+        Box and Muller's transform gives two numbers at a time; 16-bit ones as `float32`.
+        """
         dtype, count, position = dtypes.widened(dtype), _word_count(dtype), position.astype(WORD)
         words = self.words(position >> 1, 2 * count)
         radius = xp.sqrt(-2 * xp.log(xp.maximum(_fraction(words[:count], dtype), 1e-7)))
@@ -123,7 +129,7 @@ def _word_count(dtype: DType) -> int:
 
 
 def _fraction(words: Words, dtype: DType) -> Array:
-    """From 0 to 1: as many of the low bits as a mantissa has."""
+    """Makes a float from 0 to 1, of as many of the low bits as a mantissa has."""
     digits = dtypes.fraction_bits(dtype)
     if len(words) == 2:
         high = words[0] & 2 ** (digits - 32) - 1

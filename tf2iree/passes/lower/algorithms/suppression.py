@@ -13,7 +13,10 @@ from tf2iree.arrays import Array, Buffer, Operand, Size, sizes
 
 
 class Selection(NamedTuple):
-    """For each row, the best first. Zeros follow the first `counts[row]`."""
+    """The boxes that are kept.
+
+    For each row, the best first. Zeros follow the first `counts[row]`.
+    """
 
     indices: Array
     scores: Array

@@ -150,7 +150,10 @@ def _truncate(x: Array) -> Array:
 
 
 def _are_natural_sizes(x: Array, y: Array) -> bool:
-    """Then both ways of rounding agree, and the host tracks the one that rounds down."""
+    """Whether both operands are sizes that are not negative.
+
+    Then both ways of rounding agree, and the host tracks the one that rounds down.
+    """
     if not is_known(x) or not is_known(y) or (x.is_constant and y.is_constant):
         return False
     return all(symbolic.is_natural(size) for size in (*x.as_sizes(), *y.as_sizes()))

@@ -28,7 +28,10 @@ def cast(x: Array, *, result_dtype: DType, Truncate: bool = False) -> Array:  # 
 
 @rule("Bitcast")
 def bitcast(x: Array, *, result_dtype: DType) -> Array:
-    """A last axis appears or goes where the widths differ. The low bytes come first."""
+    """Reads the same bytes as another dtype.
+
+    A last axis appears or goes where the widths differ. The low bytes come first.
+    """
     if x.dtype == result_dtype:
         return x
     shape = x.shape

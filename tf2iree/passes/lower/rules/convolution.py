@@ -133,7 +133,10 @@ def conv_of_any_rank(
 def pad_and_conv(
     x: Array, paddings: Array, weights: Array, *, mode: str, strides: Sequence[int], padding: str
 ) -> Array:
-    """TensorFlow's `optimize_for_inference` writes this op and the next into frozen graphs."""
+    """Pads by mirroring, and then convolves.
+
+    TensorFlow's `optimize_for_inference` writes this op and the next into frozen graphs.
+    """
     padded = mirror_pad(x, paddings, mode=mode)
     return conv_of_any_rank(padded, weights, strides=strides, padding=padding)
 
@@ -153,7 +156,7 @@ def resize_pad_and_conv(
 
 
 def _groups(channels: xp.Size, weights: Shape) -> tuple[int, Shape]:
-    """A depthwise filter is a grouped one, with a group for each channel."""
+    """Reshapes a depthwise filter into a grouped one, with a group for each channel."""
     *taps, own_channels, multiplier = weights
     count = int(xp.same_size(channels, own_channels, message="the input has the wrong depth"))
     return count, (*taps, 1, count * multiplier)

@@ -56,7 +56,10 @@ def ragged_bincount(
 
 @rule("HistogramFixedWidth")
 def histogram(values: Array, value_range: Array, nbins: Array, *, result_dtype: DType) -> Array:
-    """TensorFlow divides in `float64`, which decides the bin of a value that lies on an edge."""
+    """Counts the values in bins of equal width.
+
+    TensorFlow divides in `float64`, which decides the bin of a value that lies on an edge.
+    """
     count, (low, high) = nbins.as_size(), xp.with_shape(value_range, [2])
     xp.require(count > 0, "a histogram needs at least one bin")
     xp.require(low < high, "the range of a histogram is empty")
@@ -73,7 +76,10 @@ def _count(
     binary_output: bool,
     batch: tuple[Size, Array] | None = None,
 ) -> Array:
-    """`batch` is the number of histograms, and the one to which each value belongs."""
+    """Counts values by bin.
+
+    `batch` is the number of histograms, and the one to which each value belongs.
+    """
     (width,) = xp.checked_shape(size.as_sizes())
     xp.require(values >= 0, "a value to count is negative")
     height, rows = batch or (1, xp.constant(0, values.dtype))

@@ -51,7 +51,7 @@ class _Network:
 
 
 def _with_network(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For the ops whose first operands are the numbers of layers, units and inputs."""
+    """Adapts a rule to an op whose first operands are the numbers of layers, units and inputs."""
 
     def lower(
         *operands: Array,

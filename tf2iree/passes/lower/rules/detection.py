@@ -157,7 +157,7 @@ def _limit(most: Array) -> Size:
 
 
 def _with_length(x: Array, length: Size) -> Array:
-    """Cut, or padded with zeros."""
+    """Cuts an array to a length, or pads it with zeros."""
     (own,) = x.shape
     padded = xp.pad(x, [(0, 1)])
     return xp.tabulate([length], lambda i: padded[xp.minimum(i, own)])

@@ -29,7 +29,10 @@ def edit_distance(*operands: Array, normalize: bool = True) -> Array:
     lengths = lengths_of(truth_splits)
 
     def compare(n: Array, distances: Buffer) -> None:
-        """`distances[n, j]` is that between the guess so far and the truth's first `j` items."""
+        """Computes the distance of one pair of sequences.
+
+        `distances[n, j]` is that between the guess so far and the truth's first `j` items.
+        """
 
         def take_item(i: Array) -> None:
             def step(j: Array, diagonal: Array) -> list[Array]:

@@ -72,7 +72,7 @@ def _over_axes(x: Array, axes: range, is_inverse: bool) -> Array:
 
 
 def _of_complex(x: Array, is_inverse: bool) -> Array:
-    """The inverse is the transform of the conjugate, conjugated."""
+    """Transforms complex rows. The inverse is the transform of the conjugate, conjugated."""
     length = x.shape[1]
     if x.is_constant:
         return xp.constant((np.fft.ifft if is_inverse else np.fft.fft)(x.as_numpy()), x.dtype)
@@ -87,7 +87,10 @@ def _of_complex(x: Array, is_inverse: bool) -> Array:
 
 
 def _of_real(x: Array, dtype: DType) -> Array:
-    """An even length takes half the work: the odd elements go in as imaginary parts."""
+    """Transforms real rows.
+
+    An even length takes half the work: the odd elements go in as imaginary parts.
+    """
     rows, length = x.shape
     if x.is_constant:
         return xp.constant(np.fft.rfft(x.as_numpy()), dtype)
@@ -115,7 +118,10 @@ def _to_real(x: Array, length: Size) -> Array:
     result, half = xp.empty([x.shape[0], length], dtypes.real_dtype(x.dtype)), length // 2
 
     def conjugate(row: Array, k: Array) -> Array:
-        """Of the whole spectrum. The bins that are their own mirrors count as real."""
+        """Gives a bin of the conjugated whole spectrum.
+
+        The bins that are their own mirrors count as real.
+        """
         z = x[row, xp.minimum(k, length - k)]
         part = xp.where(k > half, xp.imag(z), -xp.imag(z))
         return xp.make_complex(xp.real(z), xp.where((k == 0) | (k * 2 == length), 0, part))

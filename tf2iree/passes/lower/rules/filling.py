@@ -62,7 +62,10 @@ def one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int = 
 
 
 def _count_integers(start: Array, limit: Array, delta: Array) -> Size:
-    """With a short step the count stays a polynomial, which overflows only if it is too large."""
+    """Counts a range of integers.
+
+    With a short step the count stays a polynomial, which overflows only if it is too large.
+    """
     if not delta.is_constant or not 0 < abs(delta.as_int()) <= _LONGEST_SHORT_STEP:
         is_valid = xp.where(delta > 0, start <= limit, (start >= limit) & (delta != 0))
         count = xp.where(is_valid, range_lengths(start, limit, delta), -1).as_size()

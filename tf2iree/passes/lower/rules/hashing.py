@@ -31,7 +31,10 @@ def cross(
     num_buckets: int,
     hash_key: int,
 ) -> list[Array]:
-    """Each row gets a hash for each choice of one feature from every column."""
+    """Crosses sparse features.
+
+    Each row gets a hash for each choice of one feature from every column.
+    """
     if N or not hashed_output:
         xp.refuse("only dense integer features can be crossed")
     batch = xp.same_size(*(column.shape[0] for column in columns))

@@ -155,7 +155,7 @@ def self_adjoint_eig(x: Array, *, compute_v: bool = True) -> list[Array]:
 
 
 def _flat(x: Array) -> Array:
-    """With one axis for the batch."""
+    """Reshapes to one batch axis."""
     if x.ndim < 2:
         xp.refuse(f"{x} is not a matrix")
     return widen(x).reshape(sizes.product(x.shape[:-2]), *x.shape[-2:])
@@ -178,5 +178,5 @@ def _batched(batch: Shape, result: Array) -> Array:
 
 
 def _like(x: Array, result: Array) -> Array:
-    """With the batch axes and the dtype of `x`."""
+    """Gives an array the batch axes and the dtype of `x`."""
     return _batched(x.shape[:-2], result).astype(x.dtype)

@@ -79,7 +79,10 @@ def pop_back(items: TensorList | NestedList, element_shape: Array) -> tuple[Any,
 
 @rule("OptionalFromValue", "OptionalGetValue")
 def unwrap(value: Any) -> Any:
-    """An optional is the value that it holds. Gradients read only those that hold one."""
+    """Unwraps an optional, which is just the value that it holds.
+
+    Gradients read only those that hold one.
+    """
     return value
 
 
@@ -154,7 +157,10 @@ def concat(items: TensorList, *, element_shape: Sequence[int | None] | None = No
 
 @rule("TensorListConcatV2")
 def concat_v2(items: TensorList, element_shape: Array, leading_dims: Array) -> list[Array]:
-    """`leading_dims` has the lengths of the items that were never written."""
+    """Concatenates a list's items.
+
+    `leading_dims` has the lengths of the items that were never written.
+    """
     hint, exact = _hint(element_shape), items.resized(items.length)
     if exact.extents is None and leading_dims.size == 0:
         stacked = exact.stack(hint and (hint[0] if items.length != 0 else 0, *hint[1:]))

@@ -54,7 +54,10 @@ def approximate_equal(x: Array, y: Array, *, tolerance: float = 1e-5) -> Array:
 
 @rule("Select")
 def select(condition: Array, x: Array, y: Array) -> Array:
-    """The condition is a scalar, has an entry for each row, or has one for each element."""
+    """Selects from two tensors.
+
+    The condition is a scalar, has an entry for each row, or has one for each element.
+    """
     shape = xp.same_shape(x.shape, y.shape)
     if condition.ndim:
         condition = xp.with_shape(condition, shape[:1] if condition.ndim == 1 else shape)

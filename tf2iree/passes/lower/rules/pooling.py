@@ -107,7 +107,10 @@ def max_pool_gradient(window: nn.Window, x: Array, _: Array, gradient: Array) ->
 @rule("MaxPool3DGrad")
 @_pooling
 def max_pool_3d_gradient(window: nn.Window, x: Array, y: Array, gradient: Array) -> Array:
-    """Unlike in two dimensions, all that tie for the maximum get the gradient."""
+    """Gives the gradient of a pooling in three dimensions.
+
+    Unlike in two, all that tie for the maximum get it.
+    """
     y = xp.with_shape(y, sliding.windowed_shape(x.shape, window))
     return sliding.spread(gradient, x.shape, window, lambda at, to, _: abs(x[at] - y[to]) < 1e-5)
 

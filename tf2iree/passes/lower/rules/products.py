@@ -22,7 +22,7 @@ def matmul(a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool =
 def sparse_matmul(
     a: Array, b: Array, *, transpose_a: bool = False, transpose_b: bool = False
 ) -> Array:
-    """Its operands are dense, and either may be `bfloat16`."""
+    """Multiplies two matrices. Despite its name they are dense, and either may be `bfloat16`."""
     a, b = a.astype("float32"), b.astype("float32")
     return matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 

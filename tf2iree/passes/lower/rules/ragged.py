@@ -73,7 +73,10 @@ def to_sparse(*operands: Array) -> list[Array]:
 def to_tensor(
     shape: Array, values: Array, default: Array, *parts: Array, row_partition_types: Sequence[str]
 ) -> Array:
-    """The result is cut or padded to `shape`, where -1 is the size that holds every row."""
+    """Makes a ragged tensor dense.
+
+    The result is cut or padded to `shape`, where -1 is the size that holds every row.
+    """
     levels: list[Array] = []
     for kind, part, above in zip(row_partition_types, parts, (parts[0], *parts), strict=False):
         if kind == "ROW_SPLITS":

@@ -53,7 +53,7 @@ def distribution(seeded: str, keyed: str | None = None) -> Callable[[Sampler], S
 
 
 def each_element(shape: Shape, draw: Callable[[Array], Array]) -> Array:
-    """`draw` takes an element's position in row-major order."""
+    """Fills an array with draws. `draw` takes an element's position in row-major order."""
     flat = xp.tabulate([sizes.product(shape)], lambda position: draw(position.astype(WORD)))
     return flat.reshape(*shape)
 
@@ -106,7 +106,10 @@ def normal(stream: Philox, shape: Shape, dtype: DType) -> Array:
 
 @distribution("StatelessTruncatedNormal", "StatelessTruncatedNormalV2")
 def truncated_normal(stream: Philox, shape: Shape, dtype: DType) -> Array:
-    """Each group of elements takes the first draws within two deviations from its own stream."""
+    """Draws from a truncated normal distribution.
+
+    Each group of elements takes the first draws within two deviations from its own stream.
+    """
     group = 2 if dtype.itemsize == 8 else 4
 
     def draw(position: Array) -> Array:

@@ -112,7 +112,10 @@ def _for_each_parameter(
 
 
 def _next_position(blocks: Array, last: Array) -> tuple[Array, Array]:
-    """A block holds two numbers, and the second is used first. Gives the blocks used, too."""
+    """Moves on in a stream of uniform numbers.
+
+    A block holds two numbers, and the second is used first. Gives the blocks used, too.
+    """
     has_spare = last & 1 == 1
     return xp.where(has_spare, blocks, blocks + 1), xp.where(has_spare, last - 1, 2 * blocks + 1)
 

@@ -41,7 +41,7 @@ def reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int =
 
 @rule("Roll")
 def roll(x: Array, shift: Array, axis: Array) -> Array:
-    """TensorFlow reads only the lower 32 bits of a shift."""
+    """Rolls a tensor along some axes. TensorFlow reads only the lower 32 bits of a shift."""
     shifts = xp.with_shape(shift.astype("int32"), axis.shape).as_sizes()
     pairs = list(zip(shifts, axes.normalized(axis, x.ndim), strict=True))
     for n, size in enumerate(x.shape):

@@ -38,7 +38,10 @@ def lstm_cell(
     use_peephole: bool = False,
     gate_order: str = "icfo",
 ) -> tuple[Array, ...]:
-    """`others` are the peepholes of the input, forget and output gates, and the bias."""
+    """Computes one step of an LSTM.
+
+    `others` are the peepholes of the input, forget and output gates, and the bias.
+    """
     *peepholes, bias = others
     c = xp.with_shape(c, h.shape)
     sums = nn.matmul(xp.concatenate([x, h], 1), weights) + bias

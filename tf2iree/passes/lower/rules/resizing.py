@@ -63,7 +63,7 @@ def _resize_gradient(filter_of: Callable[[Resizing], Filter]) -> Callable[..., A
         align_corners: bool = False,
         half_pixel_centers: bool = False,
     ) -> Array:
-        """`original` is the images, or their height and width."""
+        """Lowers the gradient of a resize. `original` is the images, or their height and width."""
         size = original if original.ndim == 1 else xp.from_sizes(original.shape[1:3])
         old = checked_sizes(gradient, size)
         axes = _axes(old, gradient.shape[1:3], align_corners, half_pixel_centers)

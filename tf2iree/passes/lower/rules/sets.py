@@ -61,7 +61,10 @@ def list_diff(x: Array, y: Array, *, result_dtypes: Sequence[DType]) -> tuple[Ar
 
 @rule("DenseToDenseSetOperation")
 def set_operation(a: Array, b: Array, *, set_operation: str) -> list[Array]:
-    """Each row is a set. Keras 2 checks with this op that sample weights broadcast."""
+    """Applies a set operation to each row.
+
+    Keras 2 checks with this op that sample weights broadcast.
+    """
     batch = xp.same_shape(a.shape[:-1], b.shape[:-1])
     count, in_a = sizes.product(batch), a.shape[-1]
     both = xp.concatenate([x.reshape(count, x.shape[-1]) for x in (a, b)], 1)

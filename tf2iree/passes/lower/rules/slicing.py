@@ -90,7 +90,7 @@ def dynamic_update_slice(x: Array, update: Array, starts: Array) -> Array:
 
 
 def _clamped_starts(x: Array, starts: Array, shape: Shape) -> list[Size]:
-    """XLA moves a slice that would leave its tensor back inside."""
+    """Clamps the starts of a slice. XLA moves a slice that would leave its tensor back inside."""
     room = [whole - part for whole, part in zip(x.shape, shape, strict=True)]
     for each in room:
         xp.require(each >= 0, "a slice is larger than its tensor")

@@ -86,7 +86,10 @@ def slice_(indices: Array, values: Array, shape: Array, start: Array, size: Arra
 def split(
     axis: Array, indices: Array, values: Array, shape: Array, *, num_split: int
 ) -> list[Array]:
-    """The first parts are one longer than the others, if the axis does not split evenly."""
+    """Splits a sparse tensor.
+
+    The first parts are one longer than the others, if the axis does not split evenly.
+    """
     extents = shape.as_sizes()
     cut = xp.normalize_axis(axis.as_int(), len(extents))
     xp.require(extents[cut] >= num_split, "there are more parts than entries along the axis")

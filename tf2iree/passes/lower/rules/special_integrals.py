@@ -85,7 +85,7 @@ def _piecewise(function: Callable[[float], float], x: Array, ends: Sequence[floa
 
 
 def _erfinv_ratio(w: Array) -> Array:
-    """`erfinv(x) / x` is a smooth function of `w = -log(1 - x**2)`, as Giles found."""
+    """Gives `erfinv(x) / x`. It is a smooth function of `w = -log(1 - x**2)`, as Giles found."""
     ends = (2, 4, 10) if w.dtype == np.float32 else (2, 4, 10, 26.7)
     far = _piecewise(_quantile_ratio_by_root, xp.sqrt(w), ends)
     return xp.where(w < 4, fitted(_quantile_ratio, w, 0, 4), xp.where(w == np.inf, np.inf, far))

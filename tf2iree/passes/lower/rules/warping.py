@@ -67,7 +67,10 @@ def _mix(at: Array, read: Callable[[Array], Array]) -> Array:
 
 
 def _reflect(at: Array, length: Array) -> Array:
-    """The image's mirror lies half a pixel outside its last one."""
+    """Reflects a coordinate into the image.
+
+    The image's mirror lies half a pixel outside its last one.
+    """
     rest = abs(at) - xp.floor(abs(at) / (2 * length)) * (2 * length)
     before = xp.where(rest > length, 2 * length - rest, rest - 1)
     after = xp.where(rest >= length, 2 * length - rest - 1, rest)

@@ -84,7 +84,7 @@ def _reach(
             return targets.states(n) - 1 - place if is_backward else place
 
         def arrivals(step: Array, place: Array) -> list[Array]:
-            """From the same state, from the one before, and over a blank."""
+            """Sums the ways into a state: from itself, from the one before, and over a blank."""
             last = time(step - 1)
             sources = [state(xp.maximum(place - back, 0)) for back in range(3)]
             labels = [targets.label(n, source, blank) for source in sources]

@@ -155,7 +155,7 @@ class _Beam:
         xp.cond(is_new | ~self._is_in_beam(xp.maximum(child, 0)), offer)
 
     def _insert(self, node: Array) -> None:
-        """In a full beam, it takes the room of the worst."""
+        """Inserts a prefix into the beam. In a full beam, it takes the room of the worst."""
         self.count[()] = count = xp.minimum(self.count[()] + 1, self.width)
 
         def is_above(place: Array) -> Array:

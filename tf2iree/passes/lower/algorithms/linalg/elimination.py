@@ -101,11 +101,17 @@ def substitute(
 
 
 def solve_tridiagonal(diagonals: Array, rhs: Array, *, pivots: bool) -> Array:
-    """`diagonals` is `[batch, 3, size]`, the upper one first. A singular matrix gives NaN."""
+    """Solves tridiagonal systems.
+
+    `diagonals` is `[batch, 3, size]`, the upper one first. A singular matrix gives NaN.
+    """
     batch, size, columns = rhs.shape
 
     def eliminate(band: Matrix, x: Matrix) -> None:
-        """Row `i` of `band` holds the columns from `i - 1` to `i + 2`."""
+        """Eliminates below the diagonal.
+
+        Row `i` of `band` holds the columns from `i - 1` to `i + 2`.
+        """
 
         def step(i: Array) -> None:
             upper = xp.where(pivots & (abs(band[i + 1, 0]) > abs(band[i, 1])), i + 1, i)

@@ -24,14 +24,17 @@ _MOST_SWEEPS = 40
 
 
 def qr(x: Array, is_full: bool) -> tuple[Array, Array]:
-    """The signs are those of Eigen and LAPACK."""
+    """Factors each matrix into Q and R. The signs are those of Eigen and LAPACK."""
     batch, rows, columns = x.shape
     steps = sizes.minimum(rows, columns)
     inner = rows if is_full else steps
     tiny = np.finfo(x.dtype).tiny
 
     def factor(a: Matrix, q: Matrix, gains: Matrix) -> None:
-        """Both matrices are transposed, so that columns are contiguous. `a` keeps the mirrors."""
+        """Applies Householder's reflections.
+
+        Both matrices are transposed, so that columns are contiguous. `a` keeps the mirrors.
+        """
 
         def reflect(target: Matrix, j: Array, k: Array, gain: Array) -> None:
             along = target[j, k] + dot(k + 1, rows, lambda i: xp.conj(a[k, i]) * target[j, i], x)
@@ -112,7 +115,10 @@ def eigh(x: Array) -> tuple[Array, Array]:
 
 
 def _magnitude(x: Array) -> Array:
-    """Dividing by it keeps squares from overflowing and vanishing."""
+    """Gives a scale for each matrix.
+
+    Dividing by it keeps squares from overflowing and vanishing.
+    """
     largest = xp.max(abs(x), [1, 2], keepdims=True)
     return xp.where(largest > 0, largest, 1)
 

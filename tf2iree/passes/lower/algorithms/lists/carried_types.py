@@ -77,7 +77,10 @@ class CarriedList(CarriedType):
 
     @property
     def _rows(self) -> Size | None:
-        """A list with a limit gets all its rows at once, since growing it costs a branch."""
+        """Gives the rows that a carried list has room for.
+
+        A list with a limit gets all its rows at once, since growing it costs a branch.
+        """
         is_modest = not isinstance(self.longest, int) or self.longest <= _MOST_ROWS_RESERVED
         if self.length is None and is_natural(self.longest) and is_modest:
             return self.longest

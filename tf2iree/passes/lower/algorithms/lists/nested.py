@@ -20,7 +20,10 @@ _ONLY_STACKS = "a list of lists must start empty, and take items that are alike"
 
 @dataclass(frozen=True, eq=False)
 class NestedList:
-    """Each item is taken apart into tensors, which go to a plain list each."""
+    """A list whose items are lists.
+
+    Each item is taken apart into tensors, which go to a plain list each.
+    """
 
     length: Size = 0
     item: CarriedType | None = None

@@ -27,7 +27,7 @@ from tf2iree.passes.lower.algorithms.scatters import Combine
 
 @dataclass(frozen=True, eq=False)
 class TensorList:
-    """Items that were never written read as zeros."""
+    """A list of tensors, stacked in one array. Items that were never written read as zeros."""
 
     length: Size
     item_dtype: DType | None = None
@@ -150,7 +150,7 @@ class TensorList:
         return replace(self, length=sizes.maximum(self.length - 1, 0)), last
 
     def resized(self, length: Size) -> TensorList:
-        """With no spare rows."""
+        """Gives the list at another length, with no spare rows."""
         if self.items is None:
             return replace(self, length=length)
         kept = sizes.minimum(self.length, length)
@@ -161,7 +161,7 @@ class TensorList:
         return replace(self, length=length).with_storage(*storage)
 
     def renamed(self, length: Size) -> TensorList:
-        """With no spare rows, and under another name for its length."""
+        """Gives the list with no spare rows, and under another name for its length."""
         exact = replace(self.resized(self.length), length=length)
         if exact.items is None:
             return exact
@@ -194,7 +194,10 @@ class TensorList:
         return self.items is None and self.hint is None and hint is None
 
     def _checked(self, index: Size) -> Size:
-        """MLIR refuses a slice that is known to be out of range, even if it never runs."""
+        """Checks an index, and gives one that is safe to slice with.
+
+        MLIR refuses a slice that is known to be out of range, even if it never runs.
+        """
         is_inside = (index >= 0) & (index < self.length)
         require_if_reached(is_inside, "an index is outside its list")
         return 0 if is_inside == 0 else index

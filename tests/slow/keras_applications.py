@@ -1,6 +1,6 @@
 """Compiles the smallest model of each `keras.applications` family, and compares with TensorFlow.
 
-python -m checks.keras_applications [NAME ...] [--keep FOLDER]
+python -m tests.slow.keras_applications [NAME ...] [--keep FOLDER]
 """
 
 import argparse
@@ -13,7 +13,8 @@ import keras
 import numpy as np
 
 import tf2iree
-from checks.weights import calibrate, randomize
+
+from .weights import calibrate, randomize
 
 SIDES = {
     "ConvNeXtTiny": 32,

@@ -1,6 +1,6 @@
 """Compiles each built-in Keras layer with an unknown batch size, and compares with TensorFlow.
 
-python -m checks.keras_layers [NAME ...]
+python -m tests.slow.keras_layers [NAME ...]
 """
 
 import argparse
@@ -15,8 +15,9 @@ import numpy as np
 import tensorflow as tf
 
 import tf2iree
-from checks.layer_samples import LIMITS, SAMPLES
-from checks.weights import randomize
+
+from .layer_samples import LIMITS, SAMPLES
+from .weights import randomize
 
 LAYERS_IN_A_MODULE = 24
 
