@@ -37,7 +37,7 @@ class Stops:
         given = flag_values(flags)
         if "--compile-to" in given or given.get("--compile-mode", "std") != "std":
             return cls(False, {})
-        host_ops = list(ops.host_ops(module.operation))
+        host_ops = ops.host_ops(module.operation)
         branches = [op for op in host_ops if op.name.startswith(("cf.", "scf."))]
         starts_early = given.get("--compile-from", "start") in _PHASES_BEFORE_FLOW
         pipelines = {**of_target, "vm": "vm-guard-branches"} if branches else of_target

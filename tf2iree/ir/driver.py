@@ -86,7 +86,7 @@ class _Driver:
     def run_round(self, rewriter: Rewriter) -> int:
         self._latest, self.reasons, self.was_tried = {}, [], False
         before, rewritten_depth = self.rewrites.total(), None
-        for op, name, depth in reversed(rewriter._ops) if self._backwards else rewriter._ops:
+        for op, name, depth, _ in reversed(rewriter._ops) if self._backwards else rewriter._ops:
             if rewritten_depth is not None and depth > rewritten_depth:
                 continue  # It lay within an op that may be gone.
             rewritten_depth = None

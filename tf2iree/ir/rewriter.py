@@ -27,6 +27,7 @@ class _Visit(NamedTuple):
     op: ir.Operation
     name: str
     depth: int
+    first_result: ir.Value | None
 
 
 class Rewriter:
@@ -39,6 +40,7 @@ class Rewriter:
     def __init__(self, module: ir.Module, *, _enters_kernels: bool = False) -> None:
         self._module, self._enters_kernels = module, _enters_kernels
         self._changes = 0
+        """The calls of `replace` and `erase` in this round."""
         self._replaced_tf_values: list[tuple[ir.Value, Shape | None]] | None = None
         """While the driver asks for them: each new value, with the shape that it must have."""
         self._sweep()
@@ -140,13 +142,18 @@ class Rewriter:
         _check_compatible(old, new)
         if self._replaced_tf_values is not None and is_among_tf_ops(old):
             self._replaced_tf_values.append((new, self._sizes.inferred_shape(old)))
-        is_unranked = isinstance(new.type, ir.UnrankedTensorType) and types.dtype_of(old.type)
-        if is_unranked and (op := ops.producer(new)) and op.results[0] not in self._positions:
-            new.set_type(old.type)  # A new `tf` op inherits the hint at its shape.
+        if self._is_new_without_shape(new) and types.dtype_of(old.type) is not None:
+            new.set_type(old.type)  # The hint at the shape is kept.
         if kept := self._new_ops_between(old, new):
             old.replace_all_uses_except(new, kept)
         else:
             old.replace_all_uses_with(new)
+
+    def _is_new_without_shape(self, value: ir.Value) -> bool:
+        op = ops.producer(value)
+        if op is None or not isinstance(value.type, ir.UnrankedTensorType):
+            return False
+        return op.name.startswith("tf.") and op.results[0] not in self._positions
 
     def _to_value(self, new: Array, old: ir.Value, reshapes: bool) -> ir.Value:
         shape = self.shape(old)
@@ -191,24 +198,27 @@ class Rewriter:
         self._sweep_block(self._module.body, 0)
         self._ops.reverse()
         # An op goes by its first result here, because its own hash changes with its operands.
-        firsts = (visit.op.results[0] for visit in self._ops if len(visit.op.results))
+        firsts = (visit.first_result for visit in self._ops if visit.first_result is not None)
         self._positions = {value: position for position, value in enumerate(firsts)}
         self._sizes = SizeAnalysis(self._module)
+        self._changes = 0
 
     def _sweep_block(self, block: ir.Block, depth: int) -> None:
         for op in reversed(ops.block_ops(block)):
-            results, is_marked = op.results, is_retired(op)
+            results, is_marked = list(op.results), self._changes and is_retired(op)
             is_unused = not any(map(ops.is_used, results))
-            if is_unused and (is_marked or (len(results) and not effects.has_effect(op))):
+            if is_unused and (is_marked or (results and not effects.has_effect(op))):
                 op.erase()
                 continue
             if is_marked:  # A later pattern found a use for it.
                 del op.attributes[_RETIRED]
             name = op.name
-            if self._enters_kernels or name.startswith(ops.HOST_REGION_OWNERS):
+            if len(op.regions) and (
+                self._enters_kernels or name.startswith(ops.HOST_REGION_OWNERS)
+            ):
                 for inner in reversed(ops.blocks(op)):
                     self._sweep_block(inner, depth + 1)
-            self._ops.append(_Visit(op, name, depth))
+            self._ops.append(_Visit(op, name, depth, results[0] if results else None))
 
 
 def is_retired(op: ir.Operation) -> bool:

@@ -95,24 +95,25 @@ def block_ops(block: ir.Block) -> list[ir.Operation]:
 
 def walk(root: ir.Module | ir.Operation, *names: str) -> list[ir.Operation]:
     """Gives the ops within a module or an op, parents first; with `names`, only those."""
-    owner = root.operation
-    return [op for op in _descendants(owner) if not names or op.name in names]
+    found: list[ir.Operation] = []
+    _collect(root.operation, found, enters_kernels=True)
+    wanted = set(names)
+    return [op for op in found if op.name in wanted] if wanted else found
 
 
-def _descendants(root: ir.Operation) -> Iterator[ir.Operation]:
-    for block in blocks(root):
-        for op in block_ops(block):
-            yield op
-            yield from _descendants(op)
-
-
-def host_ops(root: ir.Operation) -> Iterator[ir.Operation]:
+def host_ops(root: ir.Operation) -> list[ir.Operation]:
     """Like `walk`, but it does not enter loop nests and executables."""
-    for block in blocks(root):
+    found: list[ir.Operation] = []
+    _collect(root, found, enters_kernels=False)
+    return found
+
+
+def _collect(owner: ir.Operation, found: list[ir.Operation], *, enters_kernels: bool) -> None:
+    for block in blocks(owner):
         for op in block_ops(block):
-            yield op
-            if op.name.startswith(HOST_REGION_OWNERS):
-                yield from host_ops(op)
+            found.append(op)
+            if len(op.regions) and (enters_kernels or op.name.startswith(HOST_REGION_OWNERS)):
+                _collect(op, found, enters_kernels=enters_kernels)
 
 
 def functions(module: ir.Module) -> dict[str, ir.Operation]:

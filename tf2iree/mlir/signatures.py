@@ -24,7 +24,7 @@ def match_types(module: ir.Module) -> None:
     The types of `tf` ops are only hints, so passes replace one value by another freely.
     """
     functions = {name: op for name, op in ops.functions(module).items() if ops.blocks(op)}
-    calls = ops.walk(module.operation, "func.call")
+    calls = [op for op in ops.host_ops(module.operation) if op.name == "func.call"]
     for call in calls:
         if callee := functions.get(ops.attribute(call, "callee")):
             _cast_operands(call, exports.function_type(callee).inputs)

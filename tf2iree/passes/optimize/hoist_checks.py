@@ -26,7 +26,7 @@ class HoistChecks(Pass):
     stage = "optimize"
 
     def run(self, module: ir.Module) -> None:
-        for owner in list(ops.host_ops(module.operation)):
+        for owner in ops.host_ops(module.operation):
             if owner.name.startswith(("func.", "scf.")):
                 for block in ops.blocks(owner):
                     _hoist(block)

@@ -30,9 +30,11 @@ class CheckIreeInput(Pass):
 
     def run(self, module: ir.Module) -> None:
         is_known = module.context.is_registered_operation
+        hosts = [op for op in ops.block_ops(module.body) if op.name != "stream.executable"]
         leftovers = [
             ops.diagnose(op, _REMEDIES.get(op.name.partition(".")[0], "no pass lowers it"))
-            for op in ops.walk(module.operation)
+            for host in hosts
+            for op in (host, *ops.walk(host))
             if not is_known(op.name)
         ]
         if leftovers:

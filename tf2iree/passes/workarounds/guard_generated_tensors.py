@@ -32,7 +32,7 @@ class GuardGeneratedTensors(Pass):
 
     def run(self, module: ir.Module) -> None:
         for function in ops.functions(module).values():
-            host_ops = list(ops.host_ops(function))
+            host_ops = ops.host_ops(function)
             generated: set[ir.Value] = set()
             for op in host_ops:
                 if _generates(op, generated):

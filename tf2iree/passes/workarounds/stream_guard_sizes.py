@@ -30,7 +30,7 @@ class GuardSizes(Pass):
     name = "stream-guard-sizes"
 
     def run(self, module: ir.Module) -> None:
-        for op in list(ops.host_ops(module.operation)):
+        for op in ops.host_ops(module.operation):
             if op.name == "util.align":
                 _bound_operand(op)
             elif op.name in ("util.optimization_barrier", "arith.select"):
