@@ -94,7 +94,8 @@ def _one_trace_each(functions: Sequence[FunctionDescription]) -> list[FunctionDe
 
 def _own_code() -> Files:
     package = Path(tf2iree.__file__).parent
-    for path in [*package.glob("*.py"), *package.glob("runtime/*.py")]:
+    patterns = ("*.py", "artifact/*.py", "runtime/*.py", "support/*.py", "tools/*.py")
+    for path in (path for pattern in patterns for path in package.glob(pattern)):
         yield f"site/{path.relative_to(package.parent).as_posix()}", path.read_bytes()
 
 

@@ -131,7 +131,7 @@ def test_what_is_no_model_is_named(source, kind, message):
 
 
 def test_reading_prints_nothing(folder):
-    script = "import sys, tf2iree.sources; tf2iree.sources.read_source(sys.argv[1])"
+    script = "import sys, tf2iree.tf_bridge.sources as s; s.read_source(sys.argv[1])"
     environment = {key: value for key, value in os.environ.items() if not key.startswith("TF_")}
     run = subprocess.run(
         [sys.executable, "-c", script, folder], capture_output=True, env=environment

@@ -1,10 +1,12 @@
 """The patterns and kernels against TensorFlow, on programs that match them or nearly do."""
 
 import textwrap
+from collections import Counter
 
 import numpy as np
 import pytest
 import tensorflow as tf
+from array_programs import build_module
 from random_graphs import forms, fusions
 from random_graphs.comparing import faults
 from random_graphs.graph import Graph
@@ -89,14 +91,23 @@ def check(graphs, *chosen):
     return record.rewrites
 
 
+def optimising_patterns():
+    """Those that the stage `optimize` and the CPU's kernels try, so a new one is among them."""
+    manager = tf2iree.PassManager("optimize,select-cpu-kernels,plan-cpu-buffers")
+    manager.run(build_module({}))
+    return [name for counts in manager.rewrites.values() for name in counts]
+
+
 def test_random_programs_agree_and_reach_every_pattern():
-    fired = [check(map(fusions.generate, SEEDS[isa]), forms.tuned(isa)) for isa in SEEDS]
-    totals = {name: sum(each[name] for each in fired) for counts in fired for name in counts}
-    assert [name for name, count in totals.items() if not count] == [], totals
+    fired = Counter()
+    for isa, seeds in SEEDS.items():
+        fired.update(check(map(fusions.generate, seeds), forms.tuned(isa)))
+    assert [name for name in optimising_patterns() if not fired[name]] == [], fired
 
 
 def test_random_programs_agree_in_the_plain_form():
-    assert not check(map(fusions.generate, SEEDS["avx2"]), forms.plain())
+    fired = check(map(fusions.generate, SEEDS["avx2"]), forms.plain())
+    assert [name for name in optimising_patterns() if fired[name]] == []
 
 
 def test_cells_keep_their_values_apart_in_the_kernel():

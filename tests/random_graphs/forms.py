@@ -24,7 +24,9 @@ def tuned(isa, threads=(1, 3)):
 
 def plain():
     """No fold and no kernel."""
-    pipeline = tf2iree.PassManager("tf-to-iree").remove("select-cpu-kernels")
+    pipeline = (
+        tf2iree.PassManager("tf-to-iree").remove("select-cpu-kernels").remove("plan-cpu-buffers")
+    )
     for step in tf2iree.PassManager("optimize"):
         pipeline.remove(step.name)
     return Form("plain", {"pipeline": pipeline}, (1,))

@@ -33,9 +33,9 @@ def test_a_fault_while_writing_leaves_the_old_file_whole(tmp_path, monkeypatch, 
 def test_a_real_kill_or_a_write_that_runs_out_of_room_leaves_it_whole_too(tmp_path, fault, status):
     (path := tmp_path / "model.vmfb").write_bytes(b"old")
     code = f"""
-import os, resource, signal, sys, tf2iree.files
+import os, resource, signal, sys, tf2iree.support.files
 {fault}
-tf2iree.files.write_atomically(sys.argv[1], bytes(1000))
+tf2iree.support.files.write_atomically(sys.argv[1], bytes(1000))
 """
     process = subprocess.run([sys.executable, "-c", code, path], capture_output=True)
     assert (process.returncode, path.read_bytes()) == (status, b"old")

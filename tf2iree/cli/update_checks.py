@@ -16,9 +16,9 @@ from tf2iree.support.spelling import printable
 def update_checks(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Lit tests.")],
 ) -> None:
-    """Rewrites each test's CHECK lines, to match what its RUN line prints now.
+    """Writes the CHECK lines of lit tests.
 
-    Read them before you commit them: they say what the passes do, and not what they should.
+    They match what the RUN line prints now, right or wrong, so read them before you commit them.
 
     \b
     Example:

@@ -17,6 +17,11 @@ from tf2iree.mlir import ops
 from tf2iree.support.spelling import did_you_mean
 
 _MOST_OPS_SHOWN = 5
+_REMEDIES = {
+    "tf": "the pipeline needs tf-lower-to-linalg, then iree-tf-saved-model-adopt-exports",
+    "tf_saved_model": "the pipeline needs iree-tf-saved-model-adopt-exports",
+    "nn": "the pipeline needs nn-expand-to-linalg",
+}
 _LOWERED = ("linalg.", "flow.", "tensor.", "scf.")
 
 
@@ -113,6 +118,12 @@ def check_outcome(passes: Sequence[Pass], index: int, module: ir.Module) -> None
         raise CompileError(f"pass '{passes[index].name}' left illegal ops", illegal)
 
 
+def remedy(op: ir.Operation) -> str:
+    """Says which pass lowers an op that IREE does not know."""
+    dialect = "nn" if definitions.is_defined(op.name) else op.name.partition(".")[0]
+    return _REMEDIES.get(dialect, "no pass lowers it")
+
+
 def is_built_in(step: Pass) -> bool:
     return type(step).__module__.startswith("tf2iree.")
 
@@ -139,8 +150,9 @@ def _illegal_ops(stage: Stage, module: ir.Module) -> list[Diagnostic]:
     if stage.allows_tf_ops:
         return []
     illegal = [op for op in ops.host_ops(module.operation) if not stage.is_legal(op.name)]
+    telling = [op for op in illegal if op.name != "tf.Const"] or illegal
     why = f"it is not legal in the stage '{stage.name}'"
-    return [ops.diagnose(op, why) for op in illegal[:_MOST_OPS_SHOWN]]
+    return [ops.diagnose(op, f"{why}; {remedy(op)}") for op in telling[:_MOST_OPS_SHOWN]]
 
 
 def _may_lower(later: Sequence[Pass], number: int) -> bool:

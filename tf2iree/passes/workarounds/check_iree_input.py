@@ -9,13 +9,8 @@ from iree.compiler import ir
 from tf2iree.errors import CompileError
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
+from tf2iree.framework.stages import remedy
 from tf2iree.mlir import ops
-
-_REMEDIES = {
-    "tf": "the pipeline needs tf-lower-to-linalg, then iree-tf-saved-model-adopt-exports",
-    "tf_saved_model": "the pipeline needs iree-tf-saved-model-adopt-exports",
-    "nn": "the pipeline needs nn-expand-to-linalg",
-}
 
 
 @register_pass
@@ -32,7 +27,7 @@ class CheckIreeInput(Pass):
         is_known = module.context.is_registered_operation
         hosts = [op for op in ops.block_ops(module.body) if op.name != "stream.executable"]
         leftovers = [
-            ops.diagnose(op, _REMEDIES.get(op.name.partition(".")[0], "no pass lowers it"))
+            ops.diagnose(op, remedy(op))
             for host in hosts
             for op in (host, *ops.walk(host))
             if not is_known(op.name)
