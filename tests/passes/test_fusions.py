@@ -15,7 +15,8 @@ from random_graphs.prelude import integers, trained
 import tf2iree
 from tf2iree.ir import statistics
 
-SEEDS = {"avx2": range(30), "avx512": range(30, 50), "neon": range(50, 64)}
+# Enough for each motif to lead two programs.
+SEEDS = {"avx2": range(30), "avx512": range(30, 60), "neon": range(60, 84)}
 
 
 def graph(name, source, x, *, noise=0.0, outlier=None):

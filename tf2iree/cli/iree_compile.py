@@ -22,7 +22,7 @@ SETTINGS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
 def iree_compile(context: typer.Context) -> None:
-    """Runs iree-compile, with TensorFlow models and Python passes.
+    """Runs iree-compile, with models and Python passes.
 
     It takes every flag of iree-compile (see --help-list), and --load-plugin FILE. The input is
     what iree-compile takes, tf IR, or a SavedModel. float64 is kept unless a flag narrows it.

@@ -103,8 +103,8 @@ def _entry(name: str, member: Any) -> Iterator[str]:
     if not inspect.isclass(member):
         yield f"### `{name}{_parameters(member)}`\n\n{_as_markdown(_own_doc(member))}\n"
         return
-    if getattr(member, "name", None) in definitions.all_definitions():
-        link = f"[`{member.name}`](dialects.md#{member.name.replace('.', '')})"
+    if (op_name := getattr(member, "name", "")) in definitions.all_definitions():
+        link = f"[`{op_name}`](dialects.md#{op_name.replace('.', '')})"
         yield f"### `{name}`\n\nThe definition of {link}.\n"
         return
     yield f"### `{name}`\n\n{_own_doc(member)}\n"
