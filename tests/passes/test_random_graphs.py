@@ -1,11 +1,14 @@
 import textwrap
 
+import numpy as np
 import tensorflow as tf
 from random_graphs.comparing import faults
 from random_graphs.forms import Form
 from random_graphs.generator import generate
 from random_graphs.graph import Graph
 from random_graphs.prelude import values
+
+import tf2iree
 
 
 def regression(name, source, signature, *calls, dtype="float32"):
@@ -72,3 +75,24 @@ def test_random_graphs_agree_with_tensorflow():
     graphs = [*map(generate, range(1000, 1016)), *REGRESSIONS]
     reports = list(faults(graphs, [Form("cpu", threads=(1,))]))
     assert not reports, "\n".join(reports)
+
+
+def test_a_loop_may_swap_a_variable_with_what_iree_folds_to_a_constant():
+    model = tf.Module()
+    model.state = tf.Variable(7, dtype=tf.uint8)
+
+    def swap(x):
+        old = model.state.read_value()
+        model.state.assign(x)
+        return old
+
+    @tf.function(input_signature=[tf.TensorSpec([], tf.uint8), tf.TensorSpec([], tf.int32)])
+    def run(x, n):
+        for _ in tf.range(n):
+            x = x ^ x if n > 1 else swap(x)
+        return ~x
+
+    model.run = run
+    ours = tf2iree.compile(model).load()
+    for x, n in [(3, 1), (4, 2), (5, 1), (6, 0)]:
+        assert ours.run(np.uint8(x), n) == run(np.uint8(x), n).numpy()
