@@ -37,6 +37,7 @@ CASES = without_folding(
     op("Cholesky", POSITIVE).also(EMPTY).fails_on(TALL),
     graph("NotPositiveDefinite", lower_factor, SQUARE).only("known"),
     op("Cholesky", COMPLEX @ COMPLEX.conj().T).only("known"),
+    op("CholeskyGrad", POSITIVE, SQUARE),
     op("Lu", SQUARE).fails_on(SINGULAR),
     op("MatrixDeterminant", SQUARE).also(SINGULAR).also(EMPTY),
     op("LogMatrixDeterminant", SQUARE).also(SINGULAR),

@@ -7,60 +7,76 @@ from collections.abc import Sequence
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Shape, sizes
-from tf2iree.arrays.casts import widen
+from tf2iree.arrays import Array
 from tf2iree.dialects import nn
 from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms.linalg import elimination, matrices, orthogonal
+from tf2iree.passes.lower.algorithms.linalg.batches import batched, flat, like, right_side, square
 from tf2iree.passes.lower.algorithms.linalg.elimination import Lu, substitute
 from tf2iree.passes.lower.registry import rule
 
 
 @rule("Cholesky")
 def cholesky(x: Array) -> Array:
-    return _like(x, elimination.cholesky(_square(x)))
+    return like(x, elimination.cholesky(square(x)))
+
+
+@rule("CholeskyGrad")
+def cholesky_gradient(factor: Array, gradient: Array) -> Array:
+    """Reads the lower triangles of both, and gives a symmetric matrix."""
+    lower = square(factor)
+    upper = matrices.adjoint(_lower_triangle(lower))
+    middle = nn.matmul(upper, _lower_triangle(flat(xp.with_shape(gradient, factor.shape))))
+    middle = _lower_triangle(middle) - middle * matrices.identity(lower.shape, lower.dtype) * 0.5
+    for _ in range(2):
+        middle = matrices.adjoint(substitute(upper, middle, is_lower=False))
+    return like(factor, (middle + matrices.adjoint(middle)) * 0.5)
+
+
+def _lower_triangle(x: Array) -> Array:
+    return xp.tabulate(x.shape, lambda n, i, j: xp.where(j > i, 0, x[n, i, j]))
 
 
 @rule("Lu")
 def lu(x: Array, *, result_dtypes: Sequence[DType]) -> list[Array]:
-    found = Lu.of(_square(x))
+    found = Lu.of(square(x))
     found.require_invertible()
-    return [_like(x, found.factors), _batched(x.shape[:-2], found.order).astype(result_dtypes[1])]
+    return [like(x, found.factors), batched(x.shape[:-2], found.order).astype(result_dtypes[1])]
 
 
 @rule("MatrixDeterminant")
 def determinant(x: Array) -> Array:
-    found = Lu.of(_square(x))
-    return _like(x, found.sign * xp.prod(matrices.diagonal(found.factors), 1))
+    found = Lu.of(square(x))
+    return like(x, found.sign * xp.prod(matrices.diagonal(found.factors), 1))
 
 
 @rule("LogMatrixDeterminant")
 def log_determinant(x: Array) -> list[Array]:
-    found = Lu.of(_square(x))
+    found = Lu.of(square(x))
     pivots = matrices.diagonal(found.factors)
     log = xp.sum(xp.log(abs(pivots)), 1)
     sign = xp.where(abs(log) < np.inf, found.sign * xp.prod(matrices.phase(pivots), 1), 0)
-    return [_like(x, sign), _like(x, xp.where(xp.isnan(log), -np.inf, log))]
+    return [like(x, sign), like(x, xp.where(xp.isnan(log), -np.inf, log))]
 
 
 @rule("MatrixInverse")
 def inverse(x: Array, *, adjoint: bool = False) -> Array:
-    a = _square(x, adjoint)
-    return _like(x, Lu.of(a).solve(matrices.identity(a.shape, a.dtype)))
+    a = square(x, adjoint)
+    return like(x, Lu.of(a).solve(matrices.identity(a.shape, a.dtype)))
 
 
 @rule("MatrixSolve")
 def solve(x: Array, rhs: Array, *, adjoint: bool = False) -> Array:
-    a = _square(x, adjoint)
-    return _like(x, Lu.of(a).solve(_right_side(rhs, x.shape[:-2], a.shape[1])))
+    a = square(x, adjoint)
+    return like(x, Lu.of(a).solve(right_side(rhs, x.shape[:-2], a.shape[1])))
 
 
 def _triangular_solve(x: Array, rhs: Array, is_lower: bool, is_banded: bool) -> Array:
     batch = xp.broadcast_shapes(x.shape[:-2], rhs.shape[:-2])
     x, rhs = (xp.broadcast_to(each, [*batch, *each.shape[-2:]]) for each in (x, rhs))
-    a = _flat(x) if is_banded else _square(x)
-    b = _right_side(rhs, batch, a.shape[2])
-    return _like(x, substitute(a, b, is_lower=is_lower, is_banded=is_banded))
+    a = flat(x) if is_banded else square(x)
+    b = right_side(rhs, batch, a.shape[2])
+    return like(x, substitute(a, b, is_lower=is_lower, is_banded=is_banded))
 
 
 @rule("MatrixTriangularSolve")
@@ -85,14 +101,14 @@ def banded_solve(x: Array, rhs: Array, *, lower: bool = True, adjoint: bool = Fa
 
 @rule("MatrixSolveLs")
 def least_squares(x: Array, rhs: Array, regularizer: Array, *, fast: bool = True) -> Array:
-    a = _flat(x)
+    a = flat(x)
     _, rows, columns = a.shape
-    b = _right_side(rhs, x.shape[:-2], rows)
+    b = right_side(rhs, x.shape[:-2], rows)
     if not fast:
         values, u, v = orthogonal.svd(a, is_full=False)
         noise = xp.max(values, 1, keepdims=True) * np.finfo(a.dtype).eps * values.shape[1]
         inverses = xp.where(values > noise, 1 / values, 0).astype(a.dtype)
-        return _like(x, nn.matmul(v * inverses[:, None], nn.matmul(matrices.adjoint(u), b)))
+        return like(x, nn.matmul(v * inverses[:, None], nn.matmul(matrices.adjoint(u), b)))
     ridge, mirror = regularizer.reshape().astype(a.dtype), matrices.adjoint(a)
 
     def solved(gram: Array, right: Array) -> Array:
@@ -106,7 +122,7 @@ def least_squares(x: Array, rhs: Array, regularizer: Array, *, fast: bool = True
         lambda: [solved(nn.matmul(mirror, a), nn.matmul(mirror, b))],
         lambda: [nn.matmul(mirror, solved(nn.matmul(a, mirror), b))],
     )
-    return _like(x, solution)
+    return like(x, solution)
 
 
 @rule("TridiagonalSolve")
@@ -115,9 +131,9 @@ def tridiagonal_solve(
 ) -> Array:
     if perturb_singular:
         xp.refuse("perturb_singular is not supported")
-    a = _flat(xp.with_shape(diagonals, [*diagonals.shape[:-2], 3, diagonals.shape[-1]]))
-    b = _right_side(rhs, diagonals.shape[:-2], a.shape[2])
-    return _like(rhs, elimination.solve_tridiagonal(a, b, pivots=partial_pivoting))
+    a = flat(xp.with_shape(diagonals, [*diagonals.shape[:-2], 3, diagonals.shape[-1]]))
+    b = right_side(rhs, diagonals.shape[:-2], a.shape[2])
+    return like(rhs, elimination.solve_tridiagonal(a, b, pivots=partial_pivoting))
 
 
 @rule("TridiagonalMatMul")
@@ -139,44 +155,16 @@ def tridiagonal_matmul(upper: Array, main: Array, lower: Array, x: Array) -> Arr
 
 @rule("Qr")
 def qr(x: Array, *, full_matrices: bool = False) -> list[Array]:
-    return [_like(x, factor) for factor in orthogonal.qr(_flat(x), full_matrices)]
+    return [like(x, factor) for factor in orthogonal.qr(flat(x), full_matrices)]
 
 
 @rule("Svd")
 def svd(x: Array, *, compute_uv: bool = True, full_matrices: bool = False) -> list[Array]:
-    values, *vectors = (_like(x, each) for each in orthogonal.svd(_flat(x), full_matrices))
+    values, *vectors = (like(x, each) for each in orthogonal.svd(flat(x), full_matrices))
     return [values, *(each if compute_uv else xp.zeros([], x.dtype) for each in vectors)]
 
 
 @rule("SelfAdjointEigV2")
 def self_adjoint_eig(x: Array, *, compute_v: bool = True) -> list[Array]:
-    values, vectors = (_like(x, each) for each in orthogonal.eigh(_square(x)))
+    values, vectors = (like(x, each) for each in orthogonal.eigh(square(x)))
     return [values, vectors if compute_v else xp.zeros([], x.dtype)]
-
-
-def _flat(x: Array) -> Array:
-    """Reshapes to one batch axis."""
-    if x.ndim < 2:
-        xp.refuse(f"{x} is not a matrix")
-    return widen(x).reshape(sizes.product(x.shape[:-2]), *x.shape[-2:])
-
-
-def _square(x: Array, is_adjoint: bool = False) -> Array:
-    a = _flat(x)
-    size = xp.same_size(*a.shape[1:], message="the matrix must be square")
-    a = xp.with_shape(a, [a.shape[0], size, size])
-    return matrices.adjoint(a) if is_adjoint else a
-
-
-def _right_side(rhs: Array, batch: Shape, rows: xp.Size) -> Array:
-    shape = [*batch, rows, *rhs.shape[-1:]]
-    return _flat(xp.with_shape(rhs, shape, "the right-hand side does not fit the matrix"))
-
-
-def _batched(batch: Shape, result: Array) -> Array:
-    return result.reshape(*batch, *result.shape[1:])
-
-
-def _like(x: Array, result: Array) -> Array:
-    """Gives an array the batch axes and the dtype of `x`."""
-    return _batched(x.shape[:-2], result).astype(x.dtype)

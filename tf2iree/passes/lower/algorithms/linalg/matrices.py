@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Operand, Shape, sizes
+from tf2iree.arrays import Array, Operand, Shape, dtypes, sizes
 from tf2iree.mlir.types import DType
 
 
@@ -29,6 +29,9 @@ class Matrix:
             self[target, j] += factor * self[source, j]
 
         xp.for_loop(start, self.whole.shape[-1], add)
+
+    def clear(self, row: Array, column: Array) -> None:
+        self[row, column] = 0
 
     def swap(self, a: Any, b: Any) -> None:
         self[a], self[b] = self[b], self[a]
@@ -73,3 +76,29 @@ def squared(x: Array) -> Array:
 def phase(x: Array) -> Array:
     """`x / |x|`, and 1 for 0."""
     return xp.where(x == 0, 1, x / abs(x).astype(x.dtype))
+
+
+def magnitude(x: Array) -> Array:
+    """Gives a scale for each matrix.
+
+    Dividing by it keeps squares from overflowing and vanishing.
+    """
+    largest = xp.max(abs(x), [1, 2], keepdims=True)
+    return xp.where(largest > 0, largest, 1)
+
+
+def ascending(keys: Array) -> Array:
+    """The order that sorts each row. Selection is cheap beside the factorisation."""
+    size = keys.shape[1]
+
+    def sort(order: Matrix) -> None:
+        def place(k: Array) -> None:
+            def less(i: Array, best: Array) -> list[Array]:
+                is_less = keys[order.worker, order[i]] < keys[order.worker, order[best]]
+                return [xp.where(is_less, i, best)]
+
+            order.swap(k, *xp.for_loop(k + 1, size, less, [k]))
+
+        xp.for_loop(0, size, place)
+
+    return for_each("order", sort, xp.broadcast_to(xp.arange(size, dtypes.INT32), keys.shape))[0]

@@ -5,16 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, dtypes, sizes
+from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.floats import negated_where
 from tf2iree.dialects import nn
 from tf2iree.passes.lower.algorithms.linalg.matrices import (
     Matrix,
     adjoint,
+    ascending,
     diagonal,
     dot,
     for_each,
     identity,
+    magnitude,
     phase,
     squared,
 )
@@ -83,10 +85,10 @@ def svd(x: Array, is_full: bool) -> tuple[Array, Array, Array]:
     if count == rows != columns:
         values, v, u = svd(adjoint(x), is_full)
         return values, u, v
-    unit = _magnitude(x)
+    unit = magnitude(x)
     turned, v = _orthogonalized(x / unit.astype(x.dtype))
     lengths = xp.sqrt(xp.sum(squared(turned), 2))
-    order = _ascending(-lengths)
+    order = ascending(-lengths)
     # QR normalises the columns, and finds a basis where they vanish.
     q, r = qr(_columns(turned, order, count), is_full)
     phases = xp.pad(phase(diagonal(r)), [(0, 0), (0, q.shape[2] - count)], 1)
@@ -106,21 +108,12 @@ def eigh(x: Array) -> tuple[Array, Array]:
         return xp.where(i > j, x[n, i, j], above)
 
     whole = xp.tabulate(x.shape, mirrored)
-    scaled = whole / _magnitude(whole).astype(x.dtype)
+    scaled = whole / magnitude(whole).astype(x.dtype)
     shift = xp.sqrt(xp.sum(squared(scaled), [1, 2], keepdims=True)) * 1.5
     _, v = _orthogonalized(scaled + identity((batch, size, size), x.dtype) * shift.astype(x.dtype))
     values = xp.sum(xp.real(xp.conj(v) * nn.matmul(v, whole, transpose_b=True)), 2)
-    order = _ascending(values)
+    order = ascending(values)
     return xp.tabulate(values.shape, lambda n, k: values[n, order[n, k]]), _columns(v, order, size)
-
-
-def _magnitude(x: Array) -> Array:
-    """Gives a scale for each matrix.
-
-    Dividing by it keeps squares from overflowing and vanishing.
-    """
-    largest = xp.max(abs(x), [1, 2], keepdims=True)
-    return xp.where(largest > 0, largest, 1)
 
 
 def _orthogonalized(x: Array) -> tuple[Array, ...]:
@@ -166,23 +159,6 @@ def _rotate(matrix: Matrix, p: Array, q: Array, cosine: Array, sine: Array) -> N
         matrix[p, i], matrix[q, i] = cosine * a - xp.conj(sine) * b, sine * a + cosine * b
 
     xp.for_loop(0, matrix.whole.shape[-1], step)
-
-
-def _ascending(keys: Array) -> Array:
-    """The order that sorts each row. Selection is cheap beside the factorisation."""
-    size = keys.shape[1]
-
-    def sort(order: Matrix) -> None:
-        def place(k: Array) -> None:
-            def less(i: Array, best: Array) -> list[Array]:
-                is_less = keys[order.worker, order[i]] < keys[order.worker, order[best]]
-                return [xp.where(is_less, i, best)]
-
-            order.swap(k, *xp.for_loop(k + 1, size, less, [k]))
-
-        xp.for_loop(0, size, place)
-
-    return for_each("order", sort, xp.broadcast_to(xp.arange(size, dtypes.INT32), keys.shape))[0]
 
 
 def _columns(transposed: Array, order: Array, count: Size) -> Array:
