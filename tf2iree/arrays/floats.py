@@ -7,7 +7,7 @@ import numpy as np
 from tf2iree.arrays.array import Array, Operand, asarray
 from tf2iree.arrays.casts import bitcast
 from tf2iree.arrays.formulas import Primitive, elementwise
-from tf2iree.arrays.logic import where
+from tf2iree.arrays.logic import maximum, where
 
 floor = Primitive(np.floor, {"f": "math.floor"})
 # IREE's CPU library, which processors without SSE4.1 need, has no `ceil` for `float64`.
@@ -47,6 +47,11 @@ def copysign(magnitude: Operand, sign: Array) -> Array:
 def round_half_away(x: Array) -> Array:
     whole = floor(abs(x))
     return copysign(where(abs(x) - whole >= 0.5, whole + 1, whole), x)
+
+
+def rounded(product: Array) -> Array:
+    """Keeps a `float32` product from fusing with the next sum, which would skip its rounding."""
+    return maximum(product, np.finfo(np.float32).min)
 
 
 def is_odd(x: Array) -> Array:

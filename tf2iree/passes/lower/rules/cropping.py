@@ -9,14 +9,13 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape
-from tf2iree.arrays.floats import round_half_away
+from tf2iree.arrays.floats import round_half_away, rounded
 from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms import nests
 from tf2iree.passes.lower.algorithms.images.coordinates import (
     Neighbours,
     as_float,
     checked_sizes,
-    rounded,
 )
 from tf2iree.passes.lower.registry import rule
 

@@ -9,6 +9,7 @@ from tf2iree.arrays import Array, dtypes
 from tf2iree.arrays.floats import round_half_away
 from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms.axes import along_axis
+from tf2iree.passes.lower.algorithms.levels import Range
 from tf2iree.passes.lower.registry import rule
 
 
@@ -40,9 +41,7 @@ def quantize(
         low, high = least / scale, greatest / scale
         levels = round_(xp.clip(x, low, high) * scale)
     elif mode == "MIN_FIRST":
-        scale = xp.where(high == low, 0, (greatest - least) / (high - low))
-        levels = round_half_away(x * scale) - (round_half_away(low * scale) - least)
-        levels = xp.clip(levels, least, min(greatest, 2.0**31 - 2**7))
+        levels = Range.of(result_dtype, low, high).to_levels(x)
     else:
         scale = (greatest - least) / (high - low)
         levels = round_half_away((xp.clip(x, low, high) - low) * scale + least)
@@ -67,9 +66,9 @@ def dequantize(
         if least:
             step = xp.maximum(low / (least + narrow_range), step)
         return (x * step).astype(result_dtype)
-    step = (high - low) / (greatest - least)
     if mode == "MIN_FIRST":
-        low = xp.where(step == 0, low, round_half_away(low / step) * step)
+        return Range.of(levels.dtype, low, high).to_floats(x).astype(result_dtype)
+    step = (high - low) / (greatest - least)
     return ((x - least) * step + low).astype(result_dtype)
 
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
-from tf2iree.arrays.floats import round_half_away
+from tf2iree.arrays.floats import round_half_away, rounded
 from tf2iree.passes.lower.algorithms.images.coordinates import (
     as_float,
     checked_sizes,
-    rounded,
     to_index,
 )
 from tf2iree.passes.lower.registry import rule

@@ -9,7 +9,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape, Size, sizes
-from tf2iree.arrays.floats import round_half_away
+from tf2iree.arrays.floats import round_half_away, rounded
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,6 @@ def checked_sizes(images: Array, size: Array) -> Shape:
 
 def as_float(size: Size) -> Array:
     return xp.asarray(size, np.float32)
-
-
-def rounded(product: Array) -> Array:
-    """Keeps a product from fusing with the next sum, which could move it across a pixel's edge."""
-    return xp.maximum(product, np.finfo(np.float32).min)
 
 
 def to_index(at: Array, size: Size) -> Array:

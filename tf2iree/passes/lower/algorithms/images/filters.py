@@ -10,9 +10,10 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Size, sizes
+from tf2iree.arrays.floats import rounded
 from tf2iree.arrays.slicing import replaced
 from tf2iree.passes.lower.algorithms import nests
-from tf2iree.passes.lower.algorithms.images.coordinates import Resizing, as_float, rounded, to_index
+from tf2iree.passes.lower.algorithms.images.coordinates import Resizing, as_float, to_index
 
 _CUBIC_STEPS = 1024
 """TensorFlow looks the weights of `ResizeBicubic` up in a table."""
