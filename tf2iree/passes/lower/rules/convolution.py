@@ -78,6 +78,19 @@ def conv_filter_gradient(
     return transposed.weights_gradient(gradient, x, shape, window_of(x.shape, shape))
 
 
+@_convolution("Conv3DBackpropInput")
+def old_input_gradient(layout: Layout, window_of: WindowOf, x: Array, *others: Array) -> Array:
+    """Like the next, this deprecated op takes a tensor where its successor takes the shape."""
+    return conv_input_gradient(layout, window_of, xp.from_sizes(x.shape), *others)
+
+
+@_convolution("Conv3DBackpropFilter")
+def old_filter_gradient(
+    layout: Layout, window_of: WindowOf, x: Array, weights: Array, gradient: Array
+) -> Array:
+    return conv_filter_gradient(layout, window_of, x, xp.from_sizes(weights.shape), gradient)
+
+
 @_convolution("DepthwiseConv2dNative")
 def depthwise_conv(layout: Layout, window_of: WindowOf, x: Array, weights: Array) -> Array:
     x, grouped = _as_grouped(layout, x, weights.shape)

@@ -37,8 +37,8 @@ def irfft(rank: int, x: Array, fft_length: Array, *, result_dtype: DType) -> Arr
 
 
 for _rank, _suffix in enumerate(["", "2D", "3D"], 1):
-    rule(f"FFT{_suffix}")(functools.partial(fft, _rank, False))
-    rule(f"IFFT{_suffix}")(functools.partial(fft, _rank, True))
+    rule(f"FFT{_suffix}", f"BatchFFT{_suffix}")(functools.partial(fft, _rank, False))
+    rule(f"IFFT{_suffix}", f"BatchIFFT{_suffix}")(functools.partial(fft, _rank, True))
     rule(f"RFFT{_suffix}")(functools.partial(rfft, _rank))
     rule(f"IRFFT{_suffix}")(functools.partial(irfft, _rank))
 
