@@ -13,10 +13,11 @@ from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.checks import require_if_reached
 from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms.lists.item_shapes import Hint
+from tf2iree.passes.lower.algorithms.lists.joining import concatenated
 from tf2iree.passes.lower.algorithms.lists.nested import NestedList
-from tf2iree.passes.lower.algorithms.lists.padding import corner
+from tf2iree.passes.lower.algorithms.lists.ragged import Ragged, RaggedList, RaggedRows
 from tf2iree.passes.lower.algorithms.lists.tensor_list import TensorList
-from tf2iree.passes.lower.algorithms.row_splits import rows_of, splits_of
+from tf2iree.passes.lower.algorithms.row_splits import splits_of
 from tf2iree.passes.lower.algorithms.scatters import rows_needed, scatter_rows
 from tf2iree.passes.lower.registry import rule
 
@@ -34,8 +35,8 @@ def reserve(element_shape: Array, length: Array, *, element_dtype: DType) -> Ten
 
 
 @rule("TensorListFromTensor")
-def from_tensor(x: Array, element_shape: Array) -> TensorList:
-    return TensorList.of(x, _hint(element_shape))
+def from_tensor(x: Array | RaggedRows, element_shape: Array) -> TensorList | RaggedRows:
+    return x if isinstance(x, RaggedRows) else TensorList.of(x, _hint(element_shape))
 
 
 @rule("TensorListLength")
@@ -49,14 +50,22 @@ def element_shape(items: TensorList, *, result_dtype: DType) -> Array:
 
 
 @rule("TensorListGetItem")
-def get_item(items: TensorList, index: Array, element_shape: Array) -> Array:
+def get_item(items: TensorList | RaggedRows, index: Array, element_shape: Array) -> Array | Ragged:
+    if isinstance(items, RaggedRows):
+        return items.row(index.as_size())
     return items.get(index.as_size(), _hint(element_shape))
 
 
 @rule("TensorListSetItem")
 def set_item(
-    items: TensorList, index: Array, item: Array, *, resize_if_index_out_of_bounds: bool = False
-) -> TensorList:
+    items: TensorList,
+    index: Array,
+    item: Array | Ragged,
+    *,
+    resize_if_index_out_of_bounds: bool = False,
+) -> TensorList | RaggedList:
+    if isinstance(item, Ragged):
+        return RaggedList.of(items).set(index.as_size(), item)
     if not resize_if_index_out_of_bounds:
         return items.set(index.as_size(), item)
     return replace(items, longest=-1).set_or_append(index.as_size(), item)
@@ -98,7 +107,11 @@ def resize(items: TensorList, length: Array) -> TensorList:
 
 
 @rule("TensorListStack")
-def stack(items: TensorList, element_shape: Array, *, num_elements: int = -1) -> Array:
+def stack(
+    items: TensorList | RaggedList, element_shape: Array, *, num_elements: int = -1
+) -> Array | RaggedRows:
+    if isinstance(items, RaggedList):
+        return items.stack()
     stacked = items.stack(_hint(element_shape))
     if num_elements == -1:
         return stacked
@@ -157,32 +170,7 @@ def concat(items: TensorList, *, element_shape: Sequence[int | None] | None = No
 
 @rule("TensorListConcatV2")
 def concat_v2(items: TensorList, element_shape: Array, leading_dims: Array) -> list[Array]:
-    """Concatenates a list's items.
-
-    `leading_dims` has the lengths of the items that were never written.
-    """
-    hint, exact = _hint(element_shape), items.resized(items.length)
-    if exact.extents is None and leading_dims.size == 0:
-        stacked = exact.stack(hint and (hint[0] if items.length != 0 else 0, *hint[1:]))
-        count, length, *rest = stacked.shape
-        return [stacked.reshape(count * length, *rest), xp.full([count], length, "int64")]
-    if exact.items is None:
-        exact = replace(exact, common=(None, *exact.blank_shape(hint and (0, *hint[1:]))[1:]))
-    stacked, extents = exact.storage((None, *exact.common[1:]))
-    count, longest, *_ = stacked.shape
-    given = xp.slice_axis(leading_dims, 0, 0, sizes.minimum(leading_dims.size, count))
-    defaults = xp.update_slice(xp.full([count], longest, "int32"), given.astype("int32"), [0])
-    lengths = xp.where(extents[:, 0] < 0, xp.maximum(defaults, 0), extents[:, 0])
-    _, *rest = exact.even_shape(extents, hint, first_axis=1)
-    splits = splits_of(lengths)
-    rows, columns = rows_of(splits, sizes.maximum(splits[-1].as_size(), 0))
-    stacked = corner(stacked, (count, sizes.maximum(longest, 1), *rest))
-
-    def element(n: Array, *at: Array) -> Array:
-        found = stacked[(rows[n], xp.clamp_index(columns[n], longest), *at)]
-        return xp.where(columns[n] < longest, found, 0)
-
-    return [xp.tabulate([rows.size, *rest], element), lengths.astype("int64")]
+    return concatenated(items, _hint(element_shape), leading_dims)
 
 
 @rule("TensorListSplit")

@@ -10,6 +10,7 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.mlir.types import DType
+from tf2iree.passes.lower.algorithms.lists.ragged import Ragged, RaggedRows
 from tf2iree.passes.lower.algorithms.positions import coordinates, flat_positions
 from tf2iree.passes.lower.algorithms.row_splits import (
     longest_row,
@@ -98,6 +99,25 @@ def to_tensor(
     values = xp.take_slice(values, origin, [*map(sizes.minimum, values.shape, rows_shape)])
     rows = xp.update_slice(xp.broadcast_to(default, rows_shape), values, origin)
     return scatter_rows(blank, flat_positions(indices, outer), rows).reshape(*extents)
+
+
+@rule("RaggedTensorToVariant")
+def to_variant(*operands: Array, batched_input: bool) -> Ragged | RaggedRows:
+    *levels, values = operands
+    if not batched_input:
+        return Ragged(tuple(levels), values)
+    if not levels:
+        xp.refuse("a tensor with no ragged axis cannot be split into ragged rows")
+    _check_splits(levels, values)
+    return RaggedRows(Ragged(tuple(levels), values))
+
+
+@rule("RaggedTensorFromVariant")
+def from_variant(encoded: Ragged | RaggedRows, *, result_dtypes: Sequence[DType]) -> list[Array]:
+    whole = encoded.whole if isinstance(encoded, RaggedRows) else encoded
+    if len(whole.levels) != len(result_dtypes) - 1:
+        xp.refuse(f"it gets a ragged rank of {len(whole.levels)}, not {len(result_dtypes) - 1}")
+    return [*(splits.astype(result_dtypes[0]) for splits in whole.levels), whole.values]
 
 
 def _check_splits(levels: Sequence[Array], values: Array) -> None:

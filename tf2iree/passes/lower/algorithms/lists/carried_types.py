@@ -35,8 +35,8 @@ class CarriedList(CarriedType):
 
     def widened(self, value: Any) -> CarriedType:
         other = carried_type_of(value)
-        if not isinstance(other, CarriedList):  # An empty list may have become one of lists.
-            return other.widened(TensorList(0))
+        if not isinstance(other, CarriedList):  # A blank list may have become one of variants.
+            return other.widened(TensorList(0 if self.length is None else self.length))
         written = [each for each in (self, other) if each.common is not None]
         filled = {each.repeated for each in (self, other) if each.length != 0}
         hint = None
