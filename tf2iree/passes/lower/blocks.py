@@ -24,6 +24,7 @@ _LEFT_BY_EARLIER_PASSES = {
     "Optional": "the gradient of conditionals and loops, nested in this way, cannot be compiled",
     "StackP": "the gradient of a TF1 loop cannot be compiled",
     "TensorArray": "the gradient of a TF1 loop cannot be compiled",
+    "VariantGradient": "the gradient of a `tf.map_fn` over ragged tensors cannot be compiled",
     "PartitionedCall": "a function that calls itself cannot be compiled",
 }
 """Why an op with this in its name is still there. No rule could take its place."""
