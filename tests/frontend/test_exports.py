@@ -23,7 +23,7 @@ def folder(tmp_path_factory):
     root.layers = [scaler(3.0)]
     root.loop = root
     root.untraced = tf.function(lambda x: x)
-    root.ragged = traced(tf.RaggedTensorSpec([None, None]))(lambda x: x.flat_values)
+    root.sliced = traced(tf.IndexedSlicesSpec([None, 2]))(lambda x: x.values)
 
     @tf.function(autograph=False)
     def mixed(x, gain=2.0, *rest, upper, lower=None, **others):
@@ -45,11 +45,11 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def models(folder):
-    with pytest.warns(UserWarning, match="'ragged' is left out.*RaggedTensorSpec"):
+    with pytest.warns(UserWarning, match="'sliced' is left out.*IndexedSlicesSpec"):
         return tf2iree.compile(folder).load(), tf.saved_model.load(str(folder))
 
 
-@pytest.mark.filterwarnings("ignore:'ragged'")
+@pytest.mark.filterwarnings("ignore:'sliced'")
 def test_every_traced_function_is_exported_under_each_of_its_paths(folder):
     assert export_names(read(folder)) == [
         *("any_rank", "bare", "child.scale", "layers.0.scale", "mixed"),
@@ -77,8 +77,8 @@ def test_an_unknown_name_lists_the_real_ones(folder):
 
 
 def test_a_named_export_that_cannot_be_read_is_an_error(folder):
-    with pytest.raises(tf2iree.Error, match=r"'ragged' cannot be compiled.*dense tensors"):
-        read(folder, exported_names=["mixed", "ragged"])
+    with pytest.raises(tf2iree.Error, match=r"'sliced' cannot be compiled.*dense tensors"):
+        read(folder, exported_names=["mixed", "sliced"])
 
 
 def test_a_name_that_looks_like_a_trace_is_left_out():
@@ -113,7 +113,7 @@ def test_an_input_of_unknown_rank_takes_the_ranks_that_fit(models):
         models[0].any_rank(normal(2))
 
 
-@pytest.mark.filterwarnings("ignore:'ragged'")
+@pytest.mark.filterwarnings("ignore:'sliced'")
 def test_a_description_has_parameters_and_variables(folder):
     description = describe_model(folder)
     (mixed,) = (each for each in description.functions if each.name == "mixed")

@@ -19,7 +19,7 @@ from tf2iree.artifact.reflection import (
 )
 from tf2iree.artifact.sip import MAX_DEPTH, IndexPath
 from tf2iree.errors import InvalidValueError
-from tf2iree.frontend import protos
+from tf2iree.frontend import composites, protos
 
 _SPECS = ("tensor_spec_value", "bounded_tensor_spec_value")
 
@@ -51,10 +51,7 @@ def structure(value: Any, depth: int = 1) -> Structure:
         case "tensor_value" | "numpy_value":
             return _plain(protos.array(content).tolist())
         case "type_spec_value":
-            raise InvalidValueError(
-                f"it takes or returns a {content.type_spec_class_name or 'composite tensor'}; "
-                "export a function of the dense tensors that it is made of"
-            )
+            return composites.components(content)[0]
     return Constant(content)
 
 
@@ -62,6 +59,9 @@ def tensor_types(value: Any, prefix: IndexPath = ()) -> Iterator[tuple[IndexPath
     """Each tensor with its index path, in the order of `tf.nest.flatten`."""
     if (kind := value.WhichOneof("kind")) in _SPECS:
         yield prefix, protos.spec_type(getattr(value, kind))
+    elif kind == "type_spec_value":
+        _, types = composites.components(value.type_spec_value)
+        yield from (((*prefix, *path), type_) for path, type_ in types.items())
     for step, child in _children(value):
         yield from tensor_types(child, (*prefix, step))
 

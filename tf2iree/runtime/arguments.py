@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from tf2iree.artifact.composites import composite_of
 from tf2iree.artifact.description import FunctionDescription
 from tf2iree.artifact.reflection import (
     Constant,
@@ -22,6 +23,7 @@ from tf2iree.artifact.reflection import (
     children,
 )
 from tf2iree.errors import ArgumentError, InvalidTypeError
+from tf2iree.runtime import composites
 from tf2iree.runtime.conversion import outline, to_array
 from tf2iree.runtime.structures import builder
 from tf2iree.support.spelling import did_you_mean
@@ -57,6 +59,14 @@ def flatten(
             arrays[path] = to_array(
                 value, trace.inputs[path], where, casts_arrays=convention.casts_arrays
             )
+            return
+        if composite := composite_of(structure):
+            given = composites.parts(composite, value, where)
+            for (step, child), field, part in zip(
+                children(structure), composite.fields, given, strict=True
+            ):
+                visit(child, part, (*path, step), f"{where}.{field}")
+            composites.check(composite, arrays, path, where)
             return
         items = _items(structure, value, where)
         for step, child in children(structure):
