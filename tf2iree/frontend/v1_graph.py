@@ -11,10 +11,18 @@ from iree.compiler import ir
 from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
 from tf2iree.artifact.description import TensorType
-from tf2iree.artifact.reflection import Constant, Convention, Dict, Kind, Parameter, Tensor
+from tf2iree.artifact.reflection import (
+    Constant,
+    Convention,
+    Dict,
+    Kind,
+    Parameter,
+    Structure,
+    Tensor,
+)
 from tf2iree.artifact.sip import IndexPath
 from tf2iree.errors import InvalidValueError
-from tf2iree.frontend import protos
+from tf2iree.frontend import composites, protos
 from tf2iree.frontend.body import write_body
 from tf2iree.frontend.graph import PLACEHOLDERS, Graph
 from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable, Writer
@@ -43,16 +51,18 @@ class V1Graph(Program):
 
     def traces(self, name: str, *, by_default: bool) -> list[Trace]:
         signature = self._signatures[name]
-        feeds = {key: signature.inputs[key] for key in sorted(signature.inputs)}
+        feeds = composites.flat_inputs(signature.inputs)
         fetches = {key: signature.outputs[key] for key in sorted(signature.outputs)}
-        for key, info in (*feeds.items(), *fetches.items()):
-            if info.WhichOneof("encoding") != "name":
-                raise InvalidValueError(f"'{key}' is a sparse or composite tensor")
-        tensors = {key: info for key, info in fetches.items() if info.dtype or ":" in info.name}
+        tensors = {
+            key: composites.signature_parts(info)
+            for key, info in fetches.items()
+            if info.dtype or ":" in info.name or info.HasField("composite_tensor")
+        }
+        parts = {(key, *at): info for key in tensors for at, info in tensors[key][1].items()}
 
         def write(writer: Writer, arguments: Sequence[ir.Value]) -> list[ir.Value]:
             graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
-            results = [graph.output(info.name) for info in tensors.values()]
+            results = [graph.output(info.name) for info in parts.values()]
             targets = [graph.node(info.name) for key, info in fetches.items() if key not in tensors]
             variables = self._state.variables
             handles = {
@@ -62,8 +72,9 @@ class V1Graph(Program):
             }
             return write_body(graph, arguments, results, targets, writer.nodes, handles)
 
-        convention = _convention(feeds, fetches, tensors)
-        return [Trace(convention, self._types(feeds), self._types(tensors), write)]
+        convention = _convention(feeds, fetches, {key: tensors[key][0] for key in tensors})
+        result_types = {path: self._type(info) for path, info in parts.items()}
+        return [Trace(convention, self._types(feeds), result_types, write)]
 
     def variables(self) -> list[Variable]:
         return list(dict.fromkeys(self._state.variables.values()))
@@ -122,10 +133,10 @@ class V1Graph(Program):
 
 
 def _convention(
-    feeds: Mapping[str, Any], fetches: Collection[str], tensors: Collection[str]
+    feeds: Mapping[str, Any], fetches: Collection[str], tensors: Mapping[str, Structure]
 ) -> Convention:
     """A fetch that is an op, and not among the `tensors`, gives `None`."""
     kind = Kind.POSITIONAL_OR_KEYWORD if len(feeds) == 1 else Kind.KEYWORD_ONLY
     parameters = [Parameter(key, Tensor(node_name(info.name)), kind) for key, info in feeds.items()]
-    result = Dict({key: Tensor() if key in tensors else Constant(None) for key in fetches})
+    result = Dict({key: tensors.get(key, Constant(None)) for key in fetches})
     return Convention(tuple(parameters), result, is_signature=True)
