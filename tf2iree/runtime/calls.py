@@ -39,7 +39,7 @@ class Call:
         types = (str(TensorType(each.dtype.name, each.shape)) for each in self.inputs)
         return f"{self.function.name}({', '.join(types)})"
 
-    def bind(self, model: Any, inputs: Sequence[Any] | None = None) -> Callable[[], Any]:
+    def bind(self, model: Any, inputs: Sequence[Any] | None = None) -> functools.partial[Any]:
         """The call, ready to make. `inputs` stand in for its own, as tensors for example."""
         convention = self.function.convention
         arguments = builder(convention.inputs, self.function.inputs)(inputs or self.inputs)

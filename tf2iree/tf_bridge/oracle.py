@@ -16,6 +16,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import graph_files
 from tf2iree.runtime.calls import Call, find_child
 from tf2iree.support.quiet import silenced
+from tf2iree.tf_bridge import composites
 from tf2iree.tf_bridge.sources import graph_file
 
 
@@ -54,7 +55,7 @@ class _Fetcher:
 def run(model: Any, call: Call) -> list[NDArray[Any]]:
     try:
         with silenced():
-            returned = call.bind(model, [tf.constant(each) for each in call.inputs])()
+            returned = composites.call(call.bind(model, [*map(tf.constant, call.inputs)]))
             return [np.asarray(each) for each in call.results(returned)]
     except (TypeError, ValueError, tf.errors.OpError) as error:
         reason = getattr(error, "message", str(error)).strip().splitlines()
@@ -92,7 +93,7 @@ def flat_function(
         for index, (array, shape) in enumerate(zip(call.inputs, declared, strict=True))
     ]
     function = tf.function(
-        lambda *inputs: call.results(call.bind(model, inputs)()),
+        lambda *inputs: call.results(composites.call(call.bind(model, inputs))),
         jit_compile=jit_compile,
         autograph=False,
     )

@@ -15,6 +15,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.runtime.calls import Call
 from tf2iree.support.dtypes import dtype_named
 from tf2iree.support.spelling import not_among
+from tf2iree.tools.composite_sampling import plan_inputs
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ class Sampler:
         names = [_input_name(function, path) for path in function.inputs]
         if unknown := sorted(self.shapes.keys() - names):
             raise InvalidValueError(not_among("input", unknown[0], names))
-        named = zip(names, function.inputs.values(), strict=True)
-        return Call(function, tuple(self._sample(name, type_, random) for name, type_ in named))
+        named = zip(names, plan_inputs(function, self.batch, self.length).values(), strict=True)
+        inputs = (self._sample(n, x, random) if isinstance(x, TensorType) else x for n, x in named)
+        return Call(function, tuple(inputs))
 
     def _sample(self, name: str, type_: TensorType, random: np.random.Generator) -> NDArray[Any]:
         dtype, shape = dtype_named(type_.dtype), self._shape(name, type_)
