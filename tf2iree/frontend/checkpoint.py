@@ -30,8 +30,8 @@ class Checkpoint:
     It is opened on first use, since a model with no variables needs none.
     """
 
-    def __init__(self, model_folder: Path) -> None:
-        self._prefix = model_folder.absolute() / "variables" / "variables"
+    def __init__(self, model_folder: Path, prefix: str = "variables/variables") -> None:
+        self._prefix = model_folder.absolute() / prefix
 
     def read(self, key: str) -> NDArray[Any]:
         with self._reporting():
@@ -66,7 +66,7 @@ class Checkpoint:
             reason = getattr(error, "message", error)
             raise CheckpointError(
                 f"the weights in '{self._prefix.parent}' are missing, cut short or corrupt; "
-                f"copy the whole SavedModel again ({reason})"
+                f"copy the whole model again ({reason})"
             ) from error
 
 
