@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 
 from iree.compiler import ir
 
@@ -13,6 +14,7 @@ from tf2iree.mlir import ops
 from tf2iree.mlir.predicates import CmpIPredicate
 
 _LEAST, _GREATEST = -(2**63), 2**63 - 1
+_IREE_GREATEST_SIZE = 2**53 - 1
 
 
 def index_value(size: Size) -> ir.Value:
@@ -65,7 +67,19 @@ def _polynomial(size: Symbolic) -> ir.Value:
     factors = [scopes.current().once(atom, functools.partial(_atom, atom)) for atom in monomial]
     if size.terms[monomial] != 1:
         factors.insert(0, index_value(size.terms[monomial]))
-    return functools.reduce(functools.partial(_binary, "muli"), factors)
+    product = functools.reduce(functools.partial(_binary, "muli"), factors)
+    if len(factors) > 1 and _has_misread_bound(size.terms[monomial], monomial):
+        product.owner.attributes["overflowFlags"] = ir.Attribute.parse("#arith.overflow<nsw>")
+    return product
+
+
+def _has_misread_bound(factor: int, atoms: symbolic.Monomial) -> bool:
+    """Whether IREE's bound for a product has its top bit set, unless it is known not to overflow.
+
+    IREE reads such a bound as negative, and fails on a vector of that length.
+    """
+    bound = factor * math.prod(min(atom.high, _IREE_GREATEST_SIZE) for atom in atoms)
+    return all(atom.low >= 0 for atom in atoms) and _GREATEST < bound < 2**64
 
 
 def _leaf(atom: Atom) -> ir.Value:

@@ -29,6 +29,7 @@ _ERROR_LINE = re.compile(
     r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
     re.MULTILINE,
 )
+_STREAM_REMEDIES = [("failed to solve for timepoint coverage", "stream-hide-waits")]
 _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
 
@@ -133,10 +134,17 @@ def _lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
     file = flow.with_name("input.mlir")
     laid_out = _run_tool("iree-opt", flow.replace(file), first, show_log)
     late_passes.rewrite(laid_out, file, "stream-guard-sizes")
-    return _run_tool("iree-opt", file, second, show_log).replace(file)
+    return _run_tool("iree-opt", file, second, show_log, _STREAM_REMEDIES).replace(file)
 
 
-def _run_tool(tool: str, file: Path, flags: Sequence[str], show_log: bool) -> Path:
+def _run_tool(
+    tool: str,
+    file: Path,
+    flags: Sequence[str],
+    show_log: bool,
+    remedies: Sequence[tuple[str, str]] = (),
+) -> Path:
+    """Gives the tool's output. After an error in `remedies`, it runs that pass and tries again."""
     output = file.with_name("output")
     command = iree_command(str(file), *flags, "-o", str(output), tool=tool)
     process = subprocess.run(
@@ -147,6 +155,10 @@ def _run_tool(tool: str, file: Path, flags: Sequence[str], show_log: bool) -> Pa
     if process.returncode == 0 and output.exists():
         return output
     status, log = process.returncode, process.stderr
+    for message, remedy in remedies:
+        if message in log:
+            late_passes.rewrite(file.replace(output), file, remedy)
+            return _run_tool(tool, file, flags, show_log)
     diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
     if status >= 0 and not diagnostics:
         raise InvalidValueError(f"{tool} stopped: {log.strip()[:_LONGEST_MESSAGE]}")
