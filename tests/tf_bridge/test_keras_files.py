@@ -1,6 +1,7 @@
 """Keras files answer as the Keras that wrote them, and the code in them never runs."""
 
 import json
+import re
 import shutil
 import sys
 import zipfile
@@ -123,7 +124,8 @@ def test_the_exports_and_variables_have_the_names_of_keras_3(tmp_path):
             name: each.type
             for each in description.variables
             for name in each.names
-            if not name.startswith("_all_variables")  # Keras 3 lists these in any order.
+            # Keras 3 lists `_all_variables` in any order, and the layers are named anew.
+            if re.fullmatch(r"((non_)?trainable_)?variables\.\d+", name)
         }
         return sorted(map(str, description.functions)), variables
 
@@ -274,10 +276,75 @@ def test_a_file_of_weights_is_named(tmp_path):
         tf2iree.compile(tmp_path / "model.h5")
 
 
-def test_a_file_of_keras_1_is_named(dense_h5):
-    rewrite(dense_h5, layer("Dense", output_dim=2), keras_version="1.2.2")
-    with pytest.raises(tf2iree.Error, match=r"is from Keras 1\.2\.2"):
-        tf2iree.compile(dense_h5)
+@pytest.fixture(scope="module")
+def keras_3_zip(tmp_path_factory):
+    keras.utils.set_random_seed(0)
+    dense = [keras.layers.Dense(2, name=name) for name in ("first", "last")]
+    model = small(*dense, library=keras)
+    return model, written(model, tmp_path_factory.mktemp("keras_3") / "model.keras")
+
+
+def test_an_unzipped_file_loads(keras_3_zip, tmp_path):
+    model, path = keras_3_zip
+    shutil.unpack_archive(path, tmp_path, "zip")
+    assert_same(load_keras_file(tmp_path).get_weights(), model.get_weights())
+    (tmp_path / "model.weights.h5").unlink()
+    with pytest.raises(tf2iree.Error, match="lacks its weights"):
+        tf2iree.compile(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        ["layers\\dense", "layers\\dense_1"],
+        ["_layer_checkpoint_dependencies/dense", "_layer_checkpoint_dependencies/dense_2"],
+    ],
+    ids=["from Windows", "from an early release"],
+)
+def test_weights_are_found_under_their_old_paths(keras_3_zip, tmp_path, places):
+    model, path = keras_3_zip
+    shutil.unpack_archive(path, tmp_path, "zip")
+    with h5py.File(tmp_path / "model.weights.h5", "r+") as file:
+        for name, place in zip(["layers/dense", "layers/dense_1"], places, strict=True):
+            file.move(name, place)
+    assert_same(load_keras_file(tmp_path).get_weights(), model.get_weights())
+
+
+def test_a_variable_also_answers_to_its_layer(keras_3_zip):
+    model, path = keras_3_zip
+    variables = tf2iree.compile(path, assignable=["last.kernel"]).load().variables
+    assert_same(variables["last.kernel"].numpy(), model.get_layer("last").kernel)
+    variables["last.kernel"].assign(np.ones([2, 2]))
+    assert_same(variables["variables.2"].numpy(), np.ones([2, 2], np.float32))
+
+
+def unknown_class(entries):
+    entries[2].update(class_name="Fancy", module=None, registered_name="Fancy")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (unknown_class, "layer 'last' that needs 'Fancy'"),
+        (option(activation="fancy"), "layer 'first' that needs 'fancy'"),
+        (option(colour="red"), "fails at the layer 'first'.*colour"),
+        (
+            lambda entries: entries[2]["config"].update(units=5),
+            "weights that do not fit its layers",
+        ),
+    ],
+)
+def test_a_failure_of_keras_names_its_cause(keras_3_zip, tmp_path, edit, message):
+    path = rewrite(shutil.copyfile(keras_3_zip[1], tmp_path / "model.keras"), edit)
+    with pytest.raises(tf2iree.Error, match=message):
+        load_keras_file(path)
+
+
+def test_other_data_in_hdf5_is_named(tmp_path):
+    with h5py.File(tmp_path / "model.h5", "w") as file:
+        file["images"] = [1]
+    with pytest.raises(tf2iree.Error, match="no Keras model in it"):
+        tf2iree.compile(tmp_path / "model.h5")
 
 
 def test_a_zip_that_unpacks_too_large_is_refused(dense_files, tmp_path):

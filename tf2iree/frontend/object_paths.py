@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -46,7 +46,32 @@ def object_paths(nodes: Sequence[Any]) -> dict[int, list[ObjectPath]]:
             owners = paths[optimizer][:1] + paths[slot.original_variable_node_id][:1]
             name = ".".join([*(owner.name for owner in owners), slot.slot_name])
             paths[slot.slot_variable_node_id].append(ObjectPath(name, (), is_default=False))
+    for id_, name in layer_paths(nodes).items():
+        paths[id_].append(ObjectPath(name, (), is_default=False))
     return paths
+
+
+def layer_paths(nodes: Sequence[Any]) -> dict[int, str]:
+    """Further names for the variables of a Keras model, such as `dense.kernel`.
+
+    Keras saves them by number, but names each after its layer. A name is left out if two variables
+    have it, or if it would hide an attribute of the model.
+    """
+    attributes = {child.local_name: nodes[child.node_id] for child in nodes[0].children}
+    is_keras = "_all_variables" in attributes or is_keras_2(nodes[0])
+    if not is_keras or "variables" not in attributes:
+        return {}
+    names = {
+        child.node_id: name.replace("/", ".")
+        for child in attributes["variables"].children
+        if "/" in (name := nodes[child.node_id].variable.name)
+    }
+    counts = Counter(names.values())
+    return {
+        id_: name
+        for id_, name in names.items()
+        if counts[name] == 1 and name.partition(".")[0] not in attributes
+    }
 
 
 def is_keras_2(node: Any) -> bool:

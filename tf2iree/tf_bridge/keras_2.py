@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,8 @@ import numpy as np
 import tensorflow as tf
 import tf_keras
 
-from tf2iree.errors import InvalidValueError
-from tf2iree.support.quiet import first_line
 from tf2iree.tf_bridge.keras_2_safety import check_entry
+from tf2iree.tf_bridge.keras_failures import refusal
 
 
 def checked_config(text: str | bytes) -> str:
@@ -38,16 +39,20 @@ def _add_old_defaults(entry: dict[str, Any]) -> None:
 
 def load(path: Path, version: str, backend: str = "tensorflow") -> Any:
     """Loads a file whose config is from `checked_config`."""
-    try:
+    with explaining(version):
         model = tf_keras.saving.load_model(path, _newer_activations(), compile=False)
-    except Exception as error:  # Keras lets through whatever its layers and parsers raise.
-        raise InvalidValueError(
-            f"is from Keras {version or 1}, and tf_keras cannot load it: {first_line(error)}\n"
-            "Build the model in code, load these weights into it, and pass it to tf2iree.compile"
-        ) from error
     if backend == "theano":
-        _flip_filters(model)
+        flip_filters(model)
     return model
+
+
+@contextmanager
+def explaining(version: str) -> Iterator[None]:
+    """Turns what `tf_keras` raises on a file of this version into a refusal."""
+    try:
+        yield
+    except Exception as error:  # Keras lets through whatever its layers and parsers raise.
+        raise refusal(error, version or "2", tf_keras.__version__) from error
 
 
 def _newer_activations() -> dict[str, Any]:
@@ -61,7 +66,7 @@ def _newer_activations() -> dict[str, Any]:
     return {name: getattr(keras.activations, name) for name in names}
 
 
-def _flip_filters(model: Any) -> None:
+def flip_filters(model: Any) -> None:
     """Flips the filters of a model from Theano. Theano convolves where TensorFlow correlates."""
     layers = [each for each in model.submodules if "Conv" in type(each).__name__]
     weights = {id(weight): weight for layer in layers for weight in layer.weights}

@@ -29,8 +29,9 @@ def is_keras_3(model: Any) -> bool:
 def export_keras(model: Any, folder: str) -> None:
     if is_keras_3(model):
         model.export(folder, verbose=False)
+        variables = model.variables
     else:
-        _export_keras_2(model, folder)
+        variables = _export_keras_2(model, folder)
     path = Path(folder) / "saved_model.pb"
     saved = SavedModel.FromString(path.read_bytes())
     (meta_graph,) = saved.meta_graphs
@@ -39,6 +40,7 @@ def export_keras(model: Any, folder: str) -> None:
     (serve,) = (child for child in root.children if child.local_name == "serve")
     root.children.add(local_name="__call__", node_id=serve.node_id)
     _take_a_bare_input(meta_graph, meta_graph.object_graph_def.nodes[serve.node_id].function)
+    _name_variables(meta_graph.object_graph_def.nodes, variables, model)
     path.write_bytes(saved.SerializeToString())
 
 
@@ -49,14 +51,44 @@ def captured_resources(traces: list[Any]) -> list[Any]:
     return [each._parent_trackable() for each in handles if hasattr(each, "_parent_trackable")]
 
 
+def _name_variables(nodes: Any, variables: list[Any], model: Any) -> None:
+    """Names each saved variable after its layers, for the reader's `layer_paths`.
+
+    The names that Keras gives depend on its version, and on how the model was built.
+    """
+    names = {id(variable): name for name, variable in reversed(list(_named_weights(model)))}
+    (listed,) = (child for child in nodes[0].children if child.local_name == "variables")
+    for child in nodes[listed.node_id].children:
+        variable = variables[int(child.local_name)]
+        nodes[child.node_id].variable.name = names.get(id(variable), "Variable")
+
+
+def _named_weights(layer: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for weight in _own_weights(layer):
+        yield prefix + weight.name.removesuffix(":0").rpartition("/")[2], weight
+    for inner in _inner_layers(layer):
+        is_cell = inner is getattr(layer, "cell", None)  # Users name the layer, not its cell.
+        yield from _named_weights(inner, prefix if is_cell else f"{prefix}{inner.name}/")
+
+
+def _inner_layers(layer: Any) -> list[Any]:
+    return list(layer._flatten_layers(recursive=False, include_self=False))
+
+
+def _own_weights(layer: Any) -> list[Any]:
+    inner_weights = {id(weight) for each in _inner_layers(layer) for weight in each.weights}
+    return [each for each in layer.weights if id(each) not in inner_weights]
+
+
 def _take_a_bare_input(meta_graph: Any, function: Any) -> None:
-    """Gives a function of `[x]` a second trace, of `x`, since the live model takes both."""
+    """Gives a function of `[x]` or `{"x": x}` a second trace, of `x`, as the live model has."""
     concrete_functions = meta_graph.object_graph_def.concrete_functions
     name = function.concrete_functions[0]
     args, _ = concrete_functions[name].canonicalized_input_signature.tuple_value.values
     if len(args.tuple_value.values) != 1:
         return
-    items = args.tuple_value.values[0].list_value.values
+    nest = args.tuple_value.values[0]
+    items = [*nest.list_value.values, *nest.tuple_value.values, *nest.dict_value.fields.values()]
     if len(items) != 1 or not items[0].HasField("tensor_spec_value"):
         return
     library = meta_graph.graph_def.library.function
@@ -71,8 +103,11 @@ def _take_a_bare_input(meta_graph: Any, function: Any) -> None:
     function.function_spec.input_signature.none_value.SetInParent()
 
 
-def _export_keras_2(model: Any, folder: str) -> None:
-    """Programs and saved states rely on the names that Keras 3 gives these same files."""
+def _export_keras_2(model: Any, folder: str) -> list[Any]:
+    """Saves a model of Keras 2, and gives its numbered variables.
+
+    Programs and saved states rely on the names that Keras 3 gives these same files.
+    """
     serve = tf.function(
         lambda args_0: model(args_0, training=False),
         input_signature=[_input_specs(model)],
@@ -93,6 +128,7 @@ def _export_keras_2(model: Any, folder: str) -> None:
     root._misc_assets = [each for each in others if not isinstance(each, tf.Variable)]
     root.serve = serve
     tf.saved_model.save(root, folder, signatures={"serve": serve, "serving_default": serve})
+    return variables
 
 
 def _input_specs(model: Any) -> Any:
@@ -116,12 +152,10 @@ def _input_specs(model: Any) -> Any:
 
 def _in_keras_3_order(layer: Any) -> Iterator[Any]:
     """The layer's variables. An unused one holds the place of each of Keras 3's random seeds."""
-    inner = list(layer._flatten_layers(recursive=False, include_self=False))
-    inner_weights = {id(weight) for each in inner for weight in each.weights}
-    yield from (each for each in layer.weights if id(each) not in inner_weights)
+    yield from _own_weights(layer)
     if _has_a_seed(layer):
         yield tf.Variable([0, 0], dtype=tf.int64, trainable=False)
-    for each in inner:
+    for each in _inner_layers(layer):
         yield from _in_keras_3_order(each)
 
 

@@ -9,23 +9,25 @@ import json
 import re
 import shutil
 import tempfile
-import zipfile
 from pathlib import Path
 from typing import Any
 
 from tf2iree.errors import Error, FileError, InvalidValueError, MissingPackageError
 from tf2iree.support.quiet import first_line, silenced
+from tf2iree.tf_bridge import keras_archive
+from tf2iree.tf_bridge.keras_1_config import has_dropped_layers
+from tf2iree.tf_bridge.keras_archive import CONFIG, METADATA, NUMPY_WEIGHTS, WEIGHTS
+from tf2iree.tf_bridge.keras_failures import BUILD_IT, refusal
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
-_CONFIG, _METADATA, _WEIGHTS = "config.json", "metadata.json", "model.weights.h5"
-_MOST_EXPANSION = 100
-"""Keras does not compress its zips, and weights hardly shrink."""
 
 
 def is_keras_file(path: Path) -> bool:
+    """Whether a path is an HDF5 file, a zip of Keras, or the folder that one unzips to."""
     try:
-        return path.is_file() and (_is_hdf5(path) or _CONFIG in _member_names(path))
-    except (OSError, zipfile.BadZipFile):
+        is_plain = path.is_file() or path.is_dir()  # Reading from a pipe would use it up.
+        return is_plain and (_is_hdf5(path) or keras_archive.is_archive(path))
+    except OSError:
         return False
 
 
@@ -35,7 +37,7 @@ def load_keras_file(path: Path) -> Any:
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
         try:
             with silenced():
-                load = _load_hdf5 if _is_hdf5(path) else _load_zip
+                load = _load_hdf5 if _is_hdf5(path) else _load_archive
                 return load(path, Path(folder))
         except Error as error:
             raise InvalidValueError(f"'{path}' {error}") from error
@@ -45,18 +47,15 @@ def load_keras_file(path: Path) -> Any:
             if isinstance(error, OSError) and error.errno:
                 raise FileError(f"'{path}' cannot be copied to {folder}: {error}") from error
             raise InvalidValueError(
-                f"'{path}' is cut short or damaged: {first_line(error)}"
+                f"'{path}' is cut short or damaged: {first_line(error)}\nDownload or save it again"
             ) from error
 
 
 def _is_hdf5(path: Path) -> bool:
+    if path.is_dir():
+        return False
     with path.open("rb") as file:
         return file.read(len(_HDF5_MAGIC)) == _HDF5_MAGIC
-
-
-def _member_names(path: Path) -> list[str]:
-    with zipfile.ZipFile(path) as archive:
-        return archive.namelist()
 
 
 def _load_hdf5(path: Path, folder: Path) -> Any:
@@ -68,44 +67,50 @@ def _load_hdf5(path: Path, folder: Path) -> Any:
         config, version, backend = (
             _text(file.attrs.get(key, "")) for key in ("model_config", "keras_version", "backend")
         )
-    if not config:
-        raise InvalidValueError(
-            "holds only weights, or other data; save the whole model with model.save('model.keras')"
-        )
+        if not config:
+            raise InvalidValueError(_without_a_model(file))
+        if "model_weights" not in file:
+            raise InvalidValueError(
+                "has layers but no weights, as when saving fails; save it again"
+            )
     if _is_keras_3(version):
-        return _load_keras_3(copy)
+        return _load_keras_3(copy, version)
 
-    from tf2iree.tf_bridge import keras_2
+    from tf2iree.tf_bridge import keras_1, keras_2
 
+    if version.startswith("1.") or has_dropped_layers(json.loads(config)):
+        return keras_1.load(copy, config, version, backend)
     with h5py.File(copy, "r+") as file:
         file.attrs["model_config"] = keras_2.checked_config(config)
     return keras_2.load(copy, version, backend)
 
 
-def _load_zip(path: Path, folder: Path) -> Any:
-    copy = folder / "model.keras"
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        metadata = json.loads(archive.read(_METADATA)) if _METADATA in names else {}
-        version = metadata.get("keras_version", "3")
-        if _is_keras_3(version):
-            return _load_keras_3(shutil.copyfile(path, copy))
+def _without_a_model(file: Any) -> str:
+    """Says what an HDF5 file with no config holds."""
+    # Each release of Keras has had one of these at the top of a file of weights.
+    marks = {"layer_names", "layer_names0", "nb_layers", "model_weights", "layers", "vars"}
+    if marks.isdisjoint([*file, *file.attrs]):
+        return "is an HDF5 file with no Keras model in it; give the file that model.save wrote"
+    return f"holds only weights, as save_weights writes them, and no layers. {BUILD_IT}"
 
-        from tf2iree.tf_bridge import keras_2
 
-        if _WEIGHTS not in names:
-            raise InvalidValueError(f"lacks its weights, {_WEIGHTS}")
-        size = sum(member.file_size for member in archive.infolist())
-        if size > _MOST_EXPANSION * path.stat().st_size:
-            raise InvalidValueError(f"unpacks to more than {_MOST_EXPANSION} times its size")
-        config = keras_2.checked_config(archive.read(_CONFIG))
-        archive.extractall(members := folder / "members")
-    _check_self_contained(members / _WEIGHTS)
-    (members / _CONFIG).write_text(config)
-    with zipfile.ZipFile(copy, "w") as archive:
-        for member in filter(Path.is_file, members.rglob("*")):
-            archive.write(member, member.relative_to(members))
-    return keras_2.load(copy, version)
+def _load_archive(path: Path, folder: Path) -> Any:
+    keras_archive.unpack(path, members := folder / "members")
+    config, metadata, weights = members / CONFIG, members / METADATA, members / WEIGHTS
+    about = json.loads(metadata.read_bytes()) if metadata.exists() else {}
+    version = about.get("keras_version", "3")
+    if weights.exists():
+        _check_self_contained(weights)
+        keras_archive.mend_paths(members)
+    elif not (_is_keras_3(version) and (members / NUMPY_WEIGHTS).exists()):  # Keras 2 unpickles.
+        raise InvalidValueError(f"lacks its weights, {WEIGHTS}")
+    if _is_keras_3(version):
+        return _load_keras_3(keras_archive.pack(members, folder / "model.keras"), version)
+
+    from tf2iree.tf_bridge import keras_2
+
+    config.write_text(keras_2.checked_config(config.read_bytes()))
+    return keras_2.load(keras_archive.pack(members, folder / "model.keras"), version)
 
 
 def _is_keras_3(version: str) -> bool:
@@ -143,14 +148,10 @@ def _check_self_contained(path: Path) -> None:
             )
 
 
-def _load_keras_3(path: Path) -> Any:
+def _load_keras_3(path: Path, version: str) -> Any:
     import keras
 
     try:
         return keras.saving.load_model(path, compile=False, safe_mode=True)
     except Exception as error:  # Keras lets through whatever its layers and parsers raise.
-        raise InvalidValueError(
-            f"does not load in Keras's safe mode: {first_line(error)}\n"
-            "If the model has custom layers or lambdas and you trust it, load it yourself and "
-            "pass the object to tf2iree.compile"
-        ) from error
+        raise refusal(error, version, keras.__version__) from error
