@@ -31,6 +31,7 @@ def compile(
     *,
     exported_names: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     assignable: bool | Collection[str] = False,
@@ -43,13 +44,14 @@ def compile(
     """Compiles a model into one IREE module.
 
     Args:
-        model: The path of a SavedModel, Keras file, frozen graph or MLIR file; or a live
-            `tf.Module`, Keras model or `tf.function`.
+        model: The path of a SavedModel, Keras file, frozen graph, TF1 checkpoint, archive or MLIR
+            file; or a live `tf.Module`, Keras model or `tf.function`.
         target: `cpu`, `vulkan` or `cuda`.
         exported_names: The functions to compile, such as `child.step` or
             `signatures/serving_default`. By default, all.
         tags: The graph to take from a SavedModel that has several.
-        outputs: The results of a frozen graph. By default, the tensors that nothing uses.
+        inputs: The tensors to feed, such as `decoded:0`. What lies ahead of them is left out.
+        outputs: The tensors to return. By default, those of the signature or of inference.
         shapes: Fixes unknown sizes of inputs, by name.
         assignable: The variables to keep changeable although no function writes them, or `True`
             for all. The others are folded as constants.
@@ -67,7 +69,9 @@ def compile(
         manager.configure("select-cpu-kernels", winograd=False)
     _check_flags(iree_flags)
     announce(manager.instruments, "read")
-    module = read_source(model, exported_names=exported_names, tags=tags, outputs=outputs)
+    module = read_source(
+        model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
+    )
     with prepare_job(module, manager, options, iree_flags) as job:
         del module
         if job.size > _WORTH_COLLECTING:

@@ -35,9 +35,8 @@ def compile(
         options.names_flag("--exported-names", "The functions to compile. By default, all."),
     ] = None,
     tags: options.Tags = None,
-    outputs: Annotated[
-        list[str] | None, options.names_flag("--graph-outputs", "The results of a frozen graph.")
-    ] = None,
+    graph_inputs: options.GraphInputs = None,
+    graph_outputs: options.GraphOutputs = None,
     shapes: options.Shapes = None,
     assignable: Annotated[
         list[str] | None,
@@ -96,7 +95,8 @@ def compile(
             **chosen,
             exported_names=options.split_names(exported_names),
             tags=options.split_names(tags),
-            outputs=options.split_names(outputs),
+            inputs=options.split_names(graph_inputs),
+            outputs=options.split_names(graph_outputs),
             shapes=options.parse_shapes(shapes),
             assignable=options.select_names(assignable),
             winograd=winograd,

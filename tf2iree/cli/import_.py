@@ -28,6 +28,8 @@ def import_(
         list[str] | None,
         options.names_flag("--tf-savedmodel-tags", "Chooses among a SavedModel's graphs."),
     ] = None,
+    graph_inputs: options.GraphInputs = None,
+    graph_outputs: options.GraphOutputs = None,
     output_format: Annotated[
         Literal["mlir-bytecode", "mlir-ir"], typer.Option(help="Bytecode or text.")
     ] = "mlir-bytecode",
@@ -51,7 +53,13 @@ def import_(
         names = [SIGNATURE_PREFIX + name.removeprefix(SIGNATURE_PREFIX) for name in names]
     with progress() as on_step:
         on_step("read")
-        module = read_source(model, exported_names=names, tags=options.split_names(tags))
+        module = read_source(
+            model,
+            exported_names=names,
+            tags=options.split_names(tags),
+            inputs=options.split_names(graph_inputs),
+            outputs=options.split_names(graph_outputs),
+        )
         PassManager("tf-to-linalg,check-iree-input", Instruments(on_step=on_step)).run(module)
     is_text = output_format == "mlir-ir"
     data = printing.text(module, locations=True).encode() if is_text else printing.bytecode(module)

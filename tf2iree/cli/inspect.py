@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -31,6 +31,8 @@ def inspect(
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     tags: options.Tags = None,
+    graph_inputs: options.GraphInputs = None,
+    graph_outputs: options.GraphOutputs = None,
     plugins: options.Plugins = None,
 ) -> None:
     """Lists a model's functions, variables and unsupported ops.
@@ -48,11 +50,16 @@ def inspect(
     else:
         from tf2iree.tf_bridge.sources import describe_model, graph_file
 
+        choice = {
+            "tags": options.split_names(tags),
+            "inputs": options.split_names(graph_inputs),
+            "outputs": options.split_names(graph_outputs),
+        }
         with progress() as on_step:
             on_step("read")
             with graph_file(model) as file:  # A Keras file is exported once, for both.
-                description = describe_model(file, tags=options.split_names(tags))
-                unsupported = _unsupported_ops(file, options.split_names(tags))
+                description = describe_model(file, **choice)
+                unsupported = _unsupported_ops(file, choice)
     if as_json:
         print(json.dumps(_as_json(description, unsupported), indent=2))
     else:
@@ -70,7 +77,7 @@ def _is_artifact(path: Path) -> bool:
         return archive.is_artifact(file.read(archive.HEAD_SIZE))
 
 
-def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic]:
+def _unsupported_ops(model: Path, choice: Mapping[str, list[str] | None]) -> Sequence[Diagnostic]:
     """Lists the ops that cannot be compiled.
 
     Only the lowering knows, since a rule can refuse an op for its attributes or shapes.
@@ -81,7 +88,7 @@ def _unsupported_ops(model: Path, tags: list[str] | None) -> Sequence[Diagnostic
     from tf2iree.tf_bridge.sources import read_source
 
     try:
-        module = read_source(model, tags=tags)
+        module = read_source(model, **choice)
         for function in ops.functions(module).values():
             if OPTIONAL in function.attributes:
                 del function.attributes[OPTIONAL]

@@ -40,6 +40,12 @@ Plugins = Annotated[
 ]
 Target = Annotated[str, typer.Option("--target", metavar="NAME", help="cpu, vulkan or cuda.")]
 Tags = Annotated[list[str] | None, names_flag("--tags", "Chooses among a SavedModel's graphs.")]
+GraphInputs = Annotated[
+    list[str] | None, names_flag("--graph-inputs", "Cuts the graph: the tensors to feed.")
+]
+GraphOutputs = Annotated[
+    list[str] | None, names_flag("--graph-outputs", "Cuts the graph: the tensors to return.")
+]
 Shapes = Annotated[
     list[str] | None,
     typer.Option("--shape", metavar="NAME=1x224x224x3", help="Fixes an input's unknown sizes."),

@@ -16,6 +16,8 @@ from tf2iree.dialects.tf.saved_model import trace_name
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, SkippedExportWarning
 from tf2iree.frontend import graph_files
 from tf2iree.frontend.checkpoint import CheckpointError
+from tf2iree.frontend.file_kinds import stand_in_kind
+from tf2iree.frontend.flattening import flatten
 from tf2iree.frontend.module_writer import ModuleWriter
 from tf2iree.frontend.object_graph import ObjectGraph
 from tf2iree.frontend.program import Program
@@ -35,23 +37,36 @@ _SIGNS_OF_DAMAGE = (
 
 @contextmanager
 def open_program(
-    path: Path, tags: Sequence[str] | None, outputs: Sequence[str] | None
+    path: Path,
+    tags: Sequence[str] | None,
+    inputs: Sequence[str] | None,
+    outputs: Sequence[str] | None,
 ) -> Iterator[Program]:
     _check_is_list("tags", tags)
+    _check_is_list("inputs", inputs)
     _check_is_list("outputs", outputs)
     meta_graph = graph_files.read_meta_graph(path, tags)
-    has_objects = bool(meta_graph.object_graph_def.nodes)
-    if has_objects and outputs:
-        raise InvalidValueError("outputs are for TF1 graphs; choose with exported_names")
     try:
-        if has_objects:
+        if meta_graph.object_graph_def.nodes and (inputs or outputs):
+            flatten(meta_graph)
+        if meta_graph.object_graph_def.nodes:
             yield ObjectGraph(meta_graph, path.parent)
         else:
-            yield V1Graph(meta_graph, path.parent, outputs)
+            yield V1Graph(meta_graph, path, list(inputs or ()), list(outputs or ()))
+    except CheckpointError:
+        _refuse_stand_ins_for_weights(path)
+        raise
     except _SIGNS_OF_DAMAGE as error:
         if isinstance(error, Error):
             raise
         raise InvalidValueError(f"the graph in '{path}' is corrupt: {error!r:.200}") from error
+
+
+def _refuse_stand_ins_for_weights(graph: Path) -> None:
+    files = graph.parent.glob("*" if graph.suffix == ".meta" else "variables/*")
+    for file in sorted(each for each in files if each.name.startswith((graph.stem, "variables."))):
+        if what := stand_in_kind(file):
+            raise CheckpointError(f"'{file}' {what}")
 
 
 def write_module(

@@ -1,4 +1,4 @@
-"""A SavedModel of TensorFlow 1, or a frozen graph: one graph that signatures feed and fetch."""
+"""A TF1 SavedModel, a checkpoint or a frozen model: one graph that signatures feed and fetch."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from iree.compiler import ir
-from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
 
 from tf2iree.artifact.description import TensorType
 from tf2iree.artifact.reflection import (
@@ -24,27 +23,29 @@ from tf2iree.artifact.sip import IndexPath
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import composites, protos
 from tf2iree.frontend.body import write_body
-from tf2iree.frontend.graph import PLACEHOLDERS, Graph
-from tf2iree.frontend.program import INIT_SIGNATURE, Program, Trace, Variable, Writer
+from tf2iree.frontend.checkpoint import Checkpoint
+from tf2iree.frontend.cutting import SERVING, cut, declared_signatures, lone_node, other_inputs
+from tf2iree.frontend.graph import PLACEHOLDERS, Graph, Node
+from tf2iree.frontend.program import Program, Trace, Variable, Writer
 from tf2iree.frontend.v1_state import State, node_name, order_table_initializers
-from tf2iree.support.spelling import did_you_mean
-
-_OP_SIGNATURES = (INIT_SIGNATURE, "__saved_model_train_op")
+from tf2iree.frontend.wiring import VARIABLES, Wiring
 
 
 class V1Graph(Program):
-    def __init__(self, meta_graph: Any, folder: Path, outputs: Sequence[str] | None) -> None:
-        super().__init__(meta_graph, folder)
+    def __init__(
+        self, meta_graph: Any, path: Path, inputs: Sequence[str], outputs: Sequence[str]
+    ) -> None:
+        """`path` is the graph's file. `inputs` and `outputs` cut the graph."""
+        super().__init__(meta_graph, path.parent)
+        if path.suffix == ".meta":
+            self.checkpoint = Checkpoint(path.parent, path.stem)
         self._meta_graph = meta_graph
         self._protos = meta_graph.graph_def.node
+        signatures = declared_signatures(meta_graph)
+        if inputs or outputs or not signatures:
+            signatures = {SERVING: cut(meta_graph, inputs, outputs)}
+        self._signatures = {f"signatures/{key}": each for key, each in signatures.items()}
         order_table_initializers(meta_graph)
-        saved = meta_graph.signature_def
-        self._signatures = {
-            f"signatures/{key}": saved[key] for key in sorted(saved) if key not in _OP_SIGNATURES
-        }
-        if outputs or not self._signatures:
-            signature = self._signature_of(outputs or self._sinks())
-            self._signatures = {"signatures/serving_default": signature}
 
     def functions(self, *, by_default: bool) -> Mapping[str, str]:
         return {name: name for name in self._signatures}
@@ -64,6 +65,7 @@ class V1Graph(Program):
             graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
             results = [graph.output(info.name) for info in parts.values()]
             targets = [graph.node(info.name) for key, info in fetches.items() if key not in tensors]
+            self._check_is_complete(graph, signature)
             variables = self._state.variables
             handles = {
                 node: writer.handle(variables[node.name])
@@ -83,37 +85,22 @@ class V1Graph(Program):
     def _state(self) -> State:
         return State(self._meta_graph, self.definitions, self.checkpoint)
 
-    def _sinks(self) -> list[str]:
-        """Finds the results of a frozen graph: what it computes and does not use."""
-        used = {node_name(name) for proto in self._protos for name in proto.input}
-        names = [
-            proto.name
-            for proto in self._protos
-            if proto.name not in used
-            and any(not name.startswith("^") for name in proto.input)
-            and getattr(self.definitions.find(proto.op), "output_arg", True)
-        ]
-        if not names or self._state.variables:
-            raise InvalidValueError(
-                "the graph has no signature; name its results with outputs= or --graph-outputs"
-            )
-        return names
-
-    def _signature_of(self, outputs: Sequence[str]) -> Any:
-        """Fetches `outputs`, and feeds the placeholders that they need."""
-        graph, signature = Graph(self._protos, self.definitions, []), SignatureDef()
-        names = {proto.name for proto in self._protos}
-        for name in outputs:
-            if node_name(name) not in names:
-                hint = did_you_mean(name, names)
-                raise InvalidValueError(f"the graph has no node '{name}'{hint}")
-            is_first_output = graph.output(name).node.output_dtypes() and ":" not in name
-            fetched = f"{name}:0" if is_first_output else name
-            signature.outputs[name.removesuffix(":0")].name = fetched
+    def _check_is_complete(self, graph: Graph, signature: Any) -> None:
+        """Refuses a graph that needs a value which neither the call nor the file gives."""
         for node in graph.nodes():
             if node.op in PLACEHOLDERS:
-                signature.inputs[node.name].name = node.name
-        return signature
+                sides = (signature.inputs, signature.outputs)
+                ends = ([info.name for info in side.values()] for side in sides)
+                missing = [x.removesuffix(":0") for x in other_inputs(Wiring(self._protos), *ends)]
+                raise InvalidValueError(
+                    f"it needs the placeholder '{node.name}', and does not feed it; feed what the "
+                    f"signature lacks with inputs={missing or [node.name]} or --graph-inputs"
+                )
+            if node.op in VARIABLES and not self._meta_graph.HasField("meta_info_def"):
+                raise InvalidValueError(
+                    f"the graph is not frozen, and has no value for the variable '{node.name}'; "
+                    "give the checkpoint's .meta file, or the frozen graph"
+                )
 
     def _types(self, infos: Mapping[str, Any]) -> dict[IndexPath, TensorType]:
         return {(key,): self._type(info) for key, info in infos.items()}
@@ -122,14 +109,34 @@ class V1Graph(Program):
         """A signature that was written by hand may leave the dtype and the shape to the graph."""
         if info.dtype and info.HasField("tensor_shape"):
             return protos.info_type(info)
-        node, position = Graph(self._protos, self.definitions, []).output(info.name)
+        name, _, digits = info.name.partition(":")
+        if name not in self._by_name:
+            raise InvalidValueError(f"the graph has no node '{name}'")
+        node, position = lone_node(self._by_name[name], self.definitions), int(digits or 0)
         if position >= len(dtypes := node.output_dtypes()):
             raise InvalidValueError(f"node '{node.name}' has no output {position}")
-        shape = protos.shape(node.attributes["shape"].shape) if node.op in PLACEHOLDERS else None
-        # Until version 22, a placeholder of any shape was saved as a scalar.
-        if shape == () and self._meta_graph.graph_def.versions.producer < 22:
-            shape = None
-        return TensorType(protos.dtype_name(dtypes[position]), shape)
+        return TensorType(protos.dtype_name(dtypes[position]), self._saved_shape(node, position))
+
+    def _saved_shape(self, node: Node, position: int) -> protos.Shape:
+        if node.op in (*PLACEHOLDERS, "PlaceholderWithDefault"):
+            shape = protos.shape(node.attributes["shape"].shape)
+            # Until version 22, a placeholder of any shape was saved as a scalar.
+            is_old = node.op in PLACEHOLDERS and self._meta_graph.graph_def.versions.producer < 22
+            if shape is None or (shape == () and is_old):
+                return () if node.name in self._scalars else None
+            return shape
+        shapes = protos.output_shapes(node.proto.attr)
+        if node.op == "IteratorGetNext":
+            shapes = node.attributes["output_shapes"].list.shape
+        return protos.shape(shapes[position]) if position < len(shapes) else None
+
+    @cached_property
+    def _scalars(self) -> set[str]:
+        return Wiring(self._protos).scalars()
+
+    @cached_property
+    def _by_name(self) -> dict[str, Any]:
+        return {proto.name: proto for proto in self._protos}
 
 
 def _convention(

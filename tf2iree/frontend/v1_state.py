@@ -54,7 +54,7 @@ class State:
         self._protos = meta_graph.graph_def.node
         self._definitions = definitions
         self._restores = self._updates([meta_graph.saver_def.restore_op_name])
-        self._initializers = self._updates(_init_ops(meta_graph))
+        self._initializers = self._updates(init_ops(meta_graph))
         self.variables: dict[str, Variable] = {}
         """By the name of each node that stands for one."""
         shared: dict[bytes, Variable] = {}
@@ -149,7 +149,7 @@ def _restore_of(assigns: list[Node]) -> tuple[Node | None, int]:
     return None, 0
 
 
-def _init_ops(meta_graph: Any) -> list[str]:
+def init_ops(meta_graph: Any) -> list[str]:
     if INIT_SIGNATURE in meta_graph.signature_def:
         return [info.name for info in meta_graph.signature_def[INIT_SIGNATURE].outputs.values()]
     main_ops = _collection(meta_graph, "saved_model_main_op")
