@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import tf2iree
 from benchmarks import report, suite, targets
@@ -48,6 +49,14 @@ def test_each_peer_converts_and_agrees(awkward, name):
         peer_formats.convert(awkward.model, awkward.call, awkward.cached(CONVERTED[name]))
     race = timing.race(None, awkward, [name], rounds=1)
     assert (list(race.seconds), race.failures) == ([name], {})
+
+
+def test_generated_ids_fit_a_small_table(tmp_path, cli):
+    signature = [tf.TensorSpec([1, None], tf.int32)]
+    look_up = tf.function(lambda ids: tf.gather([1.0, 2.0], ids), signature, autograph=False)
+    tf2iree.compile(look_up).save(tmp_path / "model.vmfb")
+    outcome = cli("bench", tmp_path / "model.vmfb", "--rounds=1")
+    assert (outcome.status, outcome.out.split(" on ")[0]) == (0, "__call__(int32[1, 128])")
 
 
 def test_a_wrong_answer_is_not_timed(dense_model, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,8 +55,9 @@ def bench(
     from tf2iree.runtime.cores import core_count
     from tf2iree.runtime.model import Model
     from tf2iree.runtime.vmfb import Vmfb
-    from tf2iree.tf_bridge.sources import graph_file
+    from tf2iree.tf_bridge.sources import graph_file, read_source
     from tf2iree.tools.benchmarking import peers, timing
+    from tf2iree.tools.verification.model_facts import ModelFacts
 
     is_compiled, cores = model.suffix.lower() == ".vmfb", threads or core_count()
     if compare and is_compiled:
@@ -77,7 +79,10 @@ def bench(
         if inputs:
             call = Call.of(traces, *read_arguments(inputs, traces))
         else:
-            call = timing.sample_call(traces, batch, options.parse_shapes(shapes))
+            widths = list if is_compiled else ModelFacts(partial(read_source, model)).widths
+            sizes = options.parse_shapes(shapes)
+            # On a model of its own, since a call can change variables.
+            call = timing.find_call(Model(vmfb, None, threads), traces, batch, sizes, widths)
         loaded = Model(vmfb, None, threads)
         if compare:
             race = _race(loaded, model, call, cores, rounds, on_step)

@@ -21,6 +21,8 @@ def verify(
     function: options.Function = None,
     inputs: options.Inputs = None,
     tags: options.Tags = None,
+    graph_inputs: options.GraphInputs = None,
+    graph_outputs: options.GraphOutputs = None,
     tolerance: Annotated[
         float | None,
         typer.Option(
@@ -42,12 +44,13 @@ def verify(
     """
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.runtime.calls import Call, select_function
-    from tf2iree.tools.verification.checking import check_all, open_pair
+    from tf2iree.tools.verification.checking import Ends, check_all, open_pair
 
     manager = options.pipeline("tf-to-iree", pass_pipeline, insert_after)
+    ends = Ends(options.split_names(graph_inputs), options.split_names(graph_outputs))
     with progress() as on_step:
         on_step("read" if artifact else "compile")
-        pair = open_pair(model, artifact, options.split_names(tags), tolerance, manager)
+        pair = open_pair(model, artifact, options.split_names(tags), tolerance, manager, ends)
         is_chosen = function or inputs
         traces = select_function(pair.functions, function) if is_chosen else pair.functions
         calls = [Call.of(traces, *read_arguments(inputs, traces))] if inputs else []

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,13 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from tf2iree.errors import InvalidValueError
-from tf2iree.frontend import graph_files
+from tf2iree.frontend import cutting, graph_files
+from tf2iree.frontend.flattening import flatten
 from tf2iree.runtime.calls import Call, find_child
 from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import composites
+from tf2iree.tf_bridge.foreign_types import loadable_folder
+from tf2iree.tf_bridge.sessions import SessionModel
 from tf2iree.tf_bridge.sources import graph_file
 
 
@@ -24,32 +27,42 @@ class RefusedError(InvalidValueError):
     """TensorFlow does not take these inputs."""
 
 
-def load(source: object, tags: Sequence[str] | None = None) -> Any:
-    """The graph that our reader would choose."""
+_CANNOT_LOAD = (OSError, RuntimeError, ValueError, LookupError, TypeError, tf.errors.OpError)
+
+
+def load(
+    source: object,
+    tags: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+) -> Any:
+    """The graph that our reader would choose, cut where it would."""
     with graph_file(source) as path:
         meta_graph = graph_files.read_meta_graph(path, tags)
+        signatures = cutting.declared_signatures(meta_graph)
+        has_objects = bool(meta_graph.object_graph_def.nodes)
+        is_cut = bool(inputs or outputs or not (signatures or has_objects))
+        if is_cut:
+            if has_objects:
+                flatten(meta_graph)
+            signatures = {cutting.SERVING: cutting.cut(meta_graph, inputs or (), outputs or ())}
         try:
             with silenced():
-                if not meta_graph.HasField("meta_info_def"):
-                    signature = functools.partial(_Fetcher, meta_graph.graph_def)
-                    return types.SimpleNamespace(signatures={"serving_default": signature})
-                return tf.saved_model.load(str(path.parent), list(meta_graph.meta_info_def.tags))
-        except (OSError, RuntimeError, ValueError, tf.errors.OpError) as error:
+                if is_cut or path.suffix == ".meta":
+                    return SessionModel(meta_graph, path, signatures)
+                return _load_saved_model(meta_graph, path, signatures)
+        except _CANNOT_LOAD as error:
             raise InvalidValueError(f"TensorFlow cannot load the model: {error}") from error
 
 
-class _Fetcher:
-    """The result of a frozen graph's one signature, whose keys are the names of tensors."""
-
-    def __init__(self, graph_def: Any, /, **feeds: Any) -> None:
-        self._graph_def, self._feeds = graph_def, feeds
-
-    def __getitem__(self, name: str) -> Any:
-        def fetch(feeds: dict[str, Any]) -> Any:
-            tensor = name if ":" in name else f"{name}:0"
-            return tf.import_graph_def(self._graph_def, feeds, [tensor], name="")[0]
-
-        return tf.function(fetch, autograph=False)(self._feeds)
+def _load_saved_model(meta_graph: Any, path: Path, signatures: Mapping[str, Any]) -> Any:
+    try:
+        with loadable_folder(meta_graph, path.parent) as folder:
+            return tf.saved_model.load(str(folder), list(meta_graph.meta_info_def.tags))
+    except Exception:  # It makes a function of each TF1 signature, and one may lack an input.
+        if meta_graph.object_graph_def.nodes:
+            raise
+        return SessionModel(meta_graph, path, signatures)
 
 
 def run(model: Any, call: Call) -> list[NDArray[Any]]:
@@ -58,8 +71,24 @@ def run(model: Any, call: Call) -> list[NDArray[Any]]:
             returned = composites.call(call.bind(model, [*map(tf.constant, call.inputs)]))
             return [np.asarray(each) for each in call.results(returned)]
     except (TypeError, ValueError, tf.errors.OpError) as error:
-        reason = getattr(error, "message", str(error)).strip().splitlines()
+        lines = getattr(error, "message", str(error)).splitlines()
+        reason = [each.strip() for each in lines if each.strip()[:2] not in ("", "[[")]
         raise RefusedError(f"TensorFlow refuses the inputs: {''.join(reason[-1:])}") from error
+
+
+@contextlib.contextmanager
+def unoptimized(model: Any) -> Iterator[None]:
+    """Turns TensorFlow's graph optimizer off. The variables must be assigned after each switch."""
+    if isinstance(model, SessionModel):
+        with model.unoptimized():
+            yield
+        return
+    was_off = tf.config.optimizer.get_experimental_options()["disable_meta_optimizer"]
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": was_off})
 
 
 def find_variable(model: Any, names: Sequence[str]) -> Any | None:

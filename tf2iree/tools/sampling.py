@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -31,9 +32,13 @@ class Sampler:
     """Sizes that the user chose, by the input's name."""
     scale: float = 1
     """A factor for the floats."""
+    depth: int | None = None
+    """The size of an unknown last dimension, where that is not `length`."""
+    limits: Mapping[str, int] = field(default_factory=dict)
+    """The number of classes or rows that an input's integers choose among, by its name."""
 
     def call(self, function: FunctionDescription, random: np.random.Generator) -> Call:
-        names = [_input_name(function, path) for path in function.inputs]
+        names = input_names(function)
         if unknown := sorted(self.shapes.keys() - names):
             raise InvalidValueError(not_among("input", unknown[0], names))
         named = zip(names, plan_inputs(function, self.batch, self.length).values(), strict=True)
@@ -46,9 +51,17 @@ class Sampler:
             return np.ones(shape, dtype)
         if dtype.kind == "b":
             return np.asarray(random.random(shape) < 0.5)
+        if name in self.limits:
+            return np.asarray(random.integers(0, self.limits[name], shape), dtype)
         if dtype.kind in "iu":
             stop = min(self.integers.stop, 2) if "type" in name else self.integers.stop
             return np.asarray(random.integers(self.integers.start, stop, shape), dtype)
+        if not shape and "keep" in name:  # With any less, dropout makes the results random.
+            return np.ones(shape, dtype)
+        if not shape and "size" in name:  # Such as the least size of a face, in pixels.
+            return np.asarray(random.integers(10, 20), dtype)
+        if not shape and re.search("factor|prob|rate|thresh", name):  # A loop may need it below 1.
+            return np.asarray(random.uniform(0.3, 0.8), dtype)
         draw = random.standard_normal if self.has_negatives else random.random
         values = draw(shape) + 1j * draw(shape) if dtype.kind == "c" else draw(shape)
         return np.asarray(values * self.scale, dtype)
@@ -59,8 +72,14 @@ class Sampler:
         if not type_.admits(chosen):
             raise InvalidValueError(f"the input {name!r} is {type_}, so it cannot be {chosen}")
         filled = [self.length if axis else self.batch for axis in range(len(chosen))]
+        if self.depth and len(filled) > 1:
+            filled[-1] = self.depth
         layers = zip(chosen, type_.shape or chosen, filled, strict=True)
         return tuple(next(size for size in sizes if size is not None) for sizes in layers)
+
+
+def input_names(function: FunctionDescription) -> list[str]:
+    return [_input_name(function, path) for path in function.inputs]
 
 
 def _input_name(function: FunctionDescription, path: IndexPath) -> str:

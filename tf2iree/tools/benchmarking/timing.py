@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf2iree.artifact.description import FunctionDescription
-from tf2iree.errors import Error
+from tf2iree.errors import Error, InvalidValueError
 from tf2iree.runtime.calls import Call
 from tf2iree.support.quiet import silenced
 from tf2iree.tools.benchmarking.peers import PEERS, Runner, Workload
 from tf2iree.tools.comparison import compare
+from tf2iree.tools.input_search import Search
 from tf2iree.tools.sampling import Sampler
 
 OURS = "tf2iree"
@@ -45,10 +46,35 @@ def sample_call(
     traces: Sequence[FunctionDescription], batch: int, shapes: Mapping[str, Sequence[int | None]]
 ) -> Call:
     """Where sizes are unknown, images are 224 pixels wide and sequences 128 steps long."""
-    function = traces[0]
+    return _sampler(traces[0], batch, shapes).call(traces[0], np.random.default_rng(0))
+
+
+def find_call(
+    model: Any,
+    traces: Sequence[FunctionDescription],
+    batch: int,
+    shapes: Mapping[str, Sequence[int | None]],
+    widths: Callable[[], Sequence[int]],
+) -> Call:
+    """`sample_call`, or else the first of `verify`'s other attempts that our model takes."""
+    errors = []
+    for trace in traces:
+        sampler = _sampler(trace, batch, shapes)
+        for call in Search(trace, widths).calls(sampler, np.random.default_rng(0)):
+            try:
+                call.bind(model)()
+            except InvalidValueError as error:
+                errors.append(error)
+            else:
+                return call
+    raise InvalidValueError(f"the model refuses generated inputs; give --input. {errors[0]}")
+
+
+def _sampler(
+    function: FunctionDescription, batch: int, shapes: Mapping[str, Sequence[int | None]]
+) -> Sampler:
     has_images = any(len(each.shape or ()) >= 4 for each in function.inputs.values())
-    sampler = Sampler(batch, 224 if has_images else 128, shapes=shapes)
-    return sampler.call(function, np.random.default_rng(0))
+    return Sampler(batch, 224 if has_images else 128, shapes=shapes)
 
 
 def race(

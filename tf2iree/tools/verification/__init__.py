@@ -12,7 +12,7 @@ from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call, select_function
 from tf2iree.runtime.vmfb import Source
-from tf2iree.tools.verification.checking import check_all, open_pair
+from tf2iree.tools.verification.checking import Ends, check_all, open_pair
 from tf2iree.tools.verification.report import Verification
 
 Inputs = Mapping[str, Sequence[tuple[Any, ...] | Mapping[str, Any]]]
@@ -32,6 +32,7 @@ def verify(
     Args:
         model: What `tf2iree.compile` was given. TensorFlow runs a copy of it.
         artifact: The `.vmfb`, as a path or as bytes. By default, the model is compiled for the CPU.
+            If it was compiled with `inputs` or `outputs`, TensorFlow runs the same part.
         inputs: For each function's name, the calls to make: a tuple of arguments, or a dict of
             keyword arguments. By default, every export gets generated inputs of three sizes.
         tags: The graph to take from a SavedModel that has several.
@@ -43,7 +44,7 @@ def verify(
         raise InvalidValueError(f"tolerance must be a number of 0 or more, not {tolerance!r}")
     if inputs is not None:
         _check_form(inputs)
-    pair = open_pair(model, artifact, tags, tolerance, pipeline)
+    pair = open_pair(model, artifact, tags, tolerance, pipeline, Ends())
     if inputs is None:
         return check_all(pair, pair.functions)
     given = [(select_function(pair.functions, name), calls) for name, calls in inputs.items()]

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tf2iree.artifact.description import FunctionDescription
+from tf2iree.artifact.manifest import SIGNATURE_PREFIX
+from tf2iree.artifact.reflection import children
 from tf2iree.compilation import compile
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.vmfb import Source, Vmfb
 from tf2iree.tf_bridge.sources import graph_file, read_source
+from tf2iree.tools.input_search import Search
 from tf2iree.tools.sampling import Sampler
 from tf2iree.tools.verification.report import Check, Verification
 
@@ -26,12 +29,20 @@ _ROUNDS = (Sampler(1, 16), Sampler(3, 7, has_negatives=True), Sampler(2, 33))
 _UNMATCHED = "it was not found in TensorFlow's model, so only its effect on results was compared"
 
 
+class Ends(NamedTuple):
+    """The tensors at which a graph is cut."""
+
+    inputs: Sequence[str] | None = None
+    outputs: Sequence[str] | None = None
+
+
 def open_pair(
     model: object,
     artifact: Source | None,
     tags: Sequence[str] | None,
     tolerance: float | None,
     pipeline: PassManager | Steps | None,
+    ends: Ends,
 ) -> ModelPair:
     with graph_file(model) as file:  # A live object is saved once, for both.
         # These import TensorFlow, which `graph_file` has just done in silence.
@@ -41,11 +52,31 @@ def open_pair(
         manager = (
             pipeline if isinstance(pipeline, PassManager) else PassManager(pipeline or "tf-to-iree")
         )
-        vmfb = Vmfb(compile(file, tags=tags, pipeline=manager) if artifact is None else artifact)
-        read = functools.partial(read_source, model, tags=tags)
-        return ModelPair(
-            vmfb, oracle.load(file, tags), tolerance, PassManager(manager.passes), read
-        )
+        inputs, outputs = ends
+        if artifact is None:
+            vmfb = Vmfb(compile(file, tags=tags, inputs=inputs, outputs=outputs, pipeline=manager))
+        else:
+            vmfb = Vmfb(artifact)
+            inputs, outputs = ends if any(ends) else _find_ends(file, tags, vmfb)
+        read = functools.partial(read_source, model, tags=tags, inputs=inputs, outputs=outputs)
+        theirs = oracle.load(file, tags, inputs, outputs)
+        return ModelPair(vmfb, theirs, tolerance, PassManager(manager.passes), read)
+
+
+def _find_ends(file: Path, tags: Sequence[str] | None, vmfb: Vmfb) -> Ends:
+    """Where an artifact's graph was cut, if it was: the keys of its signature name the tensors."""
+    from tf2iree.frontend import cutting, graph_files
+
+    functions = vmfb.describe().functions
+    if {each.name for each in functions} != {SIGNATURE_PREFIX + cutting.SERVING}:
+        return Ends()
+    convention = functions[0].convention
+    inputs = [each.name for each in convention.parameters]
+    outputs = [str(key) for key, _ in children(convention.result)]
+    own = cutting.declared_signatures(graph_files.read_meta_graph(file, tags)).get(cutting.SERVING)
+    if own and (set(own.inputs), set(own.outputs)) == (set(inputs), set(outputs)):
+        return Ends()
+    return Ends(inputs, outputs)
 
 
 def check_all(pair: ModelPair, chosen: Sequence[Call | FunctionDescription]) -> Verification:
@@ -62,22 +93,17 @@ def _check_generated(pair: ModelPair, traces: Sequence[FunctionDescription]) -> 
 
     random = np.random.default_rng(0)
     refusals, checked = {}, set()
+    searches = [Search(trace, pair.facts.widths) for trace in traces]
     for sampler in _ROUNDS:
-        for trace in traces:
-            for attempt in _attempts(sampler):
+        for trace, search in zip(traces, searches, strict=True):
+            for call in search.calls(sampler, random):
                 try:
-                    yield pair.check(attempt.call(trace, random))
+                    yield pair.check(call)
                 except RefusedError as error:
                     refusals[trace.name] = error
+                    search.refused(call, error)
                 else:
                     checked.add(trace.name)
                     break
     for name in sorted(refusals.keys() - checked):
         yield Check(name, None, False, f"not checked; give inputs of your own. {refusals[name]}")
-
-
-def _attempts(sampler: Sampler) -> Iterator[Sampler]:
-    """Ever tamer inputs: smaller indices, images that survive pooling, and square matrices."""
-    yield sampler
-    yield dataclasses.replace(sampler, integers=range(2), length=sampler.length + 64)
-    yield dataclasses.replace(sampler, integers=range(1), length=sampler.batch, has_negatives=False)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,9 @@ from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import oracle, probe
 from tf2iree.tools.comparison import Difference, compare
 from tf2iree.tools.pass_check import PassCheck, completed
+from tf2iree.tools.verification.model_facts import ModelFacts
 from tf2iree.tools.verification.report import Check
+from tf2iree.tools.verification.verdicts import differing, judge, judge_beside_random
 
 Values = dict[str, NDArray[Any]]
 """Results and variables, under labels such as `result[0]`."""
@@ -45,6 +46,7 @@ class ModelPair:
         """
         self._pipeline, self._read = pipeline, read
         self._ours, self._theirs, self._tolerance = Model(vmfb, None, None), theirs, tolerance
+        self.facts = ModelFacts(read)
         self._target = vmfb.target_name
         self.functions = vmfb.describe().functions
         stored = [each for each in vmfb.variables if not each.is_folded]
@@ -65,13 +67,14 @@ class ModelPair:
             check = Check(str(call), None, False, f"it fails where TensorFlow does not: {error}")
             check = self._with_cause(check, call, before)
         else:
-            differences = self._compare(actual, expected)
-            if (check := _judge(call, differences)).passed:
+            differences = self._compare_call(call, actual, expected)
+            if (check := judge(call, differences)).passed:
                 return check
-            if random := self._find_random(call, before, expected, _differing(differences)):
-                check = _judge_beside_random(call, differences, random)
+            if random := self._find_random(call, before, expected, differing(differences)):
+                check = judge_beside_random(call, differences, random)
             else:
-                check = self._with_cause(check, call, before)
+                plain = self._check_unoptimized(call, before, actual, check)
+                check = plain or self._with_cause(check, call, before)
         self._set_their_state(after)
         for name, value in after.items():  # So that one fault is not reported for every call.
             self._ours.variables[name].assign(value)
@@ -95,10 +98,27 @@ class ModelPair:
         steady = set(among)
         for _ in range(_REPEATS):
             self._set_their_state(state)
-            steady -= _differing(self._compare(self._run_theirs(call, state), first))
+            steady -= differing(self._compare(self._run_theirs(call, state), first))
             if not steady:
                 break
         return among - steady
+
+    def _check_unoptimized(
+        self, call: Call, state: Values, actual: Values, failure: Check
+    ) -> Check | None:
+        """The check against TensorFlow without its graph optimizer, if that one passes."""
+        try:
+            with oracle.unoptimized(self._theirs):
+                self._set_their_state(state)
+                plain = self._run_theirs(call, state)
+        except oracle.RefusedError:  # Some ops run on a CPU only once they are rewritten.
+            return None
+        check = judge(call, self._compare_call(call, actual, plain))
+        remark = (
+            "TensorFlow's graph optimizer changes TensorFlow's own answer. This error is against "
+            f"the graph as it is written; against the optimized one, {failure.remark}"
+        )
+        return dataclasses.replace(check, remark=remark) if check.passed else None
 
     def _with_cause(self, check: Check, call: Call, state: Values) -> Check:
         """Adds the layer or the pass at fault. That takes compilations, so once for a function."""
@@ -144,37 +164,28 @@ class ModelPair:
     def _compare(self, actual: Values, expected: Values) -> dict[str, Difference]:
         return {key: compare(actual[key], expected[key], self._tolerance) for key in expected}
 
+    def _compare_call(self, call: Call, actual: Values, expected: Values) -> dict[str, Difference]:
+        """Holds a double that was computed from a `float32` to the tolerance of that."""
+        differences = self._compare(actual, expected)
+        doubles = {key for key in differing(differences) if expected[key].dtype.char in "dD"}
+        if not doubles or self._tolerance is not None:
+            return differences
+        labels = list(expected)  # The results come first.
+        if any(map(self.facts.stores_rounded, self.functions)):
+            rounded = set(labels)
+        else:
+            rounded = {labels[each] for each in self.facts.rounded_results(call.function)}
+        single = np.zeros(1, np.float32)
+        tolerance = compare(single, single, None).tolerance
+        again = {key: compare(actual[key], expected[key], tolerance) for key in doubles & rounded}
+        return differences | again
+
     def _their_state(self) -> Values:
         return {name: np.asarray(variable) for name, variable in self._variables.items()}
 
     def _set_their_state(self, state: Values) -> None:
         for name, value in state.items():
             self._variables[name].assign(value)
-
-
-def _differing(differences: Mapping[str, Difference]) -> set[str]:
-    return {label for label, each in differences.items() if not each.is_acceptable}
-
-
-def _judge(call: Call, differences: Mapping[str, Difference]) -> Check:
-    error = max((each.error for each in differences.values()), default=None)
-    for label, difference in differences.items():
-        if not difference.is_acceptable:
-            return Check(str(call), error, False, f"{label} differs: {difference.detail}")
-    return Check(str(call), error, True)
-
-
-def _judge_beside_random(
-    call: Call, differences: Mapping[str, Difference], random: Collection[str]
-) -> Check:
-    """What is random need only have the right type, and NaN and infinity in the right places."""
-    excused = [key for key in differences if key in random and differences[key].error < math.inf]
-    check = _judge(call, {key: each for key, each in differences.items() if key not in excused})
-    if not check.passed:
-        return check
-    what = f"{excused[0]} and {len(excused) - 1} more" if len(excused) > 1 else excused[0]
-    remark = f"only the shape and dtype of {what} were compared: TensorFlow's values are random"
-    return dataclasses.replace(check, remark=remark)
 
 
 def _label(call: Call, results: Sequence[Any]) -> Values:
