@@ -53,6 +53,10 @@ class _Row:
         self._starts: dict[ir.Value, Pointer] = {}
         *steps, self._end = ops.block_ops(lookup.nest.body)
         self._varying = [op for op in steps if op.results[0] in lookup.varying]
+        for position, loops in lookup.nest.inputs.items():
+            x = rewriter.array(lookup.nest.op.operands[position])
+            address = kernel.input(x) + dot([place[n] for n in loops], row_major(x.shape))
+            self._scalars[lookup.nest.body.arguments[position]] = address.scalar()
         for op in steps:
             if op.name == "linalg.index":
                 self._scalars[op.result] = index_value([*place, 0][ops.attribute(op, "dim")])

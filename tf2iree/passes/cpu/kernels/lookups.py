@@ -25,7 +25,12 @@ class Lookup:
     @classmethod
     def of(cls, op: ir.Operation, rewriter: Rewriter) -> Lookup:
         nest = PlainNest.of(op, rewriter)
-        expect(nest.is_parallel and len(nest.loops) > 1 and not nest.inputs, "it is not a table")
+        expect(nest.is_parallel and len(nest.loops) > 1, "it is not a table")
+        for position, loops in nest.inputs.items():
+            expect(len(nest.loops) - 1 not in loops, "an input differs from column to column")
+            expect(
+                str(nest.body.arguments[position].type) in ("i32", "i64"), "an input is no index"
+            )
         expect(types.dtype_of(op.result.type) == "float32", "it is not of float32")
         expect(nest.loops[-1] not in (0, 1), "its rows are single numbers")
         expect(not ops.is_used(nest.body.arguments[-1]), "it reads its own result")
@@ -61,6 +66,8 @@ def _check_operands(step: ir.Operation, body: ir.Block) -> None:
     for value in step.operands:
         source = ops.producer(value)
         is_local = source is not None and (source.block == body or source.name == "arith.constant")
-        is_passed = isinstance(value.type, ir.RankedTensorType | ir.IndexType)
+        is_passed = value.owner == body or isinstance(
+            value.type, ir.RankedTensorType | ir.IndexType
+        )
         expect(is_local or is_passed, "it uses a host value")
         expect(not re.search("complex|ui[0-9]", str(value.type)), "it has a rare dtype")
