@@ -53,6 +53,11 @@ def test_image_classifier(capsys):
     assert len(re.findall(r"^(\w+) .* \(it is \1\)$", output, re.MULTILINE)) == 5
 
 
+def test_text_classifier(capsys):
+    output = run_example("text_classifier", capsys)
+    assert output.splitlines() == ["What a GREAT cast is good", "So dull... is bad"]
+
+
 def test_streaming(capsys):
     first, second, whole = re.findall(r"\[(.*)\]", run_example("streaming", capsys))
     assert first.split() + second.split() == whole.split()
@@ -64,7 +69,7 @@ def test_training(capsys):
     assert [*map(float, weights.split())] == [1, -2, 0.5]
 
 
-@pytest.mark.parametrize("page", ["write-a-pass.md", "add-an-op.md", "pipelines.md"])
+@pytest.mark.parametrize("page", ["write-a-pass.md", "add-an-op.md", "pipelines.md", "text.md"])
 def test_the_python_of_a_page_runs_and_prints_what_it_says(
     page, dense_model, tmp_path, monkeypatch, capsys
 ):

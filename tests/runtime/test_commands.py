@@ -121,13 +121,13 @@ def test_inspect_lists_the_unsupported_ops_of_a_saved_model(cli, tmp_path):
     module = tf.Module()
     module.weight = tf.Variable([1.0, 2.0])
     module.fine = traced(lambda x: x * module.weight, spec(2))
-    module.text = traced(lambda x: tf.strings.length(tf.as_string(x, name="spell")), spec(2))
+    module.text = traced(lambda x: tf.io.read_file(tf.as_string(x[0]), name="read"), spec(2))
     tf.saved_model.save(module, tmp_path)
     text = cli("inspect", tmp_path).out
     assert "  fine(x: float32[2]) -> float32[2]\n" in text
     assert "  weight: float32[2]\n" in text
     unsupported = json.loads(cli("inspect", tmp_path, "--json").out)["unsupported_ops"]
-    assert ("AsString", "spell") in [(each["op"], each["node"]) for each in unsupported]
+    assert ("ReadFile", "read") in [(each["op"], each["node"]) for each in unsupported]
 
 
 def test_devices_accounts_for_every_kind(cli):

@@ -8,8 +8,8 @@ import keras
 from keras import layers
 
 LIMITS = {
-    "StringLookup": "strings",
-    "TextVectorization": "strings",
+    "StringLookup": "is tested with the other string ops",
+    "TextVectorization": "is tested with the other string ops",
     "FlaxLayer": "wraps other code",
     "JaxLayer": "wraps other code",
     "TFSMLayer": "wraps other code",

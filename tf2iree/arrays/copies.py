@@ -9,6 +9,8 @@ from tf2iree.arrays.array import Array, from_sizes
 from tf2iree.arrays.formulas import map_elements
 from tf2iree.arrays.logic import where
 from tf2iree.arrays.scopes import building
+from tf2iree.arrays.size_values import index_value
+from tf2iree.arrays.symbolic import Size
 from tf2iree.arrays.values import fenced, from_value, to_value
 from tf2iree.mlir import ops
 
@@ -24,6 +26,15 @@ def opaque_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:
         flag, x = from_sizes(symbolic.of_value(hidden, 0, 1), "int32"), from_value(value)
         copy = map_elements(lambda each: where(flag != 0, each, flag.astype(x.dtype)), [x])
         return to_value(copy, value.type)
+
+
+def opaque_size(size: Size) -> Size:
+    """Gives a size that IREE cannot compute ahead. It would make a constant of unknown shape."""
+    if isinstance(size, int):
+        return size
+    value = index_value(size)
+    hidden = ops.create("util.optimization_barrier", [value], [value.type]).result
+    return symbolic.of_value(hidden, *symbolic.bounds(size))
 
 
 def sealed_copy(value: ir.Value, point: ir.InsertionPoint) -> ir.Value:

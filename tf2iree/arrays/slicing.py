@@ -44,7 +44,9 @@ def take_slice(
     can_fold = is_static([*starts, *shape, *steps])
     if can_fold and (folded := rearranged(lambda k: k[_box(starts, shape, steps)], x)) is not None:
         return folded
-    if not is_contiguous:
+    # IREE copies a column of unknown height one call of `memcpy` at a time.
+    is_index_column = x.dtype == np.int64 and shape[1:] == (1,) and not is_static(shape)
+    if not is_contiguous or (is_index_column and x.shape[1] != 1):
         return _strided(x, starts, shape, steps)
     return _box_op("tensor.extract_slice", [x], tuple(starts), shape, shape)
 

@@ -51,6 +51,8 @@ class FunctionDescription:
     inputs: Mapping[IndexPath, TensorType]
     """By index path, in the order of the flat arguments."""
     results: Mapping[IndexPath, TensorType]
+    image_inputs: tuple[int, ...] = ()
+    """The flat arguments whose image files are decoded ahead of the call."""
 
     def __str__(self) -> str:
         """As Python would declare it: `f(x: float32[?, 3], training=False) -> float32[?]`."""

@@ -7,7 +7,7 @@ module's own entries, so the last function also holds `VARIABLES_KEY` and `TARGE
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -49,11 +49,23 @@ def accessor_names(variable: str) -> tuple[str, str]:
 
 
 def write_function(
-    convention: Convention, inputs: Sequence[TensorType], results: Sequence[TensorType]
+    convention: Convention,
+    inputs: Sequence[TensorType],
+    results: Sequence[TensorType],
+    image_inputs: Sequence[int] = (),
 ) -> str:
     return write_json(
-        **convention.encode(), inputs=list(map(asdict, inputs)), results=list(map(asdict, results))
+        version_for([*inputs, *results]),
+        **convention.encode(),
+        inputs=list(map(asdict, inputs)),
+        results=list(map(asdict, results)),
+        **({"image_inputs": list(image_inputs)} if image_inputs else {}),
     )
+
+
+def version_for(types: Iterable[TensorType]) -> int:
+    """The lowest format version, of artifacts and of saved state, that has these types."""
+    return 2 if any(each.dtype == "string" for each in types) else 1
 
 
 def read_function(symbol: str, entries: Mapping[str, str]) -> FunctionDescription:
@@ -65,6 +77,7 @@ def read_function(symbol: str, entries: Mapping[str, str]) -> FunctionDescriptio
             convention,
             dict(zip(signature.inputs, map(_read_type, data["inputs"]), strict=True)),
             dict(zip(signature.results, map(_read_type, data["results"]), strict=True)),
+            tuple(expect(each, int) for each in data.get("image_inputs", ())),
         )
 
 
@@ -77,7 +90,9 @@ def check_paths(convention: Convention, signature: sip.Signature) -> None:
 
 
 def write_variables(variables: Sequence[VariableDescription]) -> str:
-    return write_json(variables=list(map(asdict, variables)))
+    return write_json(
+        version_for(each.type for each in variables), variables=list(map(asdict, variables))
+    )
 
 
 def read_variables(text: str) -> tuple[VariableDescription, ...]:

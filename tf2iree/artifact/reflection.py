@@ -36,8 +36,8 @@ from tf2iree.artifact.sip import IndexPath as IndexPath
 from tf2iree.errors import InvalidValueError
 
 CONVENTION_ATTRIBUTE = "tf2iree.convention"
-VERSION = 1
-"""Of all that tf2iree records in an artifact."""
+VERSION = 2
+"""Of all that tf2iree records in an artifact. Version 2 adds strings."""
 
 
 @dataclass(frozen=True)
@@ -211,8 +211,9 @@ def _decode(data: Any, depth: int = 0) -> Structure:
     raise ValueError(f"{data!r:.40} is not a structure")
 
 
-def write_json(**fields: Any) -> str:
-    return json.dumps({"version": VERSION, **fields}, separators=(",", ":"))
+def write_json(version: int = 1, **fields: Any) -> str:
+    """`version` is the lowest that has what the fields use, so that older releases read them."""
+    return json.dumps({"version": version, **fields}, separators=(",", ":"))
 
 
 @contextmanager
@@ -220,9 +221,9 @@ def read_json(text: str) -> Iterator[Any]:
     """Gives what `write_json` wrote. A fault in it, or met by the block, is an `Error`."""
     try:
         data = json.loads(text)
-        if (version := expect(data["version"], int)) != VERSION:
+        if not 1 <= (version := expect(data["version"], int)) <= VERSION:
             raise ValueError(
-                f"it has format version {version}, and this release reads version {VERSION}; "
+                f"it has format version {version}, and this release reads up to version {VERSION}; "
                 "upgrade tf2iree, or compile the model again"
             )
         yield data

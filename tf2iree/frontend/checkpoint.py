@@ -11,13 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 from tf2iree.errors import InvalidValueError
+from tf2iree.support.dtypes import as_array
 
 
 class CheckpointError(InvalidValueError):
@@ -35,18 +35,21 @@ class Checkpoint:
 
     def read(self, key: str) -> NDArray[Any]:
         with self._reporting():
-            return np.asarray(self._reader.get_tensor(key))
+            return as_array(self._reader.get_tensor(key))
 
     def keys(self, objects: Sequence[Any]) -> dict[int, str]:
-        """The key of each variable among the objects of a TF2 SavedModel, by its position."""
+        """The key of each variable among the objects of a TF2 SavedModel, by its position.
+
+        That of a table lacks its end, `-keys` or `-values`.
+        """
         with self._reporting():
             data = self._reader.get_tensor("_CHECKPOINTABLE_OBJECT_GRAPH")
             saved = TrackableObjectGraph.FromString(data).nodes
         return {
-            id_: tensor.checkpoint_key
+            id_: tensor.checkpoint_key.removesuffix("-keys").removesuffix("-values")
             for id_, saved_id in _match(objects, saved).items()
             for tensor in saved[saved_id].attributes
-            if tensor.name == "VARIABLE_VALUE"
+            if tensor.name != "OBJECT_CONFIG_JSON"
         }
 
     @cached_property

@@ -22,6 +22,7 @@ from tf2iree.frontend.nodes import NodeWriter
 from tf2iree.frontend.program import Program, Trace, Variable
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
+from tf2iree.support.dtypes import dtype_name
 
 
 class ModuleWriter:
@@ -163,13 +164,14 @@ class ExportWriter:
 
 def _load(variable: Variable) -> NDArray[Any]:
     name, declared = variable.names[0], variable.type
-    if declared.dtype not in types.DTYPE_NAMES:
+    if declared.dtype not in (*types.DTYPE_NAMES, "string"):
         raise InvalidValueError(f"variable '{name}' has dtype {declared.dtype}, which IREE lacks")
     value = variable.load()
-    if value.dtype.name != declared.dtype or not declared.admits(value.shape):
+    if dtype_name(value.dtype) != declared.dtype or not declared.admits(value.shape):
         raise CheckpointError(
             f"variable '{name}' is {declared} in the graph and "
-            f"{TensorType(value.dtype.name, value.shape)} in the weights; are they another model's?"
+            f"{TensorType(dtype_name(value.dtype), value.shape)} in the weights; "
+            "are they another model's?"
         )
     return value
 

@@ -23,10 +23,12 @@ from tf2iree.artifact.reflection import (
     children,
 )
 from tf2iree.artifact.sip import IndexPath
-from tf2iree.dialects.tf.expressions import string_constant
+from tf2iree.dialects.tf import saved_model
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import protos, structures
+from tf2iree.frontend.assets import asset_constant
 from tf2iree.frontend.checkpoint import CheckpointError
+from tf2iree.frontend.mutable_tables import nodes_under, table_variables
 from tf2iree.frontend.object_paths import KERAS_EXPORT, is_keras_2, object_paths
 from tf2iree.frontend.program import Program, Trace, Variable, Writer
 from tf2iree.mlir import ops
@@ -75,7 +77,31 @@ class ObjectGraph(Program):
         return found
 
     def variables(self) -> list[Variable]:
-        return list(self._variables.values())
+        return [
+            *self._variables.values(),
+            *(each for pair in self._tables.values() for each in pair),
+        ]
+
+    @cached_property
+    def _tables(self) -> dict[int, list[Variable]]:
+        """The keys and the values of each mutable table."""
+        tables = {}
+        for id_, node in enumerate(self._nodes):
+            for create in self._own_traces(node, "_create_resource")[:1]:
+                names = [path.name for path in self._paths[id_]] or [f"table_{id_}"]
+                bound = (self._nodes[each] for each in self._concrete[create].bound_inputs)
+                captured = [self._constant(each) for each in bound if each.HasField("constant")]
+                nodes = [*nodes_under(create, self.definitions), *captured]
+                if parts := table_variables(nodes, names, partial(self._load_part, id_, names[0])):
+                    tables[id_] = parts
+        return tables
+
+    def _own_traces(self, node: Any, name: str) -> Sequence[str]:
+        own = (self._nodes[child.node_id] for child in node.children if child.local_name == name)
+        return [trace for each in own for trace in _trace_names(each)]
+
+    def _constant(self, node: Any) -> Any:
+        return self._graph_nodes[node.constant.operation]
 
     @cached_property
     def _variables(self) -> dict[int, Variable]:
@@ -159,19 +185,22 @@ class ObjectGraph(Program):
             case "variable":
                 return writer.handle(self._variables[id_])
             case "constant":
-                value = self._graph_nodes[node.constant.operation].attr["value"]
+                value = self._constant(node).attr["value"]
                 type_ = protos.tensor_type(protos.info_type(value.tensor))
                 attribute = writer.nodes.attribute(value)
                 return ops.create("tf.Const", [], [type_], value=attribute).result
             case "asset":
                 file = self._meta_graph.asset_file_def[node.asset.asset_file_def_index].filename
-                return string_constant(file).value
+                return asset_constant(self.folder, file)
+            case "resource" if id_ in self._tables:
+                parts = [writer.handle(each) for each in self._tables[id_]]
+                type_ = protos.tensor_type(TensorType("resource", ()))
+                return ops.create(saved_model.MUTABLE_TABLE, parts, [type_]).result
             case "resource" if id_ not in resources:
                 # A static table is the same whenever it is built, so each export builds its own.
-                own = {child.local_name: self._nodes[child.node_id] for child in node.children}
-                create = _trace_names(own["_create_resource"])[0]
+                create = self._own_traces(node, "_create_resource")[0]
                 resources[id_] = self._call(create, [], writer, resources)[0]
-                for initialize in _trace_names(own["_initialize"]):
+                for initialize in self._own_traces(node, "_initialize"):
                     self._call(initialize, [], writer, resources)
         if id_ not in resources:
             raise InvalidValueError(f"it captures a {node.WhichOneof('kind')}, which is no tensor")
@@ -186,6 +215,11 @@ class ObjectGraph(Program):
             name = self._variables[id_].names[0]
             raise CheckpointError(f"the weights lack variable '{name}'; are they another model's?")
         return self.checkpoint.read(self._checkpoint_keys[id_])
+
+    def _load_part(self, id_: int, name: str, part: str) -> NDArray[Any]:
+        if id_ not in self._checkpoint_keys:
+            raise InvalidValueError(f"the table '{name}' is not saved with the weights")
+        return self.checkpoint.read(f"{self._checkpoint_keys[id_]}-{part}")
 
     @cached_property
     def _checkpoint_keys(self) -> dict[int, str]:

@@ -12,7 +12,6 @@ from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree.artifact.description import TensorType
-from tf2iree.dialects.tf.expressions import string_attribute
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import tensors, types
 from tf2iree.mlir.attributes import shape_attribute, to_attribute
@@ -100,9 +99,7 @@ def _scalar_attribute(kind: str, value: Any) -> ir.Attribute:
 
 def _tensor_attribute(tensor: Any) -> ir.Attribute:
     dtype = dtype_name(tensor.dtype)
-    if dtype in types.DTYPE_NAMES:
+    if dtype in (*types.DTYPE_NAMES, "string"):
         return tensors.tensor_attribute(array(tensor))
-    if dtype == "string" and len(tensor.string_val) == 1 and not tensor.tensor_shape.dim:
-        return string_attribute(tensor.string_val[0])
-    # Nothing can be computed from other strings, or from variants.
+    # Nothing can be computed from a constant variant.
     return ir.Attribute.parse('#tf_type<tensor_proto : "">')

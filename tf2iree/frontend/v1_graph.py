@@ -22,6 +22,7 @@ from tf2iree.artifact.reflection import (
 from tf2iree.artifact.sip import IndexPath
 from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import composites, protos
+from tf2iree.frontend.assets import asset_constant, asset_tensors
 from tf2iree.frontend.body import write_body
 from tf2iree.frontend.checkpoint import Checkpoint
 from tf2iree.frontend.cutting import SERVING, cut, declared_signatures, lone_node, other_inputs
@@ -62,7 +63,13 @@ class V1Graph(Program):
         parts = {(key, *at): info for key in tensors for at, info in tensors[key][1].items()}
 
         def write(writer: Writer, arguments: Sequence[ir.Value]) -> list[ir.Value]:
-            graph = Graph(self._protos, self.definitions, [info.name for info in feeds.values()])
+            assets = asset_tensors(self._meta_graph)
+            arguments = [
+                *arguments,
+                *(asset_constant(self.folder, each) for each in assets.values()),
+            ]
+            fed = [*(info.name for info in feeds.values()), *assets]
+            graph = Graph(self._protos, self.definitions, fed)
             results = [graph.output(info.name) for info in parts.values()]
             targets = [graph.node(info.name) for key, info in fetches.items() if key not in tensors]
             self._check_is_complete(graph, signature)

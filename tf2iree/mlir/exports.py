@@ -13,6 +13,10 @@ from tf2iree.mlir.attributes import to_attribute
 EXPORTED_NAMES = "tf_saved_model.exported_names"
 INDEX_PATH = "tf_saved_model.index_path"
 BOUND_INPUT = "tf_saved_model.bound_input"
+STRING_SHAPE = "tf2iree.string_shape"
+"""On an argument or result that is packed strings. An unknown size is -1."""
+WITH_PIXELS = "tf2iree.with_pixels"
+"""On an argument of packed strings that the pixels of its images must follow."""
 REFLECTION = "iree.reflection"
 
 Attributes = dict[str, ir.Attribute]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tf2iree.errors import InvalidValueError
 from tf2iree.mlir import types
+from tf2iree.support import packed_strings
 from tf2iree.support.dtypes import dtype_named
 
 _LARGEST_INLINE = 256
@@ -18,7 +19,12 @@ _LARGEST_INLINE = 256
 
 
 def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attribute:
-    """An attribute with the array's values. The array must not change afterwards."""
+    """An attribute with the array's values. The array must not change afterwards.
+
+    An array of objects holds strings, as `bytes`.
+    """
+    if array.dtype == object:
+        return _strings_attribute(array)
     element = (types.signless_type if signless else types.element_type)(array.dtype)
     type_ = types.tensor_type(array.shape, element)
     can_inline = array.dtype.kind != "c"  # The bindings cannot look up an inline complex tensor.
@@ -29,6 +35,23 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
     data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
     if can_inline and array.size <= _LARGEST_INLINE:
         return ir.DenseElementsAttr.get(data, type=type_)
+    return _blob(data, type_)
+
+
+def _strings_attribute(array: NDArray[Any]) -> ir.Attribute:
+    type_ = types.tensor_type(array.shape, types.element_type(object))
+    if array.size > _LARGEST_INLINE:
+        return _blob(packed_strings.pack(array), type_)
+
+    def spell(item: bytes | list[Any]) -> str:
+        if isinstance(item, list):
+            return f"[{', '.join(map(spell, item))}]"
+        return str(ir.StringAttr.get(item))
+
+    return ir.Attribute.parse(f"dense<{spell(array.tolist()) if array.size else ''}> : {type_}")
+
+
+def _blob(data: NDArray[np.uint8], type_: ir.Type) -> ir.Attribute:
     # Bytecode that asks for more alignment than `malloc` gives fails to parse now and then.
     attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data
@@ -43,16 +66,25 @@ def tensor_value(attribute: ir.Attribute) -> NDArray[Any]:
     if 0 in shape:
         return np.zeros(shape, dtype)
     if not isinstance(attribute, ir.DenseElementsAttr):
-        blobs, name = _blobs(attribute.context), _blob_name(attribute)
-        if name not in blobs:
-            blobs[name] = _printed_blob(attribute)
-        values = blobs[name].view(dtype)
+        values = _blob_bytes(attribute).view(dtype)
     elif dtype.kind in "biuf":
         values = np.asarray(attribute)
         values = np.array(values.flat[:1] if attribute.is_splat else values, dtype)
     else:
         values = _printed_bfloat16(attribute).view(dtype)
     return np.broadcast_to(values.reshape(shape if values.size > 1 else ()), shape)
+
+
+def packed_value(attribute: ir.Attribute) -> NDArray[np.uint8]:
+    """The strings of an attribute, packed. The bindings give inline ones only as text."""
+    printed, shape = str(attribute), attribute.type.shape
+    if printed.startswith("dense_resource"):
+        return _blob_bytes(attribute)
+    literals = re.findall(r'"(?:[^"\\]|\\.)*"', printed)
+    items = np.array([ir.Attribute.parse(each).value_bytes for each in literals], object)
+    return packed_strings.pack(
+        np.broadcast_to(items.reshape(() if items.size == 1 else shape), shape)
+    )
 
 
 def is_tensor_attribute(attribute: ir.Attribute) -> bool:
@@ -67,6 +99,13 @@ def _blobs(context: ir.Context) -> dict[str, NDArray[np.uint8]]:
     The bindings can write a blob and cannot read it, so each context remembers its own.
     """
     return vars(context).setdefault("tf2iree_blobs", {})
+
+
+def _blob_bytes(attribute: ir.Attribute) -> NDArray[np.uint8]:
+    blobs, name = _blobs(attribute.context), _blob_name(attribute)
+    if name not in blobs:
+        blobs[name] = _printed_blob(attribute)
+    return blobs[name]
 
 
 def _blob_name(attribute: ir.Attribute) -> str:

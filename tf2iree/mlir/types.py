@@ -36,6 +36,8 @@ def is_supported(dtype: DTypeLike) -> bool:
 
 def element_type(dtype: DTypeLike) -> ir.Type:
     """The type as TensorFlow spells it: `ui8` is unsigned, and `i8` is signed."""
+    if np.dtype(dtype) == object:
+        return ir.Type.parse("!tf_type.string")
     return ir.Type.parse(_SPELLINGS[_name(np.dtype(dtype))])
 
 
@@ -69,6 +71,10 @@ def describe(type_: ir.Type) -> TensorType:
     return TensorType(name, shape_of(type_))
 
 
+def packed_strings_type() -> ir.Type:
+    return tensor_type([None], element_type(np.uint8))
+
+
 def resource_type(content: ir.Type) -> ir.Type:
     """The type of a handle to a variable that holds `content`."""
     return ir.Type.parse(f"tensor<!tf_type.resource<{content}>>")
@@ -90,6 +96,11 @@ def is_variant(type_: ir.Type) -> bool:
 
 def is_string(type_: ir.Type) -> bool:
     return _opaque_element(type_) == "string"
+
+
+def holds_data(type_: ir.Type) -> bool:
+    """Whether the elements are numbers or strings, and not handles or tensor lists."""
+    return dtype_of(type_) is not None or is_string(type_)
 
 
 def _opaque_element(type_: ir.Type) -> str:

@@ -16,6 +16,7 @@ from tf2iree.artifact.reflection import Kind
 from tf2iree.errors import InvalidValueError, MissingAttributeError
 from tf2iree.runtime.arguments import choose_trace
 from tf2iree.runtime.structures import builder
+from tf2iree.support.dtypes import dtype_name
 from tf2iree.support.spelling import not_among
 
 _SERVING = f"{SIGNATURE_PREFIX}serving_default"
@@ -36,7 +37,7 @@ class Call:
         return cls(traces[index], tuple(arrays))
 
     def __str__(self) -> str:
-        types = (str(TensorType(each.dtype.name, each.shape)) for each in self.inputs)
+        types = (str(TensorType(dtype_name(each.dtype), each.shape)) for each in self.inputs)
         return f"{self.function.name}({', '.join(types)})"
 
     def bind(self, model: Any, inputs: Sequence[Any] | None = None) -> functools.partial[Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tf2iree.artifact.description import TensorType
 from tf2iree.errors import ArgumentError, OutOfMemoryError
-from tf2iree.support.dtypes import dtype_named
+from tf2iree.support.dtypes import dtype_name, dtype_named
 
 _LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 """Python's numbers convert to their own level and to those above."""
@@ -18,6 +18,8 @@ _LEVELS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
 
 def to_array(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -> NDArray[Any]:
     try:
+        if type_.dtype == "string":
+            return _to_strings(value, type_, where)
         return _convert(value, type_, where, casts_arrays=casts_arrays)
     except MemoryError as error:
         raise OutOfMemoryError(f"{where} does not fit in memory as {type_}: {error}") from None
@@ -51,6 +53,25 @@ def _convert(value: Any, type_: TensorType, where: str, *, casts_arrays: bool) -
     return array
 
 
+def _to_strings(value: Any, type_: TensorType, where: str) -> NDArray[Any]:
+    """Gives an object array of `bytes`."""
+    try:
+        array = np.asarray(value, object)
+        if not {*map(type, array.ravel().tolist())} <= {bytes}:
+            array = np.array([*map(_to_bytes, array.flat)], object).reshape(array.shape)
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(f"{where} must be {type_}, and is no array of text: {error}") from None
+    if not type_.admits(array.shape):
+        raise ArgumentError(f"{where} must be {type_}, not {_type_of(array)}")
+    return array
+
+
+def _to_bytes(item: Any) -> bytes:
+    if not isinstance(item, str | bytes):
+        raise TypeError(f"it holds {outline(item)}")
+    return item.encode() if isinstance(item, str) else bytes(item)
+
+
 def outline(value: Any) -> str:
     """A few words on one line, for a value that does not fit."""
     if isinstance(value, Mapping):
@@ -68,4 +89,4 @@ def _level(dtype: np.dtype[Any]) -> int | None:
 
 
 def _type_of(array: NDArray[Any] | np.generic) -> TensorType:
-    return TensorType(array.dtype.name, array.shape)
+    return TensorType(dtype_name(array.dtype), array.shape)

@@ -49,7 +49,8 @@ class Function:
         positions = {id(value): at for at, value in enumerate(values) if type(value) is _ARRAY}
         order = [positions.get(id(array), -1) for array in arrays]
         in_order = list(range(len(values)))
-        if len(positions) == len(values) and sorted(order) == in_order:
+        has_text = any(each.dtype.hasobject for each in arrays)  # Its items need a look each time.
+        if len(positions) == len(values) and sorted(order) == in_order and not has_text:
             self._shortcut = _Shortcut(key, trace, nest, None if order == in_order else order)
         return nest(trace(arrays))
 

@@ -16,7 +16,7 @@ from tf2iree.errors import (
 from tf2iree.runtime.devices import Device, open_device, parse_device
 from tf2iree.runtime.function import Function
 from tf2iree.runtime.processor import check_processor
-from tf2iree.runtime.session import FlatFunction, Session
+from tf2iree.runtime.session import Session, flat_function
 from tf2iree.runtime.variables import Variables
 from tf2iree.runtime.vmfb import Source, Vmfb
 from tf2iree.support.spelling import not_among
@@ -112,7 +112,7 @@ class Model(Namespace):
         session = Session(vmfb, _device_for(vmfb, device, threads))
         traces = defaultdict(list)
         for function, description in vmfb.exports:
-            traces[description.name].append(FlatFunction(session, function, description))
+            traces[description.name].append(flat_function(session, function, description))
         accessors = {name: flat[0] for name, flat in traces.items()}
         names = dict.fromkeys(each.name for each in vmfb.describe().functions)
         functions = {name: Function(traces[name]) for name in names}

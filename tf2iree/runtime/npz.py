@@ -34,9 +34,10 @@ def key_of(name: str) -> str:
 def stored_dtype(dtype: str) -> str:
     """Gives the dtype in which an array is written.
 
-    NumPy's files have no `bfloat16`. A `float32` holds each of its values exactly.
+    NumPy's files have no `bfloat16`. A `float32` holds each of its values exactly. Strings are
+    packed, since NumPy's own lose a NUL at their end.
     """
-    return "float32" if dtype == "bfloat16" else dtype
+    return {"bfloat16": "float32", "string": "uint8"}.get(dtype, dtype)
 
 
 def write_npz(path: str | os.PathLike[str], arrays: Mapping[str, NDArray[Any]]) -> None:

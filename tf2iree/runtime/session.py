@@ -13,8 +13,10 @@ from tf2iree.artifact.description import FunctionDescription, TensorType
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, OutOfMemoryError
 from tf2iree.runtime.bindings import FAILURES, iree, is_out_of_memory, reason
 from tf2iree.runtime.devices import Device
+from tf2iree.runtime.images import with_pixels
 from tf2iree.runtime.spare_buffers import QUICK_CALL_SECONDS
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.support import packed_strings
 from tf2iree.support.dtypes import dtype_named
 
 _ELEMENT_TYPES = {
@@ -132,7 +134,39 @@ class FlatFunction:
         )
 
 
+class StringFunction(FlatFunction):
+    """A function that takes or gives strings, which it packs and unpacks."""
+
+    def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        packed = packed_arguments(self.description, arrays)
+        pairs = zip(super().__call__(packed), self.description.results.values(), strict=True)
+        # Indexing with nothing makes plain `bytes` of a scalar, as TensorFlow does.
+        return [
+            packed_strings.unpack(x)[()] if type_.dtype == "string" else x for x, type_ in pairs
+        ]
+
+
+def packed_arguments(
+    description: FunctionDescription, arrays: Sequence[NDArray[Any]]
+) -> list[NDArray[Any]]:
+    """Gives the arrays that the compiled function takes."""
+    packed = [packed_strings.pack(each) if each.dtype == object else each for each in arrays]
+    for position in description.image_inputs:
+        packed[position] = with_pixels(packed[position])
+    return packed
+
+
+def flat_function(
+    session: Session, function: Any, description: FunctionDescription
+) -> FlatFunction:
+    types = (*description.inputs.values(), *description.results.values())
+    kind = StringFunction if any(each.dtype == "string" for each in types) else FlatFunction
+    return kind(session, function, description)
+
+
 def _numeric(type_: TensorType) -> str:
+    if type_.dtype == "string":
+        return "uint8"
     if type_.dtype not in _ELEMENT_TYPES:
         raise InvalidValueError(f"the artifact names an unknown dtype, {type_.dtype!r}")
     return type_.dtype

@@ -16,10 +16,12 @@ from tf2iree.errors import InvalidValueError, MissingKeyError, OutOfMemoryError
 from tf2iree.runtime import npz
 from tf2iree.runtime.conversion import to_array
 from tf2iree.runtime.session import FlatFunction, Session
+from tf2iree.support import packed_strings
+from tf2iree.support.dtypes import as_array
 from tf2iree.support.spelling import not_among
 
 _VERSION_KEY = "__tf2iree_state_version__"
-_VERSION = 1
+_VERSION = 2
 
 
 class Variable:
@@ -38,7 +40,7 @@ class Variable:
         self._set([to_array(value, self._description.type, where, casts_arrays=True)])
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.numpy(), dtype)
+        return np.asarray(as_array(self), dtype)
 
     def __repr__(self) -> str:
         return f"<Variable {self._description.name!r}: {self._description.type}>"
@@ -88,7 +90,11 @@ class Variables(Mapping[str, Variable]):
         with self._session.lock:
             arrays = {each.name: self[each.name].numpy() for each in self._stored}
         with _copying_state():
-            npz.write_npz(path, {_VERSION_KEY: np.array(_VERSION), **arrays})
+            for each in self._stored:
+                if each.type.dtype == "string":
+                    arrays[each.name] = packed_strings.pack(as_array(arrays[each.name]))
+            version = manifest.version_for(each.type for each in self._stored)
+            npz.write_npz(path, {_VERSION_KEY: np.array(version), **arrays})
 
     def restore(self, path: str | os.PathLike[str]) -> None:
         """Takes all values from a file of `save`. If any does not fit, none changes."""
@@ -97,7 +103,9 @@ class Variables(Mapping[str, Variable]):
                 _check_version(members.pop(_VERSION_KEY), path)
             if misfit := self._misfit({key: member.type for key, member in members.items()}):
                 raise InvalidValueError(f"'{path}' is not a state of this model: {misfit}")
-            arrays = {each.name: members[npz.key_of(each.name)].read() for each in self._stored}
+            arrays = {
+                each.name: _read(members[npz.key_of(each.name)], each) for each in self._stored
+            }
         with self._session.lock:
             for name, array in arrays.items():
                 self[name].assign(array)
@@ -114,9 +122,17 @@ class Variables(Mapping[str, Variable]):
             if key not in found:
                 return f"{key!r} is missing"
             has_dtype = found[key].dtype == npz.stored_dtype(type_.dtype)
-            if not has_dtype or not type_.admits(found[key].shape or ()):
+            held = TensorType("uint8", (None,)) if type_.dtype == "string" else type_
+            if not has_dtype or not held.admits(found[key].shape or ()):
                 return f"{key!r} is {found[key]}, not {type_}"
         return ""
+
+
+def _read(member: npz.Member, variable: VariableDescription) -> NDArray[Any]:
+    if variable.type.dtype != "string":
+        return member.read()
+    strings = packed_strings.unpack(member.read())
+    return to_array(strings, variable.type, f"the value of {variable.name!r}", casts_arrays=True)
 
 
 @contextmanager
@@ -129,8 +145,8 @@ def _copying_state() -> Iterator[None]:
 
 def _check_version(member: npz.Member, path: str | os.PathLike[str]) -> None:
     version = member.read().tolist() if member.type.shape == () else member.type
-    if version != _VERSION:
+    if version not in range(1, _VERSION + 1):
         raise InvalidValueError(
-            f"'{path}' has format version {version!s:.20}, and this release reads version "
+            f"'{path}' has format version {version!s:.20}, and this release reads up to version "
             f"{_VERSION}; upgrade tf2iree"
         )

@@ -61,8 +61,8 @@ func.func @refused(%x: tensor<2xf32>, %y: tensor<3xf32>) -> tensor<*xf32> {
   %sum = "tf.AddV2"(%x, %y) : (tensor<2xf32>, tensor<3xf32>) -> tensor<*xf32>
   // expected-error @+1 {{no rule; add one with @tf2iree.rule("MyOp")}}
   %mine = "tf.MyOp"(%sum) : (tensor<*xf32>) -> tensor<*xf32>
-  // expected-error @+1 {{string tensors cannot run on IREE}}
-  %text = "tf.AsString"(%mine) : (tensor<*xf32>) -> tensor<*x!tf_type.string>
+  // expected-error @+1 {{it has no rule for strings}}
+  %text = "tf.SerializeTensor"(%mine) : (tensor<*xf32>) -> tensor<*x!tf_type.string>
   return %mine : tensor<*xf32>
 }
 

@@ -36,7 +36,8 @@ func.func @sparse_step(%v: !handle, %slot: !handle, %lr: tensor<f32>, %g: tensor
 }
 
 // CHECK-LABEL: @strings
-// CHECK-NEXT: "tf.ResourceGather"
+// CHECK-NEXT: "tf.ReadVariableOp"
+// CHECK: "tf.GatherV2"
 func.func @strings(%v: tensor<!tf_type.resource>, %i: tensor<2xi32>) -> tensor<2x!tf_type.string> {
   %0 = "tf.ResourceGather"(%v, %i) : (tensor<!tf_type.resource>, tensor<2xi32>) -> tensor<2x!tf_type.string>
   return %0 : tensor<2x!tf_type.string>

@@ -20,7 +20,7 @@ func.func @numeric(%wanted: tensor<?xi32>, %default: tensor<i32>) -> tensor<?xi3
 }
 
 // CHECK-LABEL: @strings
-// CHECK: "tf.LookupTableFindV2"
+// CHECK-NEXT: "tf._TableFind"(%arg0, %arg1, %arg0, %arg2)
 func.func @strings(%words: !text, %ids: tensor<2xi32>, %default: tensor<i32>) -> tensor<2xi32> {
   %table = "tf.HashTableV2"() : () -> !table
   "tf.LookupTableImportV2"(%table, %words, %ids) : (!table, !text, tensor<2xi32>) -> ()

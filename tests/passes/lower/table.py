@@ -15,6 +15,8 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
+from tf2iree.support.dtypes import as_array
+
 VARIANTS = ("known", "unknown", "constant")
 SPECIALS = np.float32([np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, -1.0, 1.5, -2.0])
 
@@ -100,7 +102,8 @@ def without_folding(*cases):
 
 def _arrays(values):
     """Python numbers and lists become `float32` and `int32`, as in TensorFlow."""
-    return tuple(np.asarray(x if hasattr(x, "dtype") else tf.constant(x)) for x in values)
+    tensors = (x if hasattr(x, "dtype") else tf.constant(x) for x in values)
+    return tuple(as_array(x) for x in tensors)
 
 
 class Random:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from tf2iree.passes.lower.registry import rules
+from tf2iree.passes.lower.registry import rules, string_rules
 
 from .test_ops import CASES, traced
 from .test_removed_ops import REMOVED
@@ -25,7 +25,11 @@ SHORT_NAMES = {"bfloat": "bf", "float": "f", "uint": "u", "int": "i", "complex":
 def coverage():
     """For each op type with a rule, the dtypes of its data in each variant of the cases."""
     # An op whose name starts with `_` is made by a pass, and tested through those it stands for.
-    current = [name for name in rules() if not name.startswith("_") and name not in REMOVED]
+    current = [
+        name
+        for name in {*rules(), *string_rules()}
+        if not name.startswith("_") and name not in REMOVED
+    ]
     found = {name: collections.defaultdict(set) for name in current}
     for _, case, variant in CASES.values():
         if variant != "constant":
@@ -40,7 +44,7 @@ def coverage():
 def data_dtypes(node):
     typed = {name: value.type for name, value in node.attr.items() if value.type}
     numbers = [typed[name] for name in DATA_ATTRIBUTES & typed.keys()] or typed.values()
-    return {tf.as_dtype(number).name for number in numbers} - {"variant", "string", "resource"}
+    return {tf.as_dtype(number).name for number in numbers} - {"variant", "resource"}
 
 
 def short_name(dtype):
@@ -66,7 +70,8 @@ def current_page():
 
 
 def test_every_rule_has_a_case_with_known_sizes_and_one_with_unknown_sizes():
-    assert {op: list(variants) for op, variants in coverage().items() if len(variants) < 2} == {}
+    needed = {op: 2 if op in rules() else 1 for op in coverage()}  # No size of text is ever known.
+    assert [op for op, variants in coverage().items() if len(variants) < needed[op]] == []
     assert len(coverage()) >= 350
 
 

@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tf2iree
+from tf2iree.support.dtypes import as_array
 
 from .table import families
 
@@ -91,9 +92,9 @@ def compiled(request):
 def assert_agrees(actual, expected, case):
     actual, expected = tf.nest.flatten(actual), tf.nest.flatten(expected)
     assert len(actual) == len(expected)
-    for ours, theirs in zip(map(np.asarray, actual), map(np.asarray, expected), strict=True):
+    for ours, theirs in zip(map(as_array, actual), map(as_array, expected), strict=True):
         assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
-        if theirs.dtype.kind in "biu":
+        if theirs.dtype.kind in "biuO":
             np.testing.assert_array_equal(ours, theirs)
             continue
         usual = TOLERANCES.get(theirs.dtype.name)

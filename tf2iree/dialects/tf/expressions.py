@@ -68,6 +68,11 @@ class Expr:
         return dtype
 
     @property
+    def element_type(self) -> ir.Type:
+        """Unlike `dtype`, this serves for strings too."""
+        return self.value.type.element_type
+
+    @property
     def shape(self) -> Expr:
         return tf("Shape", self, dtype=np.int32)
 
@@ -91,7 +96,7 @@ class Expr:
 def tf(name: str, *operands: Expr, dtype: DTypeLike | ir.Type | None = None, **attrs: Any) -> Expr:
     """An op with one result. Its dtype is the first operand's, unless it is given."""
     if dtype is None:
-        dtype = operands[0].value.type.element_type
+        dtype = operands[0].element_type
     return Expr(ops.create(f"tf.{name}", values(operands), [unranked(dtype)], **attrs).result)
 
 
@@ -103,13 +108,8 @@ def constant_of(attribute: ir.Attribute) -> Expr:
     return Expr(ops.create("tf.Const", [], [attribute.type], value=attribute).result)
 
 
-def string_attribute(text: bytes) -> ir.Attribute:
-    escaped = "".join(f"\\{byte:02X}" for byte in text)
-    return ir.Attribute.parse(f'dense<"{escaped}"> : tensor<!tf_type.string>')
-
-
 def string_constant(text: str) -> Expr:
-    return constant_of(string_attribute(text.encode()))
+    return constant(text.encode(), object)
 
 
 def check(condition: Expr, message: str) -> None:
@@ -117,7 +117,7 @@ def check(condition: Expr, message: str) -> None:
 
 
 def where(condition: Expr, if_true: Expr, if_false: Expr) -> Expr:
-    return tf("SelectV2", condition, if_true, if_false, dtype=if_true.dtype)
+    return tf("SelectV2", condition, if_true, if_false, dtype=if_true.element_type)
 
 
 def concat(*vectors: Expr) -> Expr:

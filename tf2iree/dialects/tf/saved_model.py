@@ -15,6 +15,12 @@ OPTIONAL = "tf2iree.optional"
 """On an export that nobody asked for by name."""
 RANK_VARIANT = "tf2iree.rank_variant"
 """On each of the copies of an export whose inputs had no known rank."""
+MUTABLE_TABLE = "tf._MutableTable"
+"""Gives the handle of a table, from those of the variables that hold its keys and its values."""
+ASSET_CONTENTS = "tf2iree.contents"
+"""On the constant that names a file among the model's assets."""
+ASSET_PROBLEM = "tf2iree.problem"
+"""In place of the contents: why the file cannot be read."""
 
 
 def trace_name(name: str, number: int) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.artifact import manifest, sip
+from tf2iree.artifact.description import TensorType
 from tf2iree.artifact.reflection import (
     CONVENTION_ATTRIBUTE,
     Constant,
@@ -80,6 +81,8 @@ def _sign(function: ir.Operation, is_flat: bool) -> None:
     type_, bound = exports.function_type(function), exports.bound_inputs(function)
     free = [position for position in range(len(type_.inputs)) if position not in bound]
     results = range(len(type_.results))
+    argument_attributes = exports.argument_attributes(function)
+    result_attributes = exports.result_attributes(function)
     if is_flat:
         signature = sip.Signature(
             tuple((position,) for position in free),
@@ -87,8 +90,8 @@ def _sign(function: ir.Operation, is_flat: bool) -> None:
         )
     else:
         signature = sip.Signature(
-            _index_paths(exports.argument_attributes(function), free, "argument"),
-            _index_paths(exports.result_attributes(function), results, "result"),
+            _index_paths(argument_attributes, free, "argument"),
+            _index_paths(result_attributes, results, "result"),
         )
     mangled = sip.mangle(*signature)
 
@@ -100,12 +103,24 @@ def _sign(function: ir.Operation, is_flat: bool) -> None:
     manifest.check_paths(convention, signature)
     description = manifest.write_function(
         convention,
-        [types.describe(type_.inputs[position]) for position in free],
-        [types.describe(result) for result in type_.results],
+        [_describe(type_.inputs[position], argument_attributes[position]) for position in free],
+        list(map(_describe, type_.results, result_attributes)),
+        [
+            n
+            for n, position in enumerate(free)
+            if exports.WITH_PIXELS in argument_attributes[position]
+        ],
     )
     version = ir.IntegerAttr.get(ir.IntegerType.get_signless(32), 1)
     entries = {"abi": "sip", "abiv": version, "sip": mangled, manifest.FUNCTION_KEY: description}
     exports.reflect(function, entries)
+
+
+def _describe(type_: ir.Type, attributes: exports.Attributes) -> TensorType:
+    if exports.STRING_SHAPE not in attributes:
+        return types.describe(type_)
+    shape = from_attribute(attributes[exports.STRING_SHAPE])
+    return TensorType("string", tuple(None if size < 0 else size for size in shape))
 
 
 def _index_paths(

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from iree.compiler import ir
@@ -13,14 +11,17 @@ from iree.compiler import ir
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Shape
 from tf2iree.errors import CompileError, Diagnostic, Error
-from tf2iree.mlir import ops, types
-from tf2iree.mlir.attributes import from_attribute
+from tf2iree.mlir import ops, tensors, types
 from tf2iree.passes.lower import control_flow, xla_fallback
-from tf2iree.passes.lower.registry import rules
+from tf2iree.passes.lower.registry import rules, string_rules
+from tf2iree.passes.lower.strings import moving
+from tf2iree.passes.lower.strings.pools import StringList
+from tf2iree.passes.lower.strings.tensor import Strings
 
-_NO_STRINGS = "string tensors cannot run on IREE"
+_NO_STRING_RULE = "it has no rule for strings"
 _LEFT_BY_EARLIER_PASSES = {
-    "Table": "only a static table that is filled from numeric tensors can be compiled",
+    "Table": "a table must be static and filled once, or a mutable one in a TF2 SavedModel",
+    "File": "a compiled model opens no files; pass the contents, or cut the graph with `inputs`",
     "Optional": "the gradient of conditionals and loops, nested in this way, cannot be compiled",
     "StackP": "the gradient of a TF1 loop cannot be compiled",
     "TensorArray": "the gradient of a TF1 loop cannot be compiled",
@@ -32,25 +33,12 @@ _VARIABLE_OPS = ("tf.ReadVariableOp", "tf.AssignVariableOp")
 _STRUCTURAL_OPS = ("tf.Yield", *_VARIABLE_OPS, *control_flow.REGION_OPS)
 
 
-@dataclass(frozen=True)
-class Text:
-    """A constant string. It can be the message of an assertion, and nothing else."""
-
-    text: str
-
-    @classmethod
-    def of(cls, strings: ir.Attribute) -> Text:
-        """The bindings give a tensor of strings only as it is printed."""
-        literals = re.findall(r'"(?:[^"\\]|\\.)*"', str(strings))
-        return cls(" ".join(from_attribute(ir.Attribute.parse(each)) for each in literals))
-
-
 class _Failed:
     """Stands for the results of an op that could not be lowered."""
 
 
 class BlockLowering:
-    """Maps each old value to what a rule sees: an `Array`, a tensor list, or `Text`."""
+    """Maps each old value to what a rule sees: an `Array`, `Strings` or a tensor list."""
 
     def __init__(self, call: Callable[[ir.Operation, Sequence[Any]], Sequence[Any]]) -> None:
         self._call = call
@@ -113,7 +101,7 @@ class BlockLowering:
         if op.name in control_flow.REGION_OPS:
             return control_flow.REGION_OPS[op.name](op, operands, self.lower_block)
         if op.name == "tf.Const" and types.is_string(op.results[0].type):
-            return [Text.of(op.attributes["value"])]
+            return [Strings.of_packed(tensors.packed_value(op.attributes["value"]))]
         if op.name == "tensor.cast" and isinstance(operands[0], Array):
             return operands  # It may hide the rank, and says nothing that the array does not.
         if op.name in _VARIABLE_OPS:
@@ -125,6 +113,8 @@ class BlockLowering:
             return xla_fallback.lower(op, operands)
         if reason:
             xp.refuse(reason)
+        if _involves_strings(op) or any(isinstance(each, StringList) for each in operands):
+            return _lower_on_strings(op, operands)
         return checked_results(op, rules()[op_type].apply(op, operands))
 
     def _keep_variable_op(self, op: ir.Operation, operands: Sequence[Any]) -> Sequence[ir.Value]:
@@ -156,17 +146,35 @@ def obstacle(op: ir.Operation) -> str:
     op_type = op.name.removeprefix("tf.")
     if op_type == op.name or op.name in _STRUCTURAL_OPS or op_type == "Const":
         return ""
-    involved = [value.type for value in (*op.operands, *op.results)]
-    if op_type != "Assert" and any(map(types.is_string, involved)):
-        return _NO_STRINGS
     if op_type in ("PyFunc", "PyFuncStateless", "EagerPyFunc"):
         return "a compiled model cannot call Python"
     if "Dataset" in op_type or "Iterator" in op_type:
         return "datasets cannot run on IREE; pass the data as an argument"
-    if op_type in rules():
+    has_strings = _involves_strings(op)
+    if _takes_strings(op_type) if has_strings else op_type in rules():
         return ""
     reasons = (reason for word, reason in _LEFT_BY_EARLIER_PASSES.items() if word in op_type)
-    return next(reasons, xla_fallback.no_rule(op_type))
+    return next(reasons, _NO_STRING_RULE if has_strings else xla_fallback.no_rule(op_type))
+
+
+def _involves_strings(op: ir.Operation) -> bool:
+    involved = [value.type for value in (*op.operands, *op.results)]
+    if "element_dtype" in op.attributes:
+        involved.append(op.attributes["element_dtype"].value)
+    return any(map(types.is_string, involved))
+
+
+def _takes_strings(op_type: str) -> bool:
+    return op_type in string_rules() or op_type in moving.MOVING_OPS
+
+
+def _lower_on_strings(op: ir.Operation, operands: Sequence[Any]) -> Sequence[Any]:
+    op_type = op.name.removeprefix("tf.")
+    if not _takes_strings(op_type):
+        xp.refuse(_NO_STRING_RULE)
+    if op_type in moving.MOVING_OPS:
+        return checked_results(op, moving.lower(op, operands))
+    return checked_results(op, string_rules()[op_type].apply(op, operands))
 
 
 def checked_results(op: ir.Operation, results: Sequence[Any]) -> Sequence[Any]:

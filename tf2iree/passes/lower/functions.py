@@ -12,8 +12,11 @@ from tf2iree.arrays import Array
 from tf2iree.arrays.values import emit_return
 from tf2iree.errors import CompileError
 from tf2iree.mlir import exports, ops, types
+from tf2iree.mlir.attributes import to_attribute
 from tf2iree.passes.lower.blocks import BlockLowering, checked_results
 from tf2iree.passes.lower.registry import rules
+from tf2iree.passes.lower.strings import packing
+from tf2iree.passes.lower.strings.tensor import Strings
 
 
 class FunctionLowering:
@@ -44,17 +47,19 @@ class FunctionLowering:
         `known` gives some arguments by position; the new function takes only the others.
         """
         with ir.InsertionPoint(function), function.location:
-            lowered = exports.create_function(name, inputs, [], attributes)
+            lowered = exports.create_function(name, [*map(_packed_type, inputs)], [], attributes)
             block, old_block = ops.body(lowered), ops.body(function)
-            given = iter(block.arguments)
-            count = len(old_block.arguments)
-            arguments = [known[n] if n in known else next(given) for n in range(count)]
             self._active.append(function)
             try:
                 with xp.building(ir.InsertionPoint(block)):
+                    _check_boundary(function, [*filter(types.is_string, inputs)], [])
+                    given = map(_argument, block.arguments, inputs)
+                    count = len(old_block.arguments)
+                    arguments = [known[n] if n in known else next(given) for n in range(count)]
                     results = BlockLowering(self._call).lower_body(old_block, arguments)
                     _check_boundary(function, inputs, results)
                     emit_return(lowered, [_result_value(result) for result in results])
+                _mark_strings(lowered, arguments, results)
             except BaseException:
                 lowered.erase()
                 raise
@@ -90,7 +95,36 @@ class FunctionLowering:
         return list(ops.create("func.call", values, outputs, callee=symbol).results)
 
 
-def _result_value(result: Array | ir.Value) -> ir.Value:
+def _packed_type(type_: ir.Type) -> ir.Type:
+    return types.packed_strings_type() if types.is_string(type_) else type_
+
+
+def _argument(value: ir.Value, declared: ir.Type) -> ir.Value | Strings:
+    if types.is_string(declared):
+        packed = xp.from_value(value)
+        pool = packing.ArgumentPool(packed.dtype, packed.shape, value=xp.to_value(packed))
+        return packing.unpack(pool, types.shape_of(declared) or ())
+    return value
+
+
+def _mark_strings(function: ir.Operation, arguments: Sequence[Any], results: Sequence[Any]) -> None:
+    """Notes which vectors of bytes are packed strings, for the function's signature."""
+    for key, values, attributes in (
+        ("arg_attrs", arguments, exports.argument_attributes(function)),
+        ("res_attrs", results, exports.result_attributes(function)),
+    ):
+        for position, x in enumerate(values):
+            if isinstance(x, Strings):
+                shape = [size if isinstance(size, int) else -1 for size in x.shape]
+                attributes[position][exports.STRING_SHAPE] = to_attribute(shape)
+                if key == "arg_attrs" and getattr(x.pool, "needs_pixels", False):
+                    attributes[position][exports.WITH_PIXELS] = ir.UnitAttr.get()
+                function.attributes[key] = to_attribute(attributes)
+
+
+def _result_value(result: Array | Strings | ir.Value) -> ir.Value:
+    if isinstance(result, Strings):
+        result = packing.pack(result)
     if not isinstance(result, Array):
         return result
     static = [size if isinstance(size, int) else None for size in result.shape]
@@ -100,12 +134,10 @@ def _result_value(result: Array | ir.Value) -> ir.Value:
 def _check_boundary(
     function: ir.Operation, inputs: Sequence[ir.Type], results: Sequence[Any]
 ) -> None:
-    def is_foreign(type_: ir.Type) -> bool:
-        return types.is_string(type_) or types.is_variant(type_)
-
+    gives_tensors = all(isinstance(x, Array | Strings | ir.Value) for x in results)
     reason = ""
-    if any(map(is_foreign, inputs)) or not all(isinstance(x, Array | ir.Value) for x in results):
-        reason = "only numeric tensors can be arguments and results"
+    if any(map(types.is_variant, inputs)) or not gives_tensors:
+        reason = "only tensors of numbers or strings can be arguments and results"
     elif any(isinstance(type_, ir.UnrankedTensorType) for type_ in inputs):
         reason = "the rank of an argument is unknown; give it with `shapes`"
     if reason:

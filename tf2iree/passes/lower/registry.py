@@ -21,7 +21,19 @@ _RESULT_FACTS: dict[str, Callable[[ir.Operation], Any]] = {
     "result_dtype": lambda op: types.dtype_of(op.results[0].type),
     "result_dtypes": lambda op: tuple(types.dtype_of(result.type) for result in op.results),
     "result_count": lambda op: len(op.results),
+    "_expected_rank": lambda op: _expected_rank(op.results[0]),
 }
+ANY_RANK = -1
+
+
+def _expected_rank(result: ir.Value) -> int | None:
+    """The rank that the graph states for a result, or `ANY_RANK` if it is only reshaped."""
+    users = ops.users(result)
+    ensured = [ops.attribute(each, "shape") for each in users if each.name == "tf.EnsureShape"]
+    for shape in (types.shape_of(result.type), *ensured):
+        if shape is not None:
+            return len(shape)
+    return ANY_RANK if all(each.name == "tf.Reshape" for each in users) else None
 
 
 class Rule:
@@ -32,11 +44,16 @@ class Rule:
         parameters = inspect.signature(function).parameters.values()
         self._keywords = [each for each in parameters if each.kind is each.KEYWORD_ONLY]
 
-    def apply(self, op: ir.Operation, operands: Sequence[Any]) -> list[Any]:
+    def apply(self, op: ir.Operation, operands: Sequence[Any], **instead: Any) -> list[Any]:
+        """`instead` stands in for the op's attributes of those names."""
         options = {}
         for keyword in self._keywords:
-            if keyword.name in _RESULT_FACTS:
+            if keyword.name in instead:
+                options[keyword.name] = instead[keyword.name]
+            elif keyword.name in _RESULT_FACTS:
                 options[keyword.name] = _RESULT_FACTS[keyword.name](op)
+            elif keyword.name in op.attributes and keyword.annotation in ("bytes", "list[bytes]"):
+                options[keyword.name] = _as_bytes(op.attributes[keyword.name])
             elif keyword.name in op.attributes:
                 options[keyword.name] = ops.attribute(op, keyword.name)
             elif keyword.default is keyword.empty:
@@ -47,7 +64,16 @@ class Rule:
         return list(results) if isinstance(results, tuple | list) else [results]
 
 
+def _as_bytes(attribute: ir.Attribute) -> Any:
+    return (
+        [*map(_as_bytes, attribute)]
+        if isinstance(attribute, ir.ArrayAttr)
+        else attribute.value_bytes
+    )
+
+
 _RULES: dict[str, Rule] = {}
+_STRING_RULES: dict[str, Rule] = {}
 _is_importing_built_ins = False
 
 
@@ -86,11 +112,27 @@ def rules() -> Mapping[str, Rule]:
     return _RULES
 
 
+def string_rule(*op_types: str) -> Callable[[Function], Function]:
+    """Like `rule`, for when the op takes or gives strings. Those come and go as `Strings`."""
+
+    def register(function: Function) -> Function:
+        _STRING_RULES.update(dict.fromkeys(op_types, Rule(function)))
+        return function
+
+    return register
+
+
+def string_rules() -> Mapping[str, Rule]:
+    rules()
+    return _STRING_RULES
+
+
 def has_rule(op_type: str) -> bool:
     return op_type in rules()
 
 
 @functools.cache
 def _import_built_ins() -> None:
-    for module in pkgutil.iter_modules(importlib.import_module(_BUILT_IN_PACKAGE).__path__):
-        importlib.import_module(f"{_BUILT_IN_PACKAGE}.{module.name}")
+    folders = importlib.import_module(_BUILT_IN_PACKAGE).__path__
+    for module in pkgutil.walk_packages(folders, f"{_BUILT_IN_PACKAGE}."):
+        importlib.import_module(module.name)

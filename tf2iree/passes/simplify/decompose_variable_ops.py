@@ -24,11 +24,11 @@ Decomposition = Callable[[ir.Operation], Expr | None]
 """Writes what replaces an op, and gives its result if it has one."""
 
 
-def _is_numeric(op: ir.Operation) -> bool:
+def _holds_data(op: ir.Operation) -> bool:
     if op.name == "tf.VariableShape":
         return types.resource_content(op.operands[0].type) is not None
     values = [each for each in (*op.operands, *op.results) if not types.is_resource(each.type)]
-    return all(types.dtype_of(each.type) is not None for each in values)
+    return all(types.holds_data(each.type) for each in values)
 
 
 def _update(name: str, op: ir.Operation) -> None:
@@ -71,7 +71,7 @@ def _count_up_to(op: ir.Operation) -> Expr:
 
 def _scatter(kind: str, op: ir.Operation) -> None:
     handle, indices, updates = op.operands[0], Expr(op.operands[1]), Expr(op.operands[2])
-    value = read(handle, updates.dtype)
+    value = read(handle, updates.element_type)
     if not types.shape_of(updates.value.type):  # One scalar may stand for all the updates.
         updates = tf("BroadcastTo", updates, concat(indices.shape, value.shape[1:]))
     updates = updates.reshape(concat(indices.size.reshape([1]), value.shape[1:]))
@@ -151,7 +151,7 @@ _DECOMPOSITIONS: dict[str, Decomposition] = {
 
 @pattern(*_DECOMPOSITIONS)
 def decompose(op: ir.Operation, rewriter: Rewriter) -> None:
-    expect(_is_numeric(op), "its variable is not numeric")
+    expect(_holds_data(op), "its variable holds neither numbers nor strings")
     result = _DECOMPOSITIONS[op.name](op)
     rewriter.replace(op, [result.value] if result else [])
 

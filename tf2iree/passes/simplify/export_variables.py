@@ -54,7 +54,7 @@ class ExportVariables(Pass):
         for symbol, (source, names) in named.items():
             type_ = exports.variable_type(source)
             is_wanted = symbol in written or not {"*", *names}.isdisjoint(self.assignable)
-            is_kept = is_wanted and types.dtype_of(type_) is not None
+            is_kept = is_wanted and types.holds_data(type_)
             held = types.describe(type_)
             records.append(VariableDescription(names[0], held, not is_kept, names[1:]))
             if is_kept:

@@ -1,6 +1,8 @@
-"""`tf-inline-static-tables`: lookups in a table become a search in its sorted keys."""
+"""`tf-inline-static-tables`: lookups in a table become a search in its keys."""
 
 from __future__ import annotations
+
+import functools
 
 import numpy as np
 from iree.compiler import ir
@@ -15,6 +17,7 @@ from tf2iree.ir import (
     pattern,
 )
 from tf2iree.mlir import types
+from tf2iree.passes.simplify.vocabulary_files import read_vocabulary
 
 _IMPORTS = ("tf.InitializeTable", "tf.LookupTableImport")
 _LOOKUPS = ("tf.LookupTableFind", "tf.LookupTableSize", "tf.LookupTableExport")
@@ -28,24 +31,29 @@ def inline_table(table: ir.Operation, rewriter: Rewriter) -> None:
     expect(len(imports) + len(lookups) == len(users), "it is changed or handed on")
     if lookups:
         expect([op.parent for op in imports] == [table.parent], "it is not filled exactly once")
-        expect(_is_numeric(imports[0]), "it is not filled from numeric tensors")
+        expect("Dataset" not in imports[0].name, "it is filled from a dataset")
         _replace_lookups(imports[0], lookups, rewriter)
     for op in (*imports, table):
         rewriter.erase(op)
 
 
-def _is_numeric(source: ir.Operation) -> bool:
-    contents = list(source.operands)[1:]
-    return len(contents) == 2 and all(types.dtype_of(each.type) is not None for each in contents)
+def _contents(source: ir.Operation) -> list[Expr]:
+    if "FromTextFile" in source.name:
+        return [constant(each, each.dtype) for each in read_vocabulary(source)]
+    return [Expr(each) for each in source.operands][1:]
 
 
 def _replace_lookups(source: ir.Operation, lookups: list[ir.Operation], rewriter: Rewriter) -> None:
     with rewriter.before(source):
-        keys, values = _sorted(Expr(source.operands[1]), Expr(source.operands[2]))
+        keys, values = _contents(source)
+        is_numeric = not any(types.is_string(each.value.type) for each in (keys, values))
+        if is_numeric:
+            keys, values = _sorted(keys, values)
+    find = _find if is_numeric else functools.partial(tf, "_TableFind", dtype=values.element_type)
     for op in lookups:
         with rewriter.before(op):
             if "Find" in op.name:
-                results = [_find(keys, values, Expr(op.operands[1]), Expr(op.operands[2]))]
+                results = [find(keys, values, Expr(op.operands[1]), Expr(op.operands[2]))]
             else:
                 results = [keys.size.astype(np.int64)] if "Size" in op.name else [keys, values]
         rewriter.replace(op, [each.value for each in results])
@@ -70,10 +78,11 @@ def _find(keys: Expr, values: Expr, wanted: Expr, default: Expr) -> Expr:
 
 @register_pass
 class InlineStaticTables(RewritePass):
-    """Replaces a `tf.HashTableV2` with numeric keys and values by plain ops.
+    """Replaces a `tf.HashTableV2` by plain ops on its keys and values.
 
-    The keys are sorted, at compile time if they are constant, and each lookup is a `tf.LowerBound`
-    and a gather. The table must be filled once, in the function that uses it, which the reader
+    Numbers are sorted, at compile time if they are constant, and each lookup is a `tf.LowerBound`
+    and a gather. With strings it is a `tf._TableFind`, which hashes. A vocabulary file becomes
+    constants. The table must be filled once, in the function that uses it, which the reader
     sees to. A table that nothing looks into is erased, whatever it holds.
     """
 

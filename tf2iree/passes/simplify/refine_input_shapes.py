@@ -42,7 +42,7 @@ class RefineInputShapes(Pass):
         for function in functions.defined(module).values():
             declared = ops.attribute(function, f"tf.{attributes.INPUT_SHAPES}", ())
             for argument, shape in zip(ops.body(function).arguments, declared, strict=False):
-                if shape is not None and types.dtype_of(argument.type) is not None:
+                if shape is not None and types.holds_data(argument.type):
                     _refine(argument, shape)
 
         inputs: dict[str, list[ir.Value]] = {}

@@ -56,7 +56,7 @@ def _unranked_inputs(function: ir.Operation) -> list[ir.Value]:
         argument
         for position, argument in enumerate(ops.body(function).arguments)
         if isinstance(argument.type, ir.UnrankedTensorType)
-        and types.dtype_of(argument.type) is not None
+        and types.holds_data(argument.type)
         and position not in bound
     ]
 

@@ -75,7 +75,7 @@ def sort_rows(keys: Array) -> Array:
     return top_indices(1, count, count, precedes).reshape(count)
 
 
-def bisect(length: Size, lies_before: Callable[[Array], Array]) -> Array:
+def bisect(length: Array | Size, lies_before: Callable[[Array], Array]) -> Array:
     """In a kernel, how many of `range(length)` meet a condition that only a prefix meets."""
 
     def halve(low: Array, high: Array) -> tuple[Array, Array]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
@@ -58,3 +60,15 @@ def range_lengths(start: Array, limit: Array, step: Array) -> Array:
     # Each end is divided alone, since their difference may overflow.
     is_cut = xp.where(step > 0, limit % step > start % step, limit % step < start % step)
     return xp.where(is_empty, 0, limit // step - start // step + is_cut.astype(start.dtype))
+
+
+def locate(levels: Sequence[Array], count: Size) -> tuple[Array, list[Size]]:
+    """The index of each value in the dense tensor that holds them all, and its shape."""
+    columns: list[Array] = []
+    rows = None
+    for splits in reversed(levels):
+        located, count = rows_of(splits, count), splits.size - 1
+        rows, column = located if rows is None else (take_unchecked(x, rows) for x in located)
+        columns.insert(0, column)
+    assert rows is not None
+    return xp.stack([rows, *columns], 1), [levels[0].size - 1, *map(longest_row, levels)]

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
-from tf2iree.passes.lower.blocks import Text
-from tf2iree.passes.lower.registry import rule
+from tf2iree.passes.lower.registry import rule, string_rule
+from tf2iree.passes.lower.strings.tensor import Strings, Tensor
 
 
 @rule("Assert")
-def assert_(condition: Array, *data: Array | Text) -> None:
-    message = " ".join(item.text for item in data if isinstance(item, Text) and item.text)
+@string_rule("Assert")
+def assert_(condition: Array, *data: Tensor) -> None:
+    known = [each for each in data if isinstance(each, Strings) and each.is_constant]
+    texts = (text for each in known for text in each.as_list() if text)
+    message = b" ".join(texts).decode(errors="replace")
     xp.require(condition, f"assertion failed: {message}" if message else "assertion failed")
 
 

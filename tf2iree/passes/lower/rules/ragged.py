@@ -13,6 +13,7 @@ from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms.lists.ragged import Ragged, RaggedRows
 from tf2iree.passes.lower.algorithms.positions import coordinates, flat_positions
 from tf2iree.passes.lower.algorithms.row_splits import (
+    locate,
     longest_row,
     range_lengths,
     rows_of,
@@ -58,7 +59,7 @@ def ragged_gather(*operands: Array) -> list[Array]:
 def to_sparse(*operands: Array) -> list[Array]:
     *levels, values = operands
     _check_splits(levels, values)
-    indices, shape = _locate(levels, values.shape[0])
+    indices, shape = locate(levels, values.shape[0])
     inner = values.shape[1:]
     outer = xp.broadcast_to(indices[:, None], [values.shape[0], sizes.product(inner), len(shape)])
     within = coordinates(xp.arange(sizes.product(inner), indices.dtype), inner)
@@ -88,11 +89,14 @@ def to_tensor(
         elif kind != "FIRST_DIM_SIZE":
             xp.refuse(f"the row partition {kind} is not supported")
     _check_splits(levels, values)
-    indices, bounds = _locate(levels, values.shape[0])
+    bounds = [levels[0].size - 1, *map(longest_row, levels)]
     extents = [*bounds, *values.shape[1:]]
     if shape.ndim:
         wanted = xp.with_shape(shape, [len(extents)]).as_sizes()
         extents = [sizes.where(n < 0, full, n) for n, full in zip(wanted, extents, strict=True)]
+    if len(extents) == 2 and default.ndim == 0:
+        return _padded_rows(values, levels[0].astype(np.int64), default, extents)
+    indices, _ = locate(levels, values.shape[0])
     outer, inner = extents[: len(bounds)], extents[len(bounds) :]
     blank = xp.broadcast_to(default, [sizes.product(outer), *inner])
     origin, rows_shape = [0] * values.ndim, (values.shape[0], *inner)
@@ -120,24 +124,21 @@ def from_variant(encoded: Ragged | RaggedRows, *, result_dtypes: Sequence[DType]
     return [*(splits.astype(result_dtypes[0]) for splits in whole.levels), whole.values]
 
 
+def _padded_rows(values: Array, splits: Array, default: Array, shape: Sequence[Size]) -> Array:
+    def element(row: Array, column: Array) -> Array:
+        start, stop = (splits[xp.minimum(n, splits.size - 1)] for n in (row, row + 1))
+        is_value = (start + column < stop) & (start >= 0) & (stop <= values.size)
+        return xp.cond(is_value, lambda: [values[start + column]], lambda: [default[()]])[0]
+
+    return xp.tabulate(shape, element)
+
+
 def _check_splits(levels: Sequence[Array], values: Array) -> None:
     counts = [*(splits.size - 1 for splits in levels[1:]), values.shape[0]]
     is_valid = xp.constant(True)
     for splits, count in zip(levels, counts, strict=True):
         is_valid &= (splits[0] == 0) & xp.all(splits[:-1] <= splits[1:]) & (splits[-1] == count)
     xp.require(is_valid, "the splits of a ragged tensor do not cover its values in order")
-
-
-def _locate(levels: Sequence[Array], count: Size) -> tuple[Array, list[Size]]:
-    """The index of each value in the dense tensor that holds them all, and its shape."""
-    columns: list[Array] = []
-    rows = None
-    for splits in reversed(levels):
-        located, count = rows_of(splits, count), splits.size - 1
-        rows, column = located if rows is None else (take_unchecked(x, rows) for x in located)
-        columns.insert(0, column)
-    assert rows is not None
-    return xp.stack([rows, *columns], 1), [levels[0].size - 1, *map(longest_row, levels)]
 
 
 def _total(splits: Array) -> Size:

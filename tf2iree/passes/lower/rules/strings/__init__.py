@@ -1,0 +1,1 @@
+"""The rules for ops that take or give strings."""

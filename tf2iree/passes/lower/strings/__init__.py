@@ -1,0 +1,1 @@
+"""Tensors of strings, and the algorithms that their rules share."""
