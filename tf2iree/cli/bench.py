@@ -79,10 +79,10 @@ def bench(
         if inputs:
             call = Call.of(traces, *read_arguments(inputs, traces))
         else:
-            widths = list if is_compiled else ModelFacts(partial(read_source, model)).widths
+            facts = None if is_compiled else ModelFacts(partial(read_source, model))
             sizes = options.parse_shapes(shapes)
             # On a model of its own, since a call can change variables.
-            call = timing.find_call(Model(vmfb, None, threads), traces, batch, sizes, widths)
+            call = timing.find_call(Model(vmfb, None, threads), traces, batch, sizes, facts)
         loaded = Model(vmfb, None, threads)
         if compare:
             race = _race(loaded, model, call, cores, rounds, on_step)

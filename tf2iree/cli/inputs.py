@@ -10,6 +10,7 @@ from typing import Any
 from tf2iree.artifact.description import FunctionDescription
 from tf2iree.artifact.reflection import (
     Dict,
+    IndexPath,
     Kind,
     List,
     NamedTuple,
@@ -18,6 +19,7 @@ from tf2iree.artifact.reflection import (
     Tuple,
     children,
 )
+from tf2iree.cli.string_files import StringFile, in_batch
 from tf2iree.cli.values import read_flag
 from tf2iree.errors import ArgumentError, InvalidTypeError, InvalidValueError
 from tf2iree.runtime.arguments import flatten
@@ -100,6 +102,8 @@ def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, An
         value = values[parameter.name]
         if value is _ABSENT:
             continue
+        root = parameter.name if trace.convention.is_signature else position
+        value = _with_strings(value, (root,), trace)
         if parameter.kind == Kind.VAR_POSITIONAL and isinstance(value, list | tuple):
             args += value
         elif parameter.kind == Kind.VAR_KEYWORD and isinstance(value, dict):
@@ -111,6 +115,23 @@ def _arrange(trace: FunctionDescription, unnamed: list[Any], named: dict[str, An
     if unnamed:
         raise ArgumentError(f"there are too many inputs for {trace}")
     return args, named
+
+
+def _with_strings(value: Any, path: IndexPath, trace: FunctionDescription) -> Any:
+    """Gives a file or a lone word the rank of its input."""
+    if (type_ := trace.inputs.get(path)) is not None:
+        if isinstance(value, StringFile):
+            return value.value_for(type_)
+        return (
+            in_batch([value], type_)
+            if isinstance(value, str) and type_.dtype == "string"
+            else value
+        )
+    if isinstance(value, dict):
+        return {key: _with_strings(item, (*path, key), trace) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_with_strings(item, (*path, n), trace) for n, item in enumerate(value))
+    return value.word if isinstance(value, StringFile) else value
 
 
 def _check_order_is_known(function: str, open_: Sequence[Parameter], count: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from tf2iree.artifact.description import TensorType
 from tf2iree.cli.streams import STANDARD_STREAM, check_output, write_output
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import npz
+from tf2iree.support.dtypes import as_array, dtype_name
 from tf2iree.support.spelling import printable
 
 
@@ -26,7 +28,7 @@ def check_results_path(path: Path) -> None:
 def print_results(results: Any) -> None:
     for name, value in _leaves(results, ""):
         if isinstance(value, np.ndarray):
-            print(f"{printable(name)}: {TensorType(value.dtype.name, value.shape)}\n{value}")
+            print(f"{printable(name)}: {TensorType(dtype_name(value.dtype), value.shape)}\n{value}")
         elif results is not None:
             print(f"{printable(name)}: {value!r}")
 
@@ -36,7 +38,7 @@ def write_results(path: Path, results: Any) -> None:
     if suffix not in (".npz", ".npy"):
         write_output(path, f"{json.dumps(_plain(results))}\n".encode())
         return
-    leaves = [(name, np.asarray(leaf)) for name, leaf in _leaves(results, "") if leaf is not None]
+    leaves = [(name, _storable(leaf)) for name, leaf in _leaves(results, "") if leaf is not None]
     arrays: dict[str, NDArray[Any]] = dict(leaves)
     if len(arrays) < len(leaves):
         raise InvalidValueError("two results would have one name in an .npz file; write JSON")
@@ -46,6 +48,16 @@ def write_results(path: Path, results: Any) -> None:
         npz.write_npy(path, leaves[0][1])
     else:
         raise InvalidValueError(f"an .npy file cannot hold {len(arrays)} results; write an .npz")
+
+
+def _storable(leaf: Any) -> NDArray[Any]:
+    """Strings become NumPy's own, which need no pickle."""
+    array = as_array(leaf)
+    if array.dtype != object:
+        return array
+    if any(each.endswith(b"\0") for each in array.flat):
+        raise InvalidValueError("NumPy's files would lose the NUL that ends a string; write JSON")
+    return array.astype(bytes)
 
 
 def _leaves(value: Any, name: str) -> Iterator[tuple[str, Any]]:
@@ -68,6 +80,11 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        return text if text.encode() == value else {"b64": base64.b64encode(value).decode()}
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return _plain(value.tolist())
     if isinstance(value, np.ndarray):
         is_complex = value.dtype.kind == "c"
         return (np.stack([value.real, value.imag], -1) if is_complex else value).tolist()

@@ -1,4 +1,4 @@
-"""The value of one `--input` flag: an `.npy`, `.npz` or JSON file, or JSON itself."""
+"""The value of one `--input` flag: a file, a word or JSON."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tf2iree.artifact.sip import MAX_DEPTH
+from tf2iree.cli import string_files
 from tf2iree.cli.streams import STANDARD_STREAM, read_input
 from tf2iree.errors import InvalidValueError
 from tf2iree.runtime import npz
@@ -31,6 +32,10 @@ def _read_value(text: str, *, may_be_word: bool) -> Any:
     if suffix == ".npz":
         with npz.open_npz(path) as members:
             return {key: member.read() for key, member in members.items()}
+    if suffix in string_files.SUFFIXES and (
+        _is_file(str(path)) or not text.startswith(("[", "{", '"'))
+    ):
+        return string_files.StringFile(path, text)
     if suffix == ".json" or path == STANDARD_STREAM:
         return _parse_json(read_input(path), f"'{path}'")
     if text.lstrip().startswith(("[", "{")):
@@ -41,7 +46,8 @@ def _read_value(text: str, *, may_be_word: bool) -> Any:
         if may_be_word and not _is_file(text):
             return text
         raise InvalidValueError(
-            f"the input {text!r} is neither a JSON value nor an .npy, .npz or .json file"
+            f"the input {text!r} is neither a JSON value nor an .npy, .npz or .json file, "
+            "nor a text, image or WAV file"
         ) from None
 
 

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
@@ -16,6 +15,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.frontend import cutting, graph_files
 from tf2iree.frontend.flattening import flatten
 from tf2iree.runtime.calls import Call, find_child
+from tf2iree.support.dtypes import as_array
 from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import composites
 from tf2iree.tf_bridge.foreign_types import loadable_folder
@@ -69,7 +69,7 @@ def run(model: Any, call: Call) -> list[NDArray[Any]]:
     try:
         with silenced():
             returned = composites.call(call.bind(model, [*map(tf.constant, call.inputs)]))
-            return [np.asarray(each) for each in call.results(returned)]
+            return [as_array(each) for each in call.results(returned)]
     except (TypeError, ValueError, tf.errors.OpError) as error:
         lines = getattr(error, "message", str(error)).splitlines()
         reason = [each.strip() for each in lines if each.strip()[:2] not in ("", "[[")]

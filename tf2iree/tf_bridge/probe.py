@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 from tensorflow.python.framework.convert_to_constants import _run_inline_graph_optimization
 
 from tf2iree.mlir import types
 from tf2iree.runtime.calls import Call
+from tf2iree.support.dtypes import as_array
 from tf2iree.tf_bridge import oracle
 
 EXPORT = "layers"
@@ -39,7 +39,7 @@ class Probe:
         setattr(self.module, EXPORT, self._layers)
 
     def run(self) -> list[NDArray[Any]]:
-        return [np.asarray(each) for each in self._layers(*map(tf.constant, self._call.inputs))]
+        return [as_array(each) for each in self._layers(*map(tf.constant, self._call.inputs))]
 
     def _import(self, *inputs: Any) -> list[Any]:
         inlined = _run_inline_graph_optimization(

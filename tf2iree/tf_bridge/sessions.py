@@ -18,6 +18,7 @@ from tf2iree.frontend.cutting import lone_node
 from tf2iree.frontend.graph import Definitions
 from tf2iree.frontend.v1_state import init_ops, node_name
 from tf2iree.frontend.wiring import VARIABLES, Wiring, is_input, tensor_name
+from tf2iree.support.dtypes import as_array
 
 v1 = tf.compat.v1
 
@@ -77,7 +78,7 @@ class SessionModel:
         if not tf.executing_eagerly():  # It is being copied, to compare its layers.
             results = tf.import_graph_def(self._graph_def, feeds, [*fetches.values()], name="")
             return dict(zip(fetches, results, strict=True))
-        arrays = {name: np.asarray(value) for name, value in feeds.items()}
+        arrays = {name: as_array(value) for name, value in feeds.items()}
         options = v1.RunOptions(timeout_in_ms=_MOST_SECONDS * 1000)
         return dict(self.session.run(fetches, arrays, options))
 

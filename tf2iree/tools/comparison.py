@@ -39,6 +39,8 @@ def compare(
         return Difference(math.inf, 0, f"it is {got}, and in {oracle} it is {wanted}")
     if expected.size == 0:
         return Difference(0, 0, "")
+    if expected.dtype == object:
+        return _compare_strings(actual, expected, oracle)
     wide = np.complex128 if expected.dtype.kind == "c" else np.float64
     ours, theirs = actual.astype(wide), expected.astype(wide)
     scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=_SMALLEST_SCALE)
@@ -53,3 +55,13 @@ def compare(
     where = f" at {[int(index) for index in at]}" if at else ""
     detail = f"it has {actual[at]!s}{where}, and {oracle} has {expected[at]!s}"
     return Difference(float(errors[at]), tolerance, detail)
+
+
+def _compare_strings(actual: NDArray[Any], expected: NDArray[Any], oracle: str) -> Difference:
+    for at, wanted in np.ndenumerate(expected):
+        if actual[at] != wanted:
+            where = f" at {list(at)}" if at else ""
+            return Difference(
+                1, 0, f"it has {actual[at]!r:.80}{where}, and {oracle} has {wanted!r:.80}"
+            )
+    return Difference(0, 0, "")

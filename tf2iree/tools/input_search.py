@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tf2iree.artifact.description import FunctionDescription
 from tf2iree.errors import Error
 from tf2iree.runtime.calls import Call
 from tf2iree.support.dtypes import dtype_named
-from tf2iree.tools.sampling import Sampler, input_names
+from tf2iree.tools.sampling import DrawText, Sampler, input_names
 
 _OUT_OF_RANGE = re.compile(
     r"(\d+) (?:is not in|which is outside the valid range of|is out of range) \[0, ([1-9]\d*)\)"
@@ -23,12 +24,19 @@ _IMAGE_SIZES = (224, 299, 300)
 _MOST_WIDTHS = 12
 
 
+class Facts(Protocol):
+    def widths(self) -> Sequence[int]:
+        """The sizes that the model's weights take, such as an image's depth."""
+
+    def texts(self, function: FunctionDescription) -> Mapping[str, DrawText]: ...
+
+
 class Search:
     """The attempts at one trace's inputs. It learns ranges from TensorFlow's refusals."""
 
-    def __init__(self, trace: FunctionDescription, widths: Callable[[], Sequence[int]]) -> None:
-        """`widths` gives the sizes that the model's weights take, such as an image's depth."""
-        self._trace, self._widths = trace, widths
+    def __init__(self, trace: FunctionDescription, facts: Facts | None) -> None:
+        self._trace, self._widths = trace, facts.widths if facts else list[int]
+        self._texts = facts.texts(trace) if facts else {}
         self._limits: dict[str, int] = {}
         self._has_learned = False
 
@@ -38,7 +46,7 @@ class Search:
             self._has_learned = True
             while self._has_learned:
                 self._has_learned = False
-                limited = dataclasses.replace(attempt, limits=dict(self._limits))
+                limited = dataclasses.replace(attempt, limits=dict(self._limits), texts=self._texts)
                 yield limited.call(self._trace, random)
 
     def refused(self, call: Call, error: Error) -> None:

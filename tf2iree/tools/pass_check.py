@@ -28,6 +28,7 @@ from tf2iree.pipelines.default import TfToIree, fit_to_target
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.model import Model
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.support.dtypes import as_array
 from tf2iree.tools.comparison import compare
 from tf2iree.tools.sampling import Sampler
 
@@ -164,4 +165,4 @@ def _outcome(call: Call, model: Model) -> list[NDArray[Any]] | Error:
         results = call.results(call.bind(model)())
     except Error as error:
         return error
-    return [np.asarray(each) for each in results]
+    return [as_array(each) for each in results]

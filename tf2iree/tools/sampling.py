@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,29 @@ from tf2iree.runtime.calls import Call
 from tf2iree.support.dtypes import dtype_named
 from tf2iree.support.spelling import not_among
 from tf2iree.tools.composite_sampling import plan_inputs
+
+DrawText = Callable[[np.random.Generator], bytes]
+
+_WORDS = tuple("the a good bad 42 Hello, world! café 東京".encode().split())
+
+
+def draw_word(random: np.random.Generator, words: Sequence[bytes] = ()) -> bytes:
+    """Mostly one of these words, and sometimes another."""
+    among = words if words and random.random() < 0.8 else _WORDS
+    return among[int(random.integers(len(among)))]
+
+
+def draw_sentence(random: np.random.Generator, words: Sequence[bytes] = ()) -> bytes:
+    return b" ".join(draw_word(random, words) for _ in range(random.integers(3, 20)))
+
+
+def draw_image(random: np.random.Generator, codec: str = "PNG") -> bytes:
+    from PIL import Image
+
+    drawn = 1 if codec == "JPEG" else 224  # JPEG decoders agree only on a plain colour.
+    pixels = random.integers(0, 256, (drawn, drawn, 3), np.uint8)
+    Image.fromarray(pixels).resize((224, 224)).save(file := io.BytesIO(), codec)
+    return file.getvalue()
 
 
 @dataclass(frozen=True)
@@ -36,17 +60,26 @@ class Sampler:
     """The size of an unknown last dimension, where that is not `length`."""
     limits: Mapping[str, int] = field(default_factory=dict)
     """The number of classes or rows that an input's integers choose among, by its name."""
+    texts: Mapping[str, DrawText] = field(default_factory=dict)
+    """How to draw an input's strings, by its name."""
 
     def call(self, function: FunctionDescription, random: np.random.Generator) -> Call:
         names = input_names(function)
         if unknown := sorted(self.shapes.keys() - names):
             raise InvalidValueError(not_among("input", unknown[0], names))
         named = zip(names, plan_inputs(function, self.batch, self.length).values(), strict=True)
-        inputs = (self._sample(n, x, random) if isinstance(x, TensorType) else x for n, x in named)
+        images = {names[position]: draw_image for position in function.image_inputs}
+        sampler = replace(self, texts={**images, **self.texts})
+        inputs = (
+            sampler._sample(n, x, random) if isinstance(x, TensorType) else x for n, x in named
+        )
         return Call(function, tuple(inputs))
 
     def _sample(self, name: str, type_: TensorType, random: np.random.Generator) -> NDArray[Any]:
         dtype, shape = dtype_named(type_.dtype), self._shape(name, type_)
+        if type_.dtype == "string":
+            draw_text = self.texts.get(name, draw_sentence)
+            return np.array([draw_text(random) for _ in np.ndindex(shape)], object).reshape(shape)
         if "mask" in name:  # A random one could hide a whole row, whose result is then arbitrary.
             return np.ones(shape, dtype)
         if dtype.kind == "b":

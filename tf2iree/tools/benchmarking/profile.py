@@ -21,6 +21,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.mlir import ops
 from tf2iree.mlir.context import new_context
 from tf2iree.runtime.calls import Call
+from tf2iree.runtime.session import packed_arguments
 from tf2iree.runtime.vmfb import Vmfb
 
 _CALLS = 11
@@ -94,7 +95,7 @@ def _record(artifact: bytes, call: Call, threads: int) -> str:
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as name:
         folder = Path(name)
         (folder / "model.vmfb").write_bytes(artifact)
-        for index, array in enumerate(call.inputs):
+        for index, array in enumerate(packed_arguments(call.function, call.inputs)):
             np.save(folder / f"{index}.npy", array)
         _run_tool(
             folder,

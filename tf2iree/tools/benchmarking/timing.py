@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from tf2iree.artifact.description import FunctionDescription
 from tf2iree.errors import Error, InvalidValueError
 from tf2iree.runtime.calls import Call
+from tf2iree.support.dtypes import as_array
 from tf2iree.support.quiet import silenced
 from tf2iree.tools.benchmarking.peers import PEERS, Runner, Workload
 from tf2iree.tools.comparison import compare
-from tf2iree.tools.input_search import Search
+from tf2iree.tools.input_search import Facts, Search
 from tf2iree.tools.sampling import Sampler
 
 OURS = "tf2iree"
@@ -54,13 +55,13 @@ def find_call(
     traces: Sequence[FunctionDescription],
     batch: int,
     shapes: Mapping[str, Sequence[int | None]],
-    widths: Callable[[], Sequence[int]],
+    facts: Facts | None,
 ) -> Call:
     """`sample_call`, or else the first of `verify`'s other attempts that our model takes."""
     errors = []
     for trace in traces:
         sampler = _sampler(trace, batch, shapes)
-        for call in Search(trace, widths).calls(sampler, np.random.default_rng(0)):
+        for call in Search(trace, facts).calls(sampler, np.random.default_rng(0)):
             try:
                 call.bind(model)()
             except InvalidValueError as error:
@@ -127,7 +128,7 @@ def _wrong_answer(
     results: Sequence[NDArray[Any]], expected: Sequence[NDArray[Any]], leniency: int
 ) -> str:
     for got, wanted in zip(results, expected, strict=True):
-        difference = compare(np.asarray(got), np.asarray(wanted), None)
+        difference = compare(as_array(got), as_array(wanted), None)
         if difference.error > difference.tolerance * leniency:
             return f"the answer is wrong: {difference.detail}"
     return ""

@@ -93,7 +93,7 @@ def _check_generated(pair: ModelPair, traces: Sequence[FunctionDescription]) -> 
 
     random = np.random.default_rng(0)
     refusals, checked = {}, set()
-    searches = [Search(trace, pair.facts.widths) for trace in traces]
+    searches = [Search(trace, pair.facts) for trace in traces]
     for sampler in _ROUNDS:
         for trace, search in zip(traces, searches, strict=True):
             for call in search.calls(sampler, random):

@@ -14,6 +14,8 @@ from tf2iree.artifact.manifest import split_symbol
 from tf2iree.errors import Error
 from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import exports, ops, types
+from tf2iree.tools.sampling import DrawText, input_names
+from tf2iree.tools.text_inputs import text_for
 
 _INLINING = "tf-functional-control-flow-to-regions,tf-inline"
 _EXACT = {
@@ -38,10 +40,19 @@ class ModelFacts:
         shapes = (types.shape_of(each) or () for each in found)
         return list(dict.fromkeys(x[-2] for x in shapes if len(x) > 1 and x[-2]))
 
+    def texts(self, function: FunctionDescription) -> dict[str, DrawText]:
+        """How to draw each input of strings, by its name."""
+        has_text = [each.dtype == "string" for each in function.inputs.values()]
+        for export in _traces(self._simplified, function) if any(has_text) else ():
+            inputs = zip(input_names(function), has_text, ops.body(export).arguments, strict=False)
+            with export.context:
+                return {name: text_for(value) for name, is_text, value in inputs if is_text}
+        return {}
+
     def rounded_results(self, function: FunctionDescription) -> set[int]:
         """The positions of the results that depend on a computed `float32` cast to `float64`."""
         positions = set[int]()
-        for export in self._traces(function):
+        for export in _traces(self._module, function):
             rounded = _rounded_values(export)
             returned = ops.terminator(ops.body(export)).operands
             positions |= {position for position, each in enumerate(returned) if each in rounded}
@@ -49,7 +60,7 @@ class ModelFacts:
 
     def stores_rounded(self, function: FunctionDescription) -> bool:
         """Whether a function may put such a value into a variable."""
-        for export in self._traces(function):
+        for export in _traces(self._module, function):
             rounded = _rounded_values(export)
             for op in ops.walk(export):
                 takes_handle = any(types.is_resource(each.type) for each in op.operands)
@@ -57,20 +68,28 @@ class ModelFacts:
                     return True
         return False
 
-    def _traces(self, function: FunctionDescription) -> Iterator[ir.Operation]:
-        for export, names in exports.exports(self._module) if self._module else ():
-            if function.name in (split_symbol(name)[0] for name in names):
-                yield export
-
     @cached_property
     def _module(self) -> ir.Module | None:
+        return self._after(PassManager(_INLINING))
+
+    @cached_property
+    def _simplified(self) -> ir.Module | None:
+        return self._after(PassManager("tf-simplify").remove("tf-merge-identical-exports"))
+
+    def _after(self, passes: PassManager) -> ir.Module | None:
         try:
             with warnings.catch_warnings(action="ignore"):  # Compiling has given them.
                 module = self._read()
-                PassManager(_INLINING).run(module)
+                passes.run(module)
         except Error:
             return None
         return module
+
+
+def _traces(module: ir.Module | None, function: FunctionDescription) -> Iterator[ir.Operation]:
+    for export, names in exports.exports(module) if module else ():
+        if function.name in (split_symbol(name)[0] for name in names):
+            yield export
 
 
 def _rounded_values(function: ir.Operation) -> set[ir.Value]:

@@ -16,6 +16,7 @@ from tf2iree.framework.manager import PassManager
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.model import Model
 from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.support.dtypes import as_array
 from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import oracle, probe
 from tf2iree.tools.comparison import Difference, compare
@@ -82,7 +83,7 @@ class ModelPair:
 
     def _run_ours(self, call: Call) -> Values:
         results = _label(call, call.results(call.bind(self._ours)()))
-        values = {name: self._ours.variables[name].numpy() for name in self._variables}
+        values = {name: as_array(self._ours.variables[name]) for name in self._variables}
         return results | _label_variables(values)
 
     def _run_theirs(self, call: Call, state: Values) -> Values:
@@ -157,7 +158,7 @@ class ModelPair:
         except Exception:  # The mismatch is reported all the same. Not every graph can be copied.
             return None
         for label, got, wanted in zip(layers.labels, actual, expected, strict=True):
-            if not compare(np.asarray(got), wanted, self._tolerance).is_acceptable:
+            if not compare(as_array(got), wanted, self._tolerance).is_acceptable:
                 return label
         return None
 
@@ -181,7 +182,7 @@ class ModelPair:
         return differences | again
 
     def _their_state(self) -> Values:
-        return {name: np.asarray(variable) for name, variable in self._variables.items()}
+        return {name: as_array(variable) for name, variable in self._variables.items()}
 
     def _set_their_state(self, state: Values) -> None:
         for name, value in state.items():
@@ -190,7 +191,7 @@ class ModelPair:
 
 def _label(call: Call, results: Sequence[Any]) -> Values:
     labels = ("result" + "".join(f"[{step!r}]" for step in path) for path in call.function.results)
-    return dict(zip(labels, map(np.asarray, results), strict=True))
+    return dict(zip(labels, map(as_array, results), strict=True))
 
 
 def _label_variables(values: Values) -> Values:
