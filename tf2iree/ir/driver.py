@@ -29,8 +29,9 @@ from tf2iree.support.spelling import did_you_mean
 _MOST_ROUNDS = 200
 """Control flow may be nested 64 deep, and take a few rounds for each level."""
 _EARLY_ROUNDS = 10
-_MOST_LATE_REWRITES = 10_000
-"""In one later round. A pattern that doubles its op would fill memory long before the last."""
+_MOST_LATE_REWRITES = 1000
+"""In a later round that has more than the one before. A pattern that doubles its op would
+fill memory long before the last round."""
 _SCALAR_DIALECTS = ("arith.", "complex.", "math.", "memref.", "spirv.", "vector.")
 
 Place: TypeAlias = tuple[ir.Location, str]
@@ -49,14 +50,15 @@ def apply_patterns(
     driver = _Driver(list(map(checked, patterns)), backwards)
     with module.context, ir.Location.unknown():
         rewriter = Rewriter(module, _enters_kernels=driver.matches_scalars)
+        rewrites = 0
         for number in range(1, _MOST_ROUNDS + 1):
-            rewrites = driver.run_round(rewriter)
+            earlier, rewrites = rewrites, driver.run_round(rewriter)
             if driver.was_tried:  # Even a pattern that declines may have built something.
                 rewriter._sweep()
             if once or not rewrites:
                 break
             if number == _MOST_ROUNDS or (
-                number > _EARLY_ROUNDS and rewrites > _MOST_LATE_REWRITES
+                number > _EARLY_ROUNDS and rewrites > max(earlier, _MOST_LATE_REWRITES)
             ):
                 raise driver.unsettled(number)
         if driver.rewrites.total() and driver.matches_tf_ops:

@@ -22,7 +22,8 @@ def infer_shapes(function: ir.Operation) -> dict[ir.Value, Shape]:
     scratch, lowering, old = ir.Module.create(), BlockLowering(_refuse_call), ops.body(function)
     with ir.InsertionPoint(scratch.body):
         block = ops.body(exports.create_function("scratch", old.arguments.types, [], {}))
-    with xp.building(ir.InsertionPoint(block)), contextlib.suppress(Error):
+    # A pattern may have used a value ahead of its op. The verifier reports that.
+    with xp.building(ir.InsertionPoint(block)), contextlib.suppress(Error, KeyError):
         lowering.lower_block(old, block.arguments)
     unknown: dict[Size, Size] = defaultdict(symbolic.opaque)  # Their values go with the module.
     return {
