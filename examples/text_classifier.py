@@ -12,8 +12,8 @@ vectorize.adapt(REVIEWS)
 head = keras.Sequential([keras.layers.Dense(1, "sigmoid")])
 head.compile(keras.optimizers.SGD(1.0), "binary_crossentropy")
 head.fit(vectorize(REVIEWS), keras.ops.array([1, 1, 0, 0]), epochs=20, verbose=0)
-network = keras.Sequential([keras.Input([1], dtype="string"), vectorize, head])
+network = keras.Sequential([keras.Input([], dtype="string"), vectorize, head])
 
 model = tf2iree.compile(network).load()
 for review in ["What a GREAT cast", "So dull..."]:
-    print(review, "is", "good" if model([[review]]) > 0.5 else "bad")
+    print(review, "is", "good" if model([review]) > 0.5 else "bad")

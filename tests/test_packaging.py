@@ -29,7 +29,8 @@ def wheel(tmp_path_factory):
 def test_the_wheel_has_every_module_and_its_types(wheel):
     sources = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.py")}
     packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    assert packed == {*sources, "tf2iree/py.typed", "tf2iree/dialects/tf/op_definitions.json"}
+    tables = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.json")}
+    assert packed == {*sources, *tables, "tf2iree/py.typed"}
 
 
 def test_the_light_install_runs_models_and_says_what_it_lacks(wheel, dense_model, tmp_path):

@@ -50,8 +50,8 @@ def test_variables_and_target_round_trip():
 
 
 def test_a_later_format_version_names_the_way_out():
-    with pytest.raises(Error, match=r"format version 2.*upgrade tf2iree"):
-        manifest.read_target('{"version": 2}')
+    with pytest.raises(Error, match=r"format version 3.*upgrade tf2iree"):
+        manifest.read_target('{"version": 3}')
 
 
 def test_paths_must_match_the_convention():

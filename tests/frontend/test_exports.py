@@ -170,12 +170,13 @@ def test_a_loaded_model_can_be_part_of_another(keras_2):
     assert_same(model.embed(normal(2, 3)), outer.embed(normal(2, 3)))
 
 
-def test_a_mutable_table_is_refused_as_such():
+def test_a_mutable_table_that_no_export_changes_is_folded():
     module = tf.Module()
     module.table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0.0)
     module.find = traced(spec(dtype=tf.int64))(lambda key: module.table.lookup(key))
-    with pytest.raises(tf2iree.Error, match="only a static table"):
-        tf2iree.compile(module)
+    module.table.insert(tf.constant([3], tf.int64), [1.5])
+    model = tf2iree.compile(module).load()
+    assert (model.find(3), model.find(4), list(model.variables)) == (1.5, 0, [])
 
 
 def test_a_rule_replaces_the_function_that_implements_its_name(monkeypatch):

@@ -71,7 +71,8 @@ def test_inputs(function, inputs, expected, run):
         ("typed.int32.swap", ["[1.5]"], "must be int32[?], not float64[1]"),
         ("twice", ["[1, 2"], "not valid JSON"),
         ("twice", ['{"x": [1, 2], "x": [3, 4]}'], "has the key 'x' twice"),
-        ("twice", ["photo.png"], "neither a JSON value nor an .npy, .npz or .json file"),
+        ("twice", ["photo.png"], "is read as a string, and the input is float32"),
+        ("twice", ["table.xlsx"], "neither a JSON value nor an .npy, .npz or .json file"),
         ("twise", [], "did you mean 'twice'"),
     ],
 )

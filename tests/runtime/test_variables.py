@@ -106,7 +106,7 @@ def test_a_state_file_is_plain_numpy_with_harmless_names(state):
         ({"table": None}, "'table' is missing"),
         ({"tables": np.ones(3, "f")}, "no variable 'tables'"),
         ({"table": np.array([None] * 3)}, "Python objects"),
-        ({"__tf2iree_state_version__": 2}, "format version 2"),
+        ({"__tf2iree_state_version__": 3}, "format version 3"),
         ({"__tf2iree_state_version__": [1, 1]}, r"format version int64\[2\]"),
     ],
 )

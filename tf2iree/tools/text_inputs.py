@@ -96,14 +96,14 @@ def _features(op: ir.Operation) -> dict[bytes, tuple[Any, Sequence[int]]]:
 
 
 def _example(features: dict[bytes, tuple[Any, Sequence[int]]], random: Generator) -> bytes:
-    from tensorflow.core.example.example_pb2 import Example
+    from tf2iree.tf_bridge.examples import serialize_example
 
-    example, lists = Example(), {bytes: "bytes_list", float: "float_list", int: "int64_list"}
-    for key, (draw, counts) in features.items():
-        for value in (draw(random) for _ in range(random.choice(counts))):
-            feature = example.features.feature[key.decode(errors="replace")]
-            getattr(feature, lists[type(value)]).value.append(value)
-    return example.SerializeToString(deterministic=True)
+    return serialize_example(
+        {
+            key: [draw(random) for _ in range(random.choice(counts))]
+            for key, (draw, counts) in features.items()
+        }
+    )
 
 
 def _record(draws: dict[int, Any], delimiter: bytes, random: Generator) -> bytes:

@@ -12,16 +12,15 @@ from . import records
 from .table import Random
 from .texts import text
 
-r = Random()
 ROUNDS = 400
 PARSERS = {
     "example": (lambda x: records.parse_examples(x[None]), records.EXAMPLES),
     "csv": (records.parse_csv, records.CSV),
-    "wav": (lambda x: list(tf.audio.decode_wav(x)), [records.wav(r, 3, 2)]),
+    "wav": (lambda x: list(tf.audio.decode_wav(x)), [records.wav(Random(), 3, 2)]),
     "base64": (lambda x: [tf.io.decode_base64(x)], text("QUJD", "QQ==", "-_8")),
     "number": (lambda x: [tf.strings.to_number(x)], text("-1.25e+3", " inf", "007.5")),
     "utf_8": (lambda x: [tf.strings.unicode_decode(x, "UTF-8", "strict")], text("aé青🎬")),
-    "png": (lambda x: [tf.io.decode_png(x, 3)], [records.image_file(r, "RGB", "PNG")]),
+    "png": (lambda x: [tf.io.decode_png(x, 3)], [records.image_file(Random(), "RGB", "PNG")]),
 }
 THEIR_FAILURES = (tf.errors.OpError, UnicodeDecodeError)  # A message may quote the input.
 STRICTER = {"number", "png"}
@@ -39,7 +38,7 @@ def compiled():
         return tf2iree.compile(module).load(threads=1)
 
 
-def mutated(data):
+def mutated(data, r):
     data = bytearray(data)
     for _ in range(r.integers(1, 3)):
         at, other = r.integers(0, len(data) + 1, 2).tolist()
@@ -59,9 +58,9 @@ def outcome(parse, data, failure):
 @pytest.mark.parametrize("name", PARSERS)
 def test_a_parser_agrees_with_tensorflow_on_damaged_input(name, compiled):
     parse, seeds = PARSERS[name]
-    failures = 0
+    r, failures = Random(), 0
     for n in range(ROUNDS):
-        data = mutated(seeds[n % len(seeds)])
+        data = mutated(seeds[n % len(seeds)], r)
         ours = outcome(compiled[name], data, tf2iree.Error)
         theirs = outcome(parse, tf.constant(data), THEIR_FAILURES)
         failures += ours is None
@@ -77,7 +76,7 @@ def test_a_flat_function_stays_within_an_argument_that_is_packed_wrongly(compile
         packed[r.generator.choice([*range(12), *range(-36, 0)], 2)] = r.integers(0, 256, 2)
         return [packed[: r.generator.choice([3, 9, packed.size, packed.size])]]
 
-    pack = tf2iree.runtime.session.packed_arguments
+    r, pack = Random(), tf2iree.runtime.session.packed_arguments
     monkeypatch.setattr(tf2iree.runtime.session, "packed_arguments", damaged)
     results = [outcome(compiled.png, PARSERS["png"][1][0], tf2iree.Error) for _ in range(ROUNDS)]
     sizes = {np.size(each) for each in results if each is not None}

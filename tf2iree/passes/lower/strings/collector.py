@@ -93,6 +93,20 @@ class Column:
         else:
             xp.for_loop(0, count, write)
 
+    def copy(self, text: Text, change: Callable[[Array], Array] = lambda word: word) -> None:
+        """Appends bytes. `change` takes up to eight of them at a time, as one `uint64`."""
+
+        def store(at: Array, count: int) -> None:
+            word = change(text.little_endian(at, count))
+            for n in range(count):  # LLVM makes one store of these.
+                self.replace(first + at + n, word >> 8 * n)
+
+        first, whole = self.count.get(), text.length & ~7
+        self.count.add(text.length)
+        if self.buffer is not None:
+            xp.for_loop(0, whole, lambda at: store(at, 8), step=8)
+            xp.for_loop(whole, text.length, lambda at: store(at, 1))
+
 
 class Writer:
     """Strings that the kernel writes one after another."""
@@ -109,7 +123,7 @@ class Writer:
 
     def write(self, text: Text | bytes) -> None:
         if isinstance(text, Text):
-            self.bytes.extend(text.length, text.__getitem__)
+            self.bytes.copy(text)
         elif text:
             self.bytes.extend(len(text), Text.literal(text).__getitem__)
 

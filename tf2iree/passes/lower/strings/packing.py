@@ -10,7 +10,7 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Size, sizes
 from tf2iree.passes.lower.strings.collector import Collector
 from tf2iree.passes.lower.strings.tensor import SPAN, Strings, Text, make_span
-from tf2iree.support.packed_strings import MALFORMED, WORD
+from tf2iree.support.packed_strings import MALFORMED, MOST_BYTES, WORD
 
 
 class ArgumentPool(Array):
@@ -38,8 +38,7 @@ def pack(x: Strings) -> Array:
         return [end]
 
     def put_text(n: Array) -> None:
-        text = flat[n]
-        out.extend(text.length, lambda at: text[at])
+        out.copy(flat[n])
 
     def body() -> None:
         for word in (x.ndim, *x.shape):
@@ -57,8 +56,7 @@ def unpack(packed: Array, declared: Sequence[int | None]) -> Strings:
     xp.require(packed.size >= WORD.itemsize * first, MALFORMED)
 
     def word(n: Array) -> Array:
-        whole = Text(packed, xp.constant(0), xp.asarray(packed.size))
-        return whole.little_endian(WORD.itemsize * n, WORD.itemsize).astype(np.int64)
+        return Text.whole(packed).little_endian(WORD.itemsize * n, WORD.itemsize).astype(np.int64)
 
     def read_size(axis: int) -> Size:
         return sizes.maximum(header.result[1 + axis].as_size(), 0)
@@ -68,6 +66,8 @@ def unpack(packed: Array, declared: Sequence[int | None]) -> Strings:
         header = collector.column(np.int64, first)
         collector.run_each(first, lambda n: header.append(xp.minimum(word(n), 2**31 - 1)))
     shape = [read_size(axis) if size is None else size for axis, size in enumerate(declared)]
+    for axis in range(2, len(shape) + 1):  # Step by step, so that no product overflows.
+        xp.require(sizes.product(shape[:axis]) <= MOST_BYTES, MALFORMED)
     count = sizes.product(shape)
     base = WORD.itemsize * (first + count)
     xp.require(base <= packed.size, MALFORMED)

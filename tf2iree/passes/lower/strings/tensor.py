@@ -21,7 +21,8 @@ from tf2iree.support import packed_strings
 SPAN = np.dtype(np.uint64)
 """The start is in the upper half and the length in the lower, so zero is the empty string."""
 _LOWER_HALF = 2**32 - 1
-_ONES = 0x0101010101010101
+ONES = 0x0101010101010101
+"""Times a byte, this gives eight of it."""
 _MASKS = np.array([2 ** (8 * count) - 1 for count in range(9)], SPAN)
 
 
@@ -35,8 +36,11 @@ class Text:
 
     @classmethod
     def literal(cls, text: bytes) -> Text:
-        pool = xp.constant(np.frombuffer(text, np.uint8))
-        return cls(pool, xp.constant(0), xp.constant(len(text)))
+        return cls.whole(xp.constant(np.frombuffer(text, np.uint8)))
+
+    @classmethod
+    def whole(cls, pool: Array) -> Text:
+        return cls(pool, xp.constant(0), xp.asarray(pool.size))
 
     @classmethod
     def of_span(cls, pool: Array, span: Array) -> Text:
@@ -113,8 +117,8 @@ class Text:
 
         def jump() -> list[Array]:
             word = self.little_endian(at, 8)
-            marks = (word - ord("!") * _ONES) & ~word & 0x80 * _ONES  # The lowest is exact.
-            before = (((marks & -marks) - 1) >> 7 & _ONES) * _ONES >> 56
+            marks = (word - ord("!") * ONES) & ~word & 0x80 * ONES  # The lowest is exact.
+            before = (((marks & -marks) - 1) >> 7 & ONES) * ONES >> 56
             return [at + before.astype(np.int64)]
 
         (start,) = xp.cond(at + 8 <= self.length, jump, lambda: [at])

@@ -128,8 +128,8 @@ class Message:
                         lambda: use(self.inner()),
                         lambda: delimited(choices[1:]),
                     )
-                else:
-                    self.string()
+                else:  # TensorFlow lets an unknown field be cut short.
+                    self.take(xp.minimum(self.varint(), self.left))
 
             def fixed() -> None:
                 self.require((kind == FIXED_32) | (kind == FIXED_64))

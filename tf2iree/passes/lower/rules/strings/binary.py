@@ -141,7 +141,7 @@ def parse_tensor(x: Strings, *, result_dtype: DType | None, _expected_rank: int 
         axes.add(1)
 
     def read_content(content: Message) -> None:
-        out.extend(content.text.length, content.text.__getitem__)
+        out.copy(content.text)
 
     def read() -> None:
         count.set(1)

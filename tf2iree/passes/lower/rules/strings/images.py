@@ -151,7 +151,7 @@ def _decode(
 
 def _find_entry(collector: Collector, file: Text) -> Entry[Array]:
     """Whatever the argument holds, the call fails unless the pixels lie within it."""
-    whole = Text(file.pool, xp.constant(0), xp.asarray(file.pool.size))
+    whole = Text.whole(file.pool)
 
     def word(at: Array) -> Array:
         return whole.little_endian(

@@ -18,9 +18,9 @@ from tf2iree.passes.lower.strings.mapping import (
     rewrite,
 )
 from tf2iree.passes.lower.strings.tensor import (
+    ONES,
     Strings,
     Text,
-    is_between,
 )
 
 _SIGMA, _FINAL_SIGMA = 0x3A3, 0x3C2
@@ -37,8 +37,11 @@ def upper(x: Strings, *, encoding: str = "") -> Strings:
 
 
 def _convert(x: Strings, case: str, letters: str, encoding: str) -> Strings:
-    def flipped(byte: Array) -> Array:
-        return xp.where(is_between(byte, *letters), byte ^ 0x20, byte)
+    def flipped(word: Array) -> Array:
+        """Flips the case of eight bytes. A sum sets a byte's top bit if that reaches a limit."""
+        low, (first, last) = word & 0x7F * ONES, letters.encode()
+        is_letter = (low + (0x80 - first) * ONES) & ~(low + (0x7F - last) * ONES) & ~word
+        return word ^ (is_letter & 0x80 * ONES) >> 2
 
     def write_unicode(out: Writer, text: Text) -> None:
         text = text.part(0, text.skip(0, lambda byte: byte != 0))  # TensorFlow stops at a NUL.
@@ -46,7 +49,7 @@ def _convert(x: Strings, case: str, letters: str, encoding: str) -> Strings:
         def write(point: Array, at: Array) -> None:
             when(
                 (point >= 0) & (point < 0x80),
-                lambda: out.put(flipped(point)),
+                lambda: out.put(flipped(point.astype(np.uint64))),
                 lambda: _write_mapped(out, case, _in_context(point, text, at, case)),
             )
 
@@ -56,7 +59,10 @@ def _convert(x: Strings, case: str, letters: str, encoding: str) -> Strings:
         xp.refuse(f"the encoding must be '' or 'utf-8', not {encoding!r}")
     if encoding:
         return rewrite(Collector(f"{case}_case"), x, write_unicode)
-    return Strings(x.spans, xp.elementwise(flipped)(x.pool))
+    collector = Collector(f"{case}_case")
+    pool = collector.column(np.uint8, x.pool.size)
+    collector.run(lambda: pool.copy(Text.whole(x.pool), flipped))
+    return Strings(x.spans, pool.result)
 
 
 def _write_mapped(out: Writer, case: str, point: Array) -> None:

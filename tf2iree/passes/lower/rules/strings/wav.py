@@ -81,7 +81,7 @@ def decode_wav(
         fits = (frame_size == 2 * channels.get()) & (
             bytes_per_second == (frame_size * per_second & 2**32 - 1)
         )
-        collector.require(fits & (channels.get() > 0), _MALFORMED)
+        collector.require(fits & (channels.get() > 0) & (per_second < 2**31), _MALFORMED)
         rate.append(per_second)
         file.skip(xp.where(size == 18, xp.constant(2), 0))
 
