@@ -71,6 +71,28 @@ ROUNDING = [
         masked(np.ones_like(IMAGE)),
     ),
 ]
+REWRITTEN = [
+    graph(
+        "item_is_mirrored",
+        """
+        def graph(x):
+            items = listed(x * 2)
+            return [items.write(1, items.read(1)[:, ::-1]).stack()]
+        """,
+        integers(3, [3, 9, 20]),
+    ),
+    graph(
+        "item_is_added_to_a_product",
+        """
+        def graph(x):
+            def step(t, items):
+                item = x[t] @ integers(1, [20, 8]) + items.read(tf.maximum(t - 1, 0))
+                return t + 1, items.write(1 - t, item)
+            return [tf.while_loop(lambda t, _: t < 2, step, (0, listed(x[..., :8])))[1].stack()]
+        """,
+        integers(4, [2, 9, 20]),
+    ),
+]
 WINOGRAD = graph(
     "zeros_and_outliers_stay_in_their_windows",
     """
@@ -113,6 +135,16 @@ def test_random_programs_agree_in_the_plain_form():
 
 def test_cells_keep_their_values_apart_in_the_kernel():
     assert check(CELLS, forms.tuned("avx2"))["select_recurrence"] == len(CELLS)
+
+
+def test_an_item_is_read_before_it_is_overwritten():
+    check(REWRITTEN, forms.tuned("avx2"), forms.plain())
+
+
+def test_softmax_of_one_row_of_unknown_length():
+    rows = [[trained(0, [1, length])] for length in (1, 50)]
+    source = "def graph(x): return [tf.nn.softmax(x)]"
+    check([Graph("one_row", source, [tf.TensorSpec([1, None])], rows, 0.0)], forms.plain())
 
 
 def test_exact_sums_stay_exact():

@@ -22,6 +22,8 @@ VIEWS_AND_SLICES = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
 """Ops that hand their operands on under new names."""
+REMADE_FOR_EACH_WRITE = ("arith.constant", "linalg.fill", "tensor.empty")
+"""Each update of one of these gets a buffer of its own."""
 _BOUNDS_AND_STEP = 3
 """The operands of an `scf.for` ahead of its initial values."""
 _LENDING = ("arith.select", "flow.tensor.tie_shape", "func.call", "util.optimization_barrier")

@@ -10,6 +10,7 @@ from tf2iree.framework.registry import register_pass
 SAFEGUARDS = (
     "copy-shared-buffers",
     "guard-generated-tensors",
+    "fence-updates",
     "guard-carried-tensors",
     "fence-widened-reads",
     "fence-nested-pads",

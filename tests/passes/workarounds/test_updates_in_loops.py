@@ -12,9 +12,10 @@ from array_programs import compile_programs
 
 from tf2iree.pipelines.standard import SAFEGUARDS
 
-from .update_programs import ROWS, OnArrays, OnNumPy, random_program
+from .update_programs import ROWS, OnArrays, OnNumPy, random_program, random_rewrites
 
 PIPELINE = [*SAFEGUARDS, "flatten-control-flow"]
+COLUMNS = 67  # More than a vector, so that a row is not read all at once.
 
 
 def equal_starts(on, x, n):
@@ -102,12 +103,13 @@ def test_an_update_changes_no_other_value(program, call):
 
 
 @pytest.mark.parametrize("first", range(0, int(os.environ.get("TF2IREE_UPDATE_SEEDS", 20)), 20))
-def test_random_updates_change_no_other_value(first):
-    programs = {f"seed{seed}": random_program(seed) for seed in range(first, first + 20)}
-    specs = [((ROWS, None if first % 40 else 3), np.float32), ((), np.int32)]
+@pytest.mark.parametrize("generate", [random_program, random_rewrites])
+def test_random_updates_change_no_other_value(generate, first):
+    programs = {f"seed{seed}": generate(seed) for seed in range(first, first + 20)}
+    specs = [((ROWS, None if first % 40 else COLUMNS), np.float32), ((), np.int32)]
     sources = {name: (functools.partial(f, OnArrays), specs) for name, f in programs.items()}
     call = compile_programs(sources, PIPELINE, driver="local-task")
-    x = np.arange(ROWS * 3, dtype=np.float32).reshape(ROWS, 3) ** 2
+    x = np.arange(ROWS * COLUMNS, dtype=np.float32).reshape(ROWS, COLUMNS) ** 2
     for name, program in programs.items():
         for n in np.arange(ROWS, dtype=np.int32):
             expected = program(OnNumPy, x, n)

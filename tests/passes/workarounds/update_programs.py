@@ -16,7 +16,9 @@ class OnArrays:
     arange = staticmethod(lambda n: xp.arange(n.as_size(), np.float32))
     ramp = staticmethod(lambda shape: xp.tabulate(shape, lambda i, _: i.astype(np.float32)))
     join = staticmethod(xp.concatenate)
-    get = staticmethod(lambda x, i: xp.slice_axis(x, 0, xp.asarray(i).as_size(), 1))
+    get = staticmethod(lambda x, i, count=1: xp.slice_axis(x, 0, xp.asarray(i).as_size(), count))
+    mirror = staticmethod(lambda x: x[:, ::-1])
+    total = staticmethod(lambda x: xp.sum(x, 0, keepdims=True))
 
     @staticmethod
     def put(x, i, item):
@@ -39,8 +41,10 @@ class OnNumPy:
     arange = staticmethod(lambda n: np.arange(n, dtype=np.float32))
     ramp = staticmethod(lambda shape: np.indices(shape, np.float32)[0])
     join = staticmethod(np.concatenate)
-    get = staticmethod(lambda x, i: x[i : i + 1])
-    put = staticmethod(lambda x, i, item: np.concatenate([x[:i], item, x[i + 1 :]]))
+    get = staticmethod(lambda x, i, count=1: x[i : i + count])
+    mirror = staticmethod(lambda x: x[:, ::-1])
+    total = staticmethod(lambda x: np.sum(x, 0, keepdims=True))
+    put = staticmethod(lambda x, i, item: np.concatenate([x[:i], item, x[i + len(item) :]]))
 
     @staticmethod
     def loop(n, body, values):
@@ -83,5 +87,46 @@ def random_program(seed):
     def program(on, x, n):
         ramp = on.ramp(x.shape)
         return block(on, seed, [x, x * 0, ramp, ramp + 1, x + 1], [n], 3, 3)
+
+    return program
+
+
+def random_rewrites(seed):
+    """Like `random_program`, but it reads rows of one table, and writes them back out of step."""
+
+    def block(on, table, indices):
+        draw, rows = random.Random(seed), []
+
+        def read(count):
+            at = draw.choice([*indices * (count == 1), 0, 1, 2])
+            return on.get(table, at, count)
+
+        def changed(x):
+            return draw.choice(
+                [on.mirror, lambda x: on.mirror(x) + 1, lambda x: x + 1, lambda x: x]
+            )(x)
+
+        rows.append(read(1))
+        for _ in range(draw.randint(1, 6)):
+            kind = draw.choice(["read", "read", "change", "total", "put", "put", "put", "shift"])
+            if kind == "read":
+                rows.append(read(1))
+            elif kind == "change":
+                rows.append(changed(draw.choice(rows)))
+            elif kind == "total":
+                rows.append(changed(on.total(table)))
+            elif kind == "put":
+                table = on.put(table, draw.choice([*indices, 0, 1, 2]), changed(draw.choice(rows)))
+            else:
+                table = on.put(table, draw.randrange(3), changed(read(2)))
+        return table, draw.choice([table[:1], changed(draw.choice(rows))])
+
+    def program(on, x, n):
+        def step(i, table, seen):
+            table, row = block(on, table, [i, n])
+            return [table, seen + row]
+
+        start = [x * 2, x * 0]
+        return step(n, *start) if seed % 2 else on.loop(n, step, start)
 
     return program

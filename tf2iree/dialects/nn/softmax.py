@@ -20,8 +20,16 @@ class Softmax(Op):
 
     def lower(self, x: Array) -> Array:
         wide = widen(x)
-        powers = xp.exp(wide - xp.max(wide, -1, keepdims=True))
+        powers = xp.exp(_shifted(wide))
         return (powers / xp.sum(powers, -1, keepdims=True)).astype(x.dtype)
+
+
+def _shifted(x: Array) -> Array:
+    """Subtracts each row's greatest element."""
+    greatest = xp.max(x, -1, keepdims=True)
+    # IREE knows a softmax by its subtraction, and its own fails on one row of unknown length.
+    is_one_open_row = not isinstance(x.shape[-1], int) and set(x.shape[:-1]) == {1}
+    return x + -greatest if is_one_open_row else x - greatest
 
 
 def softmax(x: Array) -> Array:

@@ -11,9 +11,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import Use
-
-_REMADE_FOR_EACH_WRITE = ("arith.constant", "linalg.fill", "tensor.empty")
+from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, Use
 
 
 @register_pass
@@ -61,7 +59,7 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
     producer = ops.producer(origin)
     maker = producer or origin.owner.owner.operation
     is_forwarded = use.op.name in aliasing.FORWARDERS
-    if maker.name in _REMADE_FOR_EACH_WRITE:
+    if maker.name in REMADE_FOR_EACH_WRITE:
         return is_forwarded
     # IREE may yet find a fresh value equal to another, after it has simplified both.
     if is_forwarded and not _continues_a_buffer(origin):
@@ -83,7 +81,7 @@ def _continues_a_buffer(value: ir.Value) -> bool:
     """Whether it is carried by a loop or a branch, or is an update of another value."""
     op = ops.producer(value)
     updated = [use.value for use in aliasing.overwritten(op)] if op is not None else []
-    is_update = any(not ops.is_result_of(each, *_REMADE_FOR_EACH_WRITE) for each in updated)
+    is_update = any(not ops.is_result_of(each, *REMADE_FOR_EACH_WRITE) for each in updated)
     return is_update or bool(aliasing.sources(value))
 
 

@@ -1,0 +1,66 @@
+"""`fence-updates`: a tensor's old elements are read before it is updated in place."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+
+from tf2iree import arrays
+from tf2iree.framework.base import Pass
+from tf2iree.framework.native import run_native
+from tf2iree.framework.registry import register_pass
+from tf2iree.mlir import aliasing, ops
+from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, Use
+
+_INSERT = "tensor.insert_slice"
+
+
+@register_pass
+@dataclass(frozen=True)
+class FenceUpdates(Pass):
+    """Puts a barrier on a value that is inserted into a tensor with other uses.
+
+    IREE has a dispatch write its result straight to where it is inserted, even if that dispatch or
+    a later one still reads the old elements, as in `x[1] = x[1, ::-1]`.
+    """
+
+    name = "fence-updates"
+    stage = "finish"
+
+    def run(self, module: ir.Module) -> None:
+        targets = (aliasing.origin(insert.operands[1]) for insert in ops.walk(module, _INSERT))
+        if not all(ops.is_result_of(each, _INSERT, *REMADE_FOR_EACH_WRITE) for each in targets):
+            run_native("func.func(cse)", module)  # IREE will merge equal values too.
+        for function in ops.functions(module).values():
+            for insert in _inserts_at_risk(function):
+                with arrays.building(ir.InsertionPoint(insert)), insert.location:
+                    insert.operands[0] = arrays.values.fenced(insert.operands[0])
+
+
+def _inserts_at_risk(function: ir.Operation) -> list[ir.Operation]:
+    """The inserts into a tensor that has other uses, and those that go on from one of them.
+
+    IREE moves a whole chain of inserts ahead, to where the last one's value is computed.
+    """
+    found: dict[ir.Value, ir.Operation] = {}
+    for insert in (op for op in ops.host_ops(function) if op.name == _INSERT):
+        if aliasing.origin(insert.operands[1]) in found or _has_other_uses(Use(insert, 1)):
+            found[insert.result] = insert
+    return [insert for insert in found.values() if not _is_dispatched_alone(insert)]
+
+
+def _has_other_uses(target: Use) -> bool:
+    tensor = aliasing.origin(target.value)
+    return not ops.is_result_of(tensor, *REMADE_FOR_EACH_WRITE) and any(
+        use != target and use.op.name != "util.optimization_barrier"
+        for use in aliasing.uses(tensor)
+    )
+
+
+def _is_dispatched_alone(insert: ir.Operation) -> bool:
+    """Whether a kernel's result goes into some columns of several rows, which takes a dispatch."""
+    if not ops.is_result_of(aliasing.origin(insert.operands[0]), "flow.dispatch"):
+        return False
+    part, whole = ops.attribute(insert, "static_sizes"), insert.result.type.shape
+    return any(size > 1 for size in part[:-1]) and 0 <= part[-1] < whole[-1]
