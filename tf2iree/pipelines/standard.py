@@ -12,6 +12,7 @@ SAFEGUARDS = (
     "guard-generated-tensors",
     "fence-updates",
     "guard-carried-tensors",
+    "fence-uniform-sums",
     "fence-widened-reads",
     "fence-nested-pads",
     "deduplicate-weights",
