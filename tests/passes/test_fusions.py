@@ -147,6 +147,19 @@ def test_softmax_of_one_row_of_unknown_length():
     check([Graph("one_row", source, [tf.TensorSpec([1, None])], rows, 0.0)], forms.plain())
 
 
+def test_a_bad_index_fails_the_call_though_its_check_waits():
+    module, table = tf.Module(), trained(0, [5, 8])
+    module.bags = tf.function(
+        lambda a, b: tf.reduce_sum(tf.gather(table, a), 1) * tf.gather(table, b),
+        input_signature=[tf.TensorSpec([1, None], tf.int32), tf.TensorSpec([None], tf.int32)],
+    )
+    bags = tf2iree.compile(module).load().bags
+    for a, b in [([[0, 5]], [1]), ([[0, 4]], [-(2**31)])]:
+        with pytest.raises(tf2iree.Error, match="out of range"):
+            bags(a, b)
+    np.testing.assert_allclose(bags([[0, 4]], [1]), module.bags([[0, 4]], [1]), rtol=1e-6)
+
+
 def test_exact_sums_stay_exact():
     fired = check(ROUNDING, forms.tuned("avx2"))
     assert fired["select_convolution"] + fired["select_narrow"] + fired["select_contraction"] == 3

@@ -21,6 +21,15 @@ def require(condition: Array | Size, message: str) -> None:
     One that is known to hold costs nothing, and one that is known to fail refuses the op. One on
     sizes is checked by the host. One on data makes the host wait for the device.
     """
+    _require(condition, message, may_wait=False)
+
+
+def require_eventually(condition: Array, message: str) -> None:
+    """Like `require`, where what follows is safe either way. The host need not wait for it yet."""
+    _require(condition, message, may_wait=True)
+
+
+def _require(condition: Array | Size, message: str, *, may_wait: bool) -> None:
     holds = forward.call("all", condition).as_size() if isinstance(condition, Array) else condition
     if not isinstance(holds, Symbolic):
         if holds:
@@ -28,7 +37,7 @@ def require(condition: Array | Size, message: str) -> None:
         may_be_skipped = isinstance(condition, Array) and scopes.current().parent is not None
         if not may_be_skipped:
             refuse(message)
-    scopes.current().once(("check", holds), lambda: _emit_check(holds, message))
+    scopes.current().once(("check", holds, may_wait), lambda: _emit_check(holds, message, may_wait))
 
 
 def require_if_reached(condition: Size, message: str) -> None:
@@ -64,6 +73,8 @@ def checked_shape(shape: Sequence[Size]) -> Shape:
     return tuple(shape)
 
 
-def _emit_check(holds: Size, message: str) -> None:
+def _emit_check(holds: Size, message: str, may_wait: bool) -> None:
     node = ops.diagnose_at(ir.Location.current, "", message).node
-    fail_unless(condition_value(holds), message + (f" (at {node})" if node else ""))
+    fail_unless(
+        condition_value(holds), message + (f" (at {node})" if node else ""), may_wait=may_wait
+    )

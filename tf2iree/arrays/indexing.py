@@ -22,7 +22,7 @@ from tf2iree.arrays.array import (
     refuse,
 )
 from tf2iree.arrays.broadcasting import LARGEST_GROWN_CONSTANT
-from tf2iree.arrays.checks import require, same_shape
+from tf2iree.arrays.checks import require, require_eventually, same_shape
 from tf2iree.arrays.formulas import elementwise
 from tf2iree.arrays.logic import where
 from tf2iree.arrays.loop_nests import Access, generate, loop_index, tabulate
@@ -31,6 +31,7 @@ from tf2iree.arrays.symbolic import Shape, Size, bounds
 from tf2iree.arrays.values import as_indices, is_static, to_value
 
 _LONGEST_PLAIN_STEP = 2**30
+_OUT_OF_RANGE = "an index is out of range"
 
 
 class Selection(NamedTuple):
@@ -89,7 +90,7 @@ def select(shape: Shape, key: Sequence[Any]) -> Selection:
 def take(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
     """Gathers along an axis, by default the first, as `tf.gather`. A bad index fails the call."""
     axis = normalize_axis(axis, x.ndim)
-    require_indices(indices, x.shape[axis])
+    require_eventually(_are_inside(indices, x.shape[axis]), _OUT_OF_RANGE)
     return take_unchecked(x, indices, axis, batch_dims)
 
 
@@ -97,7 +98,7 @@ def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0)
     """`take`, without waiting for the device. An index out of range reads the nearest entry."""
     batch = same_shape(x.shape[:batch_dims], indices.shape[:batch_dims])
     size = x.shape[axis]
-    require((size > 0) | sizes.equal(indices.size, 0), "an index is out of range")
+    require((size > 0) | sizes.equal(indices.size, 0), _OUT_OF_RANGE)
     shape = replaced((*batch, *x.shape[batch_dims:]), axis, *indices.shape[batch_dims:])
     if not batch_dims and is_known(indices) and indices.size == 1:
         return slice_axis(x, axis, sizes.clamp(indices.as_size(), 0, size - 1), 1).reshape(*shape)
@@ -117,12 +118,15 @@ def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0)
 
 def require_indices(indices: Array, size: Size) -> None:
     """Fails the call unless every index is in `[0, size)`."""
+    require(_are_inside(indices, size), _OUT_OF_RANGE)
 
+
+def _are_inside(indices: Array, size: Size) -> Array:
     def is_inside(index: Array) -> Array:
         index = as_indices(index)
         return (index >= 0) & (index < size)
 
-    require(elementwise(is_inside)(indices), "an index is out of range")
+    return elementwise(is_inside)(indices)
 
 
 def clamp_index(index: Array, size: Size) -> Array:

@@ -7,14 +7,19 @@ from iree.compiler import ir
 from tf2iree.mlir import ops
 
 _INVALID_ARGUMENT = 3
+MAY_WAIT = "tf2iree.may_wait"
+"""Marks a check on which no later op relies, so that it may be made later."""
 
 
-def fail_unless(condition: ir.Value, message: str) -> None:
+def fail_unless(condition: ir.Value, message: str, *, may_wait: bool = False) -> None:
     """Fails the call with the message, unless the `i1` holds.
 
     A status that is selected would be shorter, but IREE refuses one that it can prove to be OK.
     """
-    passed, failed = ops.create("scf.if", [condition], regions=2).regions
+    check = ops.create("scf.if", [condition], regions=2)
+    if may_wait:
+        check.attributes[MAY_WAIT] = ir.UnitAttr.get()
+    passed, failed = check.regions
     with ir.InsertionPoint(passed.blocks.append()):
         ops.create("scf.yield")
     with ir.InsertionPoint(failed.blocks.append()):

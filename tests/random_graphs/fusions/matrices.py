@@ -129,6 +129,23 @@ def embedding(p, x):
     return p.let(f"tf.matmul({y}, {table}, transpose_b=True)", y) if p.chance(0.6) else y
 
 
+@motif(MOTIFS, rows, range(2, 4))
+def bag_of_embeddings(p, x):
+    """Several tables may be read, and then the checks of their indices wait for one another."""
+    width, count = p.choice(WIDTHS), f"tf.size({x})"
+    ids = f"tf.reshape(tf.range({count}) * 7 % 11, tf.shape({x}))"
+    bags = []
+    for _ in range(p.choice([1, 1, 2])):
+        y = p.let(f"tf.gather({p.weights(11, width, fan_in=width)}, {ids})", x)
+        if p.chance(0.15):
+            y = p.let(f"{y} * {x}[..., None]", x, y)
+        reducer, axis = p.choice(["sum", "sum", "mean", "max"]), p.choice([-2] * 6 + [-1, 0])
+        text = f"tf.reduce_{reducer}({y}, {axis}, {p.chance(0.2)})"
+        bags.append(p.let(text, y, rounds=reducer == "mean"))
+    p.results += bags[1:]
+    return bags[0]
+
+
 @motif(MOTIFS, rows, MATRICES)
 def loop_with_an_invariant(p, x):
     """A product that each step repeats. The loop may not run at all."""

@@ -22,11 +22,11 @@ from tf2iree.passes.cpu.kernels.rows import each_row
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 
 
-def _looks_up(op: ir.Operation) -> bool:
+def looks_up(op: ir.Operation) -> bool:
     return bool(ops.walk(op, "tensor.extract")) and broadcast_source(op) is None
 
 
-@pattern("linalg.generic", where=_looks_up)
+@pattern("linalg.generic", where=looks_up)
 def select_lookup(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
     lookup = Lookup.of(op, rewriter)
     *grid, width = lookup.nest.loops
@@ -37,12 +37,12 @@ def select_lookup(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
         for line in each_row(kernel, lines, length * width):
             epilogue, place = kernel.epilogue(), digits(line, outer)
             for position in loop(0, length):
-                row = _Row(kernel, lookup, rewriter, [*place, position][: len(grid)])
+                row = Row(kernel, lookup, rewriter, [*place, position][: len(grid)])
                 for column, lanes in vectors_of(width, isa.lanes):
                     epilogue(line * length + position, column, lanes, row.at(column, lanes))
 
 
-class _Row:
+class Row:
     """Repeats the nest's body: once what all columns share, and the rest for each vector."""
 
     def __init__(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from iree.compiler import ir
 
 from tf2iree.ir import apply_patterns
+from tf2iree.passes.cpu.kernels.bag import select_bag
 from tf2iree.passes.cpu.kernels.channelwise import select_channelwise, select_narrow_groups
 from tf2iree.passes.cpu.kernels.contraction import select_contraction
 from tf2iree.passes.cpu.kernels.convolution import select_convolution
@@ -29,6 +30,7 @@ def select_kernels(module: ir.Module, isa: Isa, *, winograd: bool) -> None:
         select_convolution,
         select_channelwise,
         select_softmax,
+        select_bag,
         select_reduction,
     ]
     if not winograd:

@@ -74,6 +74,11 @@ class Column:
     def append(self, value: Operand) -> None:
         self.extend(1, lambda _: value)
 
+    def __getitem__(self, position: Operand) -> Array:
+        """Reads an element back. The column must have a `length`, so that the kernel runs once."""
+        assert self.buffer is not None
+        return self.buffer[position]
+
     def replace(self, position: Operand, value: Operand) -> None:
         if self.buffer is not None:
             self.buffer[position] = value

@@ -100,13 +100,19 @@ class Entries:
             key.set(xp.where(is_key, span, key.get()))
             value.set(xp.where(is_key, value.get(), span))
 
-        def read_entry(entries: Message, n: Array) -> None:
-            entry = entries.inner()
+        def read_parts(entry: Message) -> None:
             key.set(0)
             value.set(0)
             read_part(entry)
             read_part(entry)
             entry.require(entry.left == 0)
+
+        def read_entry(entries: Message, n: Array) -> None:
+            entry = entries.inner()
+            is_usual, usual_key, usual_value = _usual_entry(entry.text)
+            key.set(usual_key.span)
+            value.set(usual_value.span)
+            when(~is_usual, lambda: read_parts(entry))
             position = index.find(Text.of_span(examples.pool, key.get())).astype(np.int64)
             when(position >= 0, lambda: found.replace(n * len(self.keys) + position, value.get()))
 
@@ -121,6 +127,16 @@ class Entries:
         collector.run_each(examples.size, read_example)
         self.values = Strings(found.result.reshape(examples.size, len(self.keys)), examples.pool)
         self.total_length = total.result
+
+
+def _usual_entry(entry: Text) -> tuple[Array, Text, Text]:
+    """Whether a map's entry is a key and then a value, each under 128 bytes; and those two."""
+    key = entry.part(2, 2 + entry.peek(1))
+    rest = entry.part(2 + key.length)
+    has_tags = (entry.peek(0) == tag(1, DELIMITED)) & (rest.peek(0) == tag(2, DELIMITED))
+    length = rest.peek(1)
+    are_short = (key.length | length) >> 7 == 0
+    return has_tags & are_short & (length == rest.length - 2), key, rest.part(2)
 
 
 def split_lists(entries: Entries, wanted: Wanted) -> tuple[Strings, Array]:

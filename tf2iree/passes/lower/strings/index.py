@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Size
-from tf2iree.passes.lower.strings.collector import Collector
+from tf2iree.passes.lower.strings.collector import Collector, for_each, when
 from tf2iree.passes.lower.strings.tensor import Strings, Tensor, Text
 
 _SPREAD = 4
 """Buckets for each key."""
+_UNSETTLED = -2
 _FACTOR = 0x9E3779B97F4A7C15
 
 
@@ -30,20 +31,49 @@ class Index:
         def differs(at: Array) -> Array:
             return xp.cond(at >= 0, lambda: [~_is_same(self._keys[at], key)], lambda: [False])[0]
 
-        first = self._heads[_bucket(key, self._buckets)]
-        return xp.while_loop(differs, lambda at: [self._links[at]], [first])[0]
+        return xp.while_loop(differs, lambda at: [self._links[at]], [self.head(key)])[0]
+
+    def head(self, key: Array | Text) -> Array:
+        """In a kernel, gives the position of the first key in this one's bucket, or -1."""
+        return self._heads[_bucket(key, self._buckets)]
+
+    def judge(self, key: Array | Text, head: Array) -> Array:
+        """Gives what `find` does if the bucket's first key settles that, and else `_UNSETTLED`."""
+        at = xp.maximum(head, 0)
+        other = self._keys[at]
+        assert isinstance(key, Text) and isinstance(other, Text)
+        is_alike = (other.length == key.length) & (_first_word(other) == _first_word(key))
+        is_settled = (head < 0) | xp.where(is_alike, key.length <= 8, self._links[at] < 0)
+        return xp.where(is_settled, xp.where(is_alike, head, -1), _UNSETTLED)
 
 
 def index_of(keys: Tensor, wanted: Tensor) -> Array:
     """Gives the position of the last key that equals each wanted one, or -1."""
     index, flat, collector = Index(keys), wanted.reshape(wanted.size), Collector("find_keys")
     found = collector.column(np.int32, wanted.size)
-    collector.run_each(wanted.size, lambda n: found.append(index.find(flat[n])))
+
+    def find_in_sweeps() -> None:
+        """No branch of the first two depends on a word, so the processor overlaps their reads."""
+        for step in (
+            lambda n: found.replace(n, index.head(flat[n])),
+            lambda n: found.replace(n, index.judge(flat[n], found[n])),
+            lambda n: when(found[n] == _UNSETTLED, lambda: found.replace(n, index.find(flat[n]))),
+        ):
+            for_each(0, wanted.size, step)
+
+    if isinstance(keys, Strings) and keys.is_constant:
+        collector.run(find_in_sweeps)
+    else:
+        collector.run_each(wanted.size, lambda n: found.append(index.find(flat[n])))
     return found.result.reshape(*wanted.shape)
 
 
 def _is_same(a: Any, b: Any) -> Array:
     return a.equals(b) if isinstance(a, Text) else a == b
+
+
+def _first_word(text: Text) -> Array:
+    return text.little_endian(0, xp.minimum(text.length, 8))
 
 
 def _bucket(key: Array | Text, buckets: Size) -> Array:
@@ -52,7 +82,8 @@ def _bucket(key: Array | Text, buckets: Size) -> Array:
         def add(at: Array, total: Array) -> list[Array]:
             return [total * _FACTOR + key.little_endian(at, xp.minimum(key.length - at, 8))]
 
-        (number,) = xp.for_loop(0, key.length, add, [key.length.astype(np.uint64)], step=8)
+        start = key.length.astype(np.uint64) * _FACTOR + _first_word(key)
+        (number,) = xp.for_loop(8, key.length, add, [start], step=8)
     else:
         number = key.astype(np.uint64)
     return _scaled(number, xp.asarray(buckets, np.int64).astype(np.uint64), _FACTOR)
@@ -83,11 +114,15 @@ def _known_chains(keys: Tensor) -> tuple[Array, Array]:
     count = int(keys.size)
     numbers = _hashes(keys) if isinstance(keys, Strings) else keys.as_numpy().astype(np.uint64)
     buckets = _scaled(numbers, np.uint64(_SPREAD * count + 1), np.uint64(_FACTOR))
-    order = np.argsort(buckets, kind="stable")
+    # Vocabularies begin with the commonest words, so those head their chains. A repeated key's
+    # last place comes first.
+    _, earliest, same = np.unique(numbers, return_index=True, return_inverse=True)
+    order = np.lexsort((-earliest[same], buckets))
     follows = np.flatnonzero(np.diff(buckets[order]) == 0)
     heads, links = np.full(_SPREAD * count + 1, -1, np.int32), np.full(count, -1, np.int32)
     links[order[follows + 1]] = order[follows]
-    np.maximum.at(heads, buckets, np.arange(count, dtype=np.int32))
+    lasts = np.delete(order, follows)
+    heads[buckets[lasts]] = lasts
     return xp.constant(heads), xp.constant(links)
 
 

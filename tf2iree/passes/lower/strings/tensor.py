@@ -166,7 +166,7 @@ class Strings:
 
     @property
     def lengths(self) -> Array:
-        return (self.spans & _LOWER_HALF).astype(np.int64)
+        return self.spans.astype(np.uint32).astype(np.int64)
 
     def total_length(self) -> Size:
         """The host waits for it."""
