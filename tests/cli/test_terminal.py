@@ -1,6 +1,7 @@
 """The command as a real process: its progress line, and Ctrl-C."""
 
 import contextlib
+import functools
 import os
 import pty
 import signal
@@ -43,7 +44,9 @@ def test_ctrl_c_ends_a_call_that_never_returns(tmp_path):
     function = tf.function(forever, [tf.TensorSpec([])], autograph=False)
     tf2iree.compile(function).save(tmp_path / "model.vmfb")
     command = [*COMMAND, "run", tmp_path / "model.vmfb", "--input=1", "--threads=1"]
-    with subprocess.Popen(command) as process:
+    # A shell starts a background job with Ctrl-C ignored, and children inherit that.
+    allow_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, preexec_fn=allow_ctrl_c) as process:
         try:
             deadline, mapped = time.monotonic() + 60, Path(f"/proc/{process.pid}/maps")
             while "model.vmfb" not in mapped.read_text() or handles_ctrl_c(process):

@@ -15,8 +15,11 @@ from random_graphs.prelude import integers, trained
 import tf2iree
 from tf2iree.ir import statistics
 
-# Enough for each motif to lead two programs.
-SEEDS = {"avx2": range(30), "avx512": range(30, 60), "neon": range(60, 84)}
+# Each motif leads one program for each instruction set.
+SEEDS = {
+    isa: range(n * len(fusions.MOTIFS), (n + 1) * len(fusions.MOTIFS))
+    for n, isa in enumerate(["avx2", "avx512", "neon"])
+}
 
 
 def graph(name, source, x, *, noise=0.0, outlier=None):

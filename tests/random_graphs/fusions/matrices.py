@@ -118,13 +118,17 @@ def broadcast_at_run_time(p, x):
     return p.let(f"tf.maximum({x}, {other})", x, other)
 
 
+def indices(p, like):
+    """Into 11 rows. They depend on an argument, or the lookup would fold into a constant."""
+    return f"tf.reshape((tf.range(tf.size({like})) * 7 + {p.count}) % 11, tf.shape({like}))"
+
+
 @motif(MOTIFS, rows, range(2, 4))
 def embedding(p, x):
     """The table may serve a product too, as in a language model."""
     width = p.choice(WIDTHS)
     table = p.weights(11, width, fan_in=width)
-    ids = f"tf.range(tf.size({x}[..., 0])) * 7 % 11"
-    y = p.let(f"tf.gather({table}, tf.reshape({ids}, tf.shape({x})[:-1]))", x)
+    y = p.let(f"tf.gather({table}, {indices(p, f'{x}[..., 0]')})", x)
     y = p.let(f"tf.maximum({y}, {x}[..., :1])", x, y)
     return p.let(f"tf.matmul({y}, {table}, transpose_b=True)", y) if p.chance(0.6) else y
 
@@ -132,9 +136,7 @@ def embedding(p, x):
 @motif(MOTIFS, rows, range(2, 4))
 def bag_of_embeddings(p, x):
     """Several tables may be read, and then the checks of their indices wait for one another."""
-    width, count = p.choice(WIDTHS), f"tf.size({x})"
-    ids = f"tf.reshape(tf.range({count}) * 7 % 11, tf.shape({x}))"
-    bags = []
+    width, ids, bags = p.choice(WIDTHS), indices(p, x), []
     for _ in range(p.choice([1, 1, 2])):
         y = p.let(f"tf.gather({p.weights(11, width, fan_in=width)}, {ids})", x)
         if p.chance(0.15):
