@@ -58,13 +58,19 @@ def attention(p, x):
     weights = softmax(p, scores) if p.chance(0.7) else scores
     mixed = p.let(f"{weights} @ {keys}", weights)
     order = p.choice([[0, 2, 1, 3], [0, 2, 1, 3], [1, 0, 2, 3], [2, 0, 1, 3]])
-    return p.let(f"tf.transpose({mixed}, {order})", mixed)
+    return transposed(p, mixed, order)
+
+
+def transposed(p, x, order):
+    """Often reshaped as well, which keeps the next element-wise op from taking the transpose in."""
+    y = p.let(f"tf.transpose({x}, {order})", x)
+    return p.let(f"tf.reshape({y}, [-1, {y.width}])", y) if y.width and p.chance(0.6) else y
 
 
 @motif(MOTIFS, lambda p: (p.size(2, 3), p.size(5, 9), p.choice([8, 20])), range(3, 4))
 def transposed_product(p, x):
     product = p.let(f"{x} @ {p.weights(x.width, p.choice([1, 7, 24]))}", x)
-    return p.let(f"tf.transpose({product}, {p.choice([[1, 0, 2], [1, 0, 2], [0, 2, 1]])})", product)
+    return transposed(p, product, p.choice([[1, 0, 2], [1, 0, 2], [0, 2, 1]]))
 
 
 @motif(MOTIFS, rows, MATRICES)
