@@ -82,6 +82,20 @@ def test_reduce_finds_the_one_op_that_shows_the_fault(name, fault, cli, model):
     assert re.findall(r'"(tf[\w.]+)"\(', outcome.out) == ["tf.Relu6"]
 
 
+def test_reduce_reaches_into_the_body_that_equal_exports_share(cli, tmp_path):
+    def serve(x):
+        for _ in range(40):
+            x = tf.sinh(x)
+        return tf.sqrt(tf.nn.relu6(x))
+
+    module = tf.Module()
+    module.serve = tf.function(serve, [tf.TensorSpec([4])], autograph=False)
+    tf.saved_model.save(module, tmp_path / "model", signatures=module.serve)
+    assert "@shared_body" in cli("opt", tmp_path / "model", "--pass-pipeline=tf-simplify").out
+    outcome = with_pass(cli, "reduce", tmp_path / "model", "crash")
+    assert re.findall(r'"(tf[\w.]+)"\(', outcome.out) == ["tf.Relu6"]
+
+
 def test_reduce_says_if_nothing_is_wrong(cli, dense_model, tmp_path):
     outcome = cli("reduce", dense_model, "-o", tmp_path / "small.mlir")
     assert (outcome.status, "nothing to reduce" in outcome.err) == (1, True)

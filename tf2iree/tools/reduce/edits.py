@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 
 from iree.compiler import ir
 
+from tf2iree.attributes import NO_INLINE
 from tf2iree.dialects.tf import functions, regions
 from tf2iree.ir import Declined, Rewriter, apply_patterns, dtype_of
 from tf2iree.mlir import exports, ops, types
 from tf2iree.mlir.attributes import to_attribute
 from tf2iree.mlir.signatures import update_type
+from tf2iree.passes.simplify.tf_inline import TfInline
 
 _FREE_OPS = ("tf.Const", "arith.constant", "tensor.empty", "tensor.dim")
 """They go once nothing uses them."""
@@ -33,6 +35,15 @@ def keep_only(module: ir.Module, function: ir.Operation) -> None:
                 del other.attributes[name]
         if other != function:
             ops.set_attribute(other, "sym_visibility", "private")
+    tidy(module, function)
+
+
+def inline_calls(module: ir.Module, function: ir.Operation) -> None:
+    """Inlines even what asks to stay a call, such as the body that equal exports share."""
+    for callee in ops.functions(module).values():
+        if f"tf.{NO_INLINE}" in callee.attributes:
+            del callee.attributes[f"tf.{NO_INLINE}"]
+    TfInline().run(module)
     tidy(module, function)
 
 

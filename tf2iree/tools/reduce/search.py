@@ -66,6 +66,8 @@ class _Search:
                 break
         else:
             return  # The fault needs several exports, or their signatures.
+        if len(ops.functions(self.module)) > 1:
+            self._try(_on_export(edits.inline_calls))
         size = None
         while size != count_ops(self.module):
             size = count_ops(self.module)
