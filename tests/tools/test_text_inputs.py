@@ -90,7 +90,8 @@ def test_strings_must_be_equal_to_the_last_byte():
 
 
 @pytest.mark.parametrize(
-    "contents", [b"okapi\nk\xc3\xb6ln", b"\xef\xbb\xbfokapi\r\nk\xc3\xb6ln\r\n"]
+    "contents",
+    [b"okapi\nk\xc3\xb6ln", b"\xef\xbb\xbfokapi\r\nk\xc3\xb6ln\r\n", b"okapi\nk\xc3\xb6ln\n \n\n"],
 )
 def test_run_takes_the_lines_of_a_text_file(zoo, cli, tmp_path, contents):
     (tmp_path / "names.txt").write_bytes(contents)

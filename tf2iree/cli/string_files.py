@@ -42,7 +42,10 @@ class StringFile:
             raise InvalidValueError(
                 f"'{self.path}' is not UTF-8 text: it holds NUL, as UTF-16 does"
             )
-        return text.encode().splitlines()
+        lines = text.encode().splitlines()
+        while lines and not lines[-1].strip():
+            lines.pop()
+        return lines
 
 
 def in_batch(items: list[Any], type_: TensorType) -> Any:
