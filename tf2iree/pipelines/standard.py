@@ -13,6 +13,7 @@ SAFEGUARDS = (
     "fence-updates",
     "guard-carried-tensors",
     "fence-uniform-sums",
+    "fence-partial-reads",
     "fence-widened-reads",
     "fence-nested-pads",
     "deduplicate-weights",
