@@ -3,9 +3,9 @@
     python -m benchmarks.models OUT [NAME...]
 
 The default ones have seeded weights and need only Keras, as do those that the kernels were not
-tuned for (`--untuned`). `minilm` and `distilgpt2` are pretrained models from Hugging Face, built
-only when named. They need `tf-keras` and `transformers==4.49.0` (4.57 cannot read their weights
-into TensorFlow), best kept in an environment of their own.
+tuned for (`--untuned`). Those in `PRETRAINED` and `GENERATORS` come from Hugging Face, and are
+built only when named. They need `tf-keras` and `transformers==4.49.0` (4.57 cannot read their
+weights into TensorFlow), best kept in an environment of their own.
 """
 
 from __future__ import annotations
@@ -104,6 +104,28 @@ def temporal_convolutions() -> keras.Model:
     return keras.Model(inputs, layers.Dense(5)(layers.GlobalMaxPooling1D()(x)))
 
 
+def style_transfer() -> keras.Model:
+    """From image to image, through residual blocks and transposed convolutions."""
+    inputs = keras.Input((192, 192, 3))
+    x = layers.Conv2D(32, 9, padding="same", activation="relu")(inputs)
+    for width in (64, 128):
+        x = layers.Conv2D(width, 3, 2, "same", activation="relu")(x)
+    for _ in range(3):
+        y = layers.Conv2D(128, 3, padding="same", activation="relu")(x)
+        x += layers.Conv2D(128, 3, padding="same")(y)
+    for width in (64, 32):
+        x = layers.Conv2DTranspose(width, 3, 2, "same", activation="relu")(x)
+    return keras.Model(inputs, layers.Conv2D(3, 9, padding="same", activation="tanh")(x))
+
+
+def image_generator() -> keras.Model:
+    inputs = keras.Input((100,))
+    x = layers.Reshape((4, 4, 512))(layers.Dense(4 * 4 * 512, "relu")(inputs))
+    for width in (256, 128, 64):
+        x = layers.Conv2DTranspose(width, 4, 2, "same", activation="relu")(x)
+    return keras.Model(inputs, layers.Conv2DTranspose(3, 4, 2, "same", activation="tanh")(x))
+
+
 def application(build: Callable[..., keras.Model]) -> keras.Model:
     """Calibrates batch norm on one batch; otherwise the output is nearly constant."""
     model = build(weights=None, classifier_activation=None)
@@ -138,10 +160,46 @@ UNTUNED: dict[str, Callable[[], keras.Model]] = {
     "gru": lambda: recurrent(layers.GRU(192)),
     "bidirectional_lstm": lambda: recurrent(layers.Bidirectional(layers.LSTM(96))),
 }
+HELD_OUT: dict[str, Callable[[], keras.Model]] = {
+    "style_transfer": style_transfer,
+    "image_generator": image_generator,
+    "mobilenet_v1": lambda: application(keras.applications.MobileNet),
+    "resnet50_v2": lambda: application(keras.applications.ResNet50V2),
+}
+"""These are timed and never profiled. One that is gets moved to `UNTUNED`."""
 PRETRAINED = {
     "minilm": ("TFAutoModel", "sentence-transformers/all-MiniLM-L6-v2"),
     "distilgpt2": ("TFAutoModelForCausalLM", "distilbert/distilgpt2"),
+    "hf_resnet50": ("TFAutoModelForImageClassification", "microsoft/resnet-50"),
 }
+GENERATORS = {
+    "gpt2_generate": ("TFAutoModelForCausalLM", "distilbert/distilgpt2"),
+    "t5_generate": ("TFAutoModelForSeq2SeqLM", "google-t5/t5-small"),
+}
+PROMPT_TOKENS, NEW_TOKENS = 16, 128
+
+
+def save_generator(name: str, path: Path) -> None:
+    """Saves greedy decoding that never stops early."""
+    import transformers
+
+    loader, repository = GENERATORS[name]
+    model, module = getattr(transformers, loader).from_pretrained(repository), tf.Module()
+    settings = {
+        "max_new_tokens": NEW_TOKENS,
+        "eos_token_id": model.config.vocab_size,
+        "pad_token_id": 0,
+    }
+
+    def generate(input_ids: tf.Tensor, attention_mask: tf.Tensor) -> tf.Tensor:
+        return model.generate(input_ids, attention_mask=attention_mask, **settings)
+
+    signature = [tf.TensorSpec([1, PROMPT_TOKENS], tf.int32)] * 2
+    module.weights, module.generate = (
+        model.variables,
+        tf.function(generate, input_signature=signature),
+    )
+    tf.saved_model.save(module, str(path))
 
 
 def save_pretrained(name: str, path: Path) -> None:
@@ -158,17 +216,21 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--untuned", action="store_true")
+    parser.add_argument("--held-out", action="store_true")
     options = parser.parse_args()
 
-    for name in options.names or (UNTUNED if options.untuned else SEEDED):
+    usual = HELD_OUT if options.held_out else UNTUNED if options.untuned else SEEDED
+    for name in options.names or usual:
         path = options.out / name
         if (path / "saved_model.pb").exists():
             continue
         if name in PRETRAINED:
             save_pretrained(name, path)
+        elif name in GENERATORS:
+            save_generator(name, path)
         else:
             keras.utils.set_random_seed(0)
-            (SEEDED | UNTUNED)[name]().export(str(path), verbose=False)
+            (SEEDED | UNTUNED | HELD_OUT)[name]().export(str(path), verbose=False)
         print(f"wrote {name}", flush=True)
 
 

@@ -15,6 +15,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tf2iree.backend.targets.cpu import find_cpu
+
 SUITE = ["lstm", "encoder", "mobilenet_v2", "efficientnet_b0", "resnet50", "minilm", "distilgpt2"]
 
 
@@ -41,10 +43,32 @@ class Target:
         return missed
 
 
+def _has_vnni() -> bool:
+    return any(feature.endswith("vnni") for feature in find_cpu("host").kernel_features)
+
+
 TARGETS = {
-    "latency": Target("The suite, one thread, batch 1", {"mean #": 1.15, "least #": 0.95}),
-    "throughput": Target("The suite, two threads, batch 8", {"mean #": 1.0, "least #": 0.85}),
+    "latency": Target("The suite, one thread, batch 1", {"mean #": 1.25, "least #": 1.0}),
+    "throughput": Target("The suite, two threads, batch 8", {"mean #": 1.15, "least #": 0.95}),
     "untuned": Target("Other networks of over 0.5 ms", {"mean #": 1.0, "least #": 0.8}),
+    "held-out": Target("Networks that were never profiled", {"mean #": 1.2, "least #": 0.95}),
+    "int8": Target(
+        "The suite in int8, and the size of its artifacts",
+        {
+            "peers: geometric mean #": 1.15,
+            r"peers: .*least #": 0.95,
+            "float32: geometric mean #": 2.0 if _has_vnni() else 1.0,
+            r"float32: .*least #": 1.0,
+        },
+        {"stored # times": 1.1},
+    ),
+    "accuracy": Target(
+        "Pretrained models in int8, with calibration",
+        {"calibrated .* top_class_agreement #": 0.97, "calibrated .* cosine #": 0.99},
+        {"calibrated .* perplexity_ratio #": 1.03, "loses # times": 1.0},
+    ),
+    "generation": Target("Tokens a second, beside the memory's bandwidth", {"share #": 0.8}),
+    "mixed": Target("Mixed precision, beside float32", {"ratio #": 0.9}),
     "call": Target("A whole call of mlp, beside LiteRT", {"mean #": 0.36}),
     "stateful": Target("A training step, and a block of a streaming model", {"ratio #": 2}),
     "compiling": Target("Compiling ResNet-50", at_most={"time #,": 0.5, "memory #": 0.75}),
@@ -69,6 +93,11 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
             ["benchmarks.suite", folder, "--json", results / f"untuned-{folder.name}.json"]
             for folder in options.untuned
         ],
+        "held-out": [["benchmarks.suite", folder] for folder in options.held_out],
+        "int8": [["benchmarks.low_precision", models, "--only", *present]],
+        "accuracy": [["benchmarks.accuracy", models, "--json", results / "accuracy.json"]],
+        "generation": [["benchmarks.generation", models, f"--threads={n}"] for n in (1, 2)],
+        "mixed": [["benchmarks.mixed"]],
         "call": [[*suite, "mlp", "--runners", "tf2iree", "litert"]],
         "stateful": [["benchmarks.stateful", *options.streaming]],
         "compiling": [["benchmarks.compiling", models / "resnet50"]],
@@ -95,6 +124,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("models", type=Path, help="what benchmarks.models wrote")
     parser.add_argument("--untuned", type=Path, nargs="+", default=[], help="folders of models")
+    parser.add_argument("--held-out", type=Path, nargs="+", default=[], help="folders of models")
     parser.add_argument("--streaming", type=Path, nargs="+", default=[], help="models with state")
     parser.add_argument("--only", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--results", type=Path, help="a folder for the suite's JSON")

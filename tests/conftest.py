@@ -1,4 +1,5 @@
 import functools
+import os
 from dataclasses import dataclass
 
 import pytest
@@ -8,6 +9,10 @@ from tf2iree.cli import main
 from tf2iree.framework import plugins, registry
 from tf2iree.ir import definitions
 from tf2iree.passes.lower import registry as rule_registry
+
+# TensorFlow turns oneDNN on for some CPUs. Then an empty convolution has the wrong shape, and
+# `QuantizedAvgPool` rounds another way.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

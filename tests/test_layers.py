@@ -25,6 +25,7 @@ LAYERS = [
     "passes",
     "backend",
     "pipelines",
+    "calibration",
     "compilation",
     "compat",
     "compiler_ir",

@@ -6,21 +6,29 @@ import ctypes
 import gc
 import platform
 import re
+import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 from iree.compiler import ir
 
 from tf2iree.backend.driver import IreeJob
 from tf2iree.backend.targets import TargetOptions
+from tf2iree.calibration import Calibration, checked_calls, measure_ranges
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.instruments import announce
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
+from tf2iree.mlir import ops
 from tf2iree.passes.simplify.refine_input_shapes import spell_shapes
 from tf2iree.pipelines.default import TfToIree, fit_to_target
+from tf2iree.pipelines.low_precision import LowPrecision
+from tf2iree.runtime import npz
 from tf2iree.runtime.artifact import Artifact
 from tf2iree.tf_bridge.sources import read_source
 
+_QUANTIZE = "quantize-activations"
 _WORTH_COLLECTING = 2**24
 _TARGET_FLAG = re.compile(r"--?iree-(hal-target-|llvmcpu-target-(cpu|triple))")
 
@@ -38,6 +46,10 @@ def compile(
     cpu: str | None = None,
     gpu_arch: str | None = None,
     winograd: bool = True,
+    weights: str | None = None,
+    precision: str | None = None,
+    calibration: Calibration | None = None,
+    keep_float32: Sequence[str] = (),
     pipeline: PassManager | Steps | None = None,
     iree_flags: Sequence[str] = (),
 ) -> Artifact:
@@ -59,6 +71,13 @@ def compile(
         gpu_arch: The GPU's architecture, such as `sm_80` or `rdna3`.
         winograd: Whether 3x3 convolutions with trained filters may use Winograd's method on a CPU.
             It is faster, and rounds more.
+        weights: Stores the weights as `float16`, `bfloat16`, `int8` or `int4`. This changes the
+            answers; see [Making a model small](small-models.md).
+        precision: Also computes in `int8` or `bfloat16`, wherever that is faster.
+        calibration: For `precision="int8"`, typical calls, in the form of `verify`'s `inputs`. By
+            default, each call finds the ranges of its own activations.
+        keep_float32: The layers that `weights` and `precision` leave alone, such as `logits` or
+            `block1_*`.
         pipeline: Runs in place of `tf-to-iree`. It is fitted to the target, and is not changed.
         iree_flags: More flags for `iree-compile`.
     """
@@ -67,12 +86,24 @@ def compile(
     _pass_on_options(manager, shapes, assignable)
     if not winograd and "select-cpu-kernels" in manager:
         manager.configure("select-cpu-kernels", winograd=False)
+    low_precision = LowPrecision(weights, precision, _strings("keep_float32", keep_float32))
+    low_precision.add_passes(manager)
+    if calibration is not None and precision != "int8":
+        raise InvalidValueError("calibration is only for the precision int8")
+    calls = None if calibration is None else checked_calls(calibration)
     _check_flags(iree_flags)
     announce(manager.instruments, "read")
     module = read_source(
         model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
     )
-    with prepare_job(module, manager, options, iree_flags) as job:
+    with ExitStack() as stack:
+        if calls:  # A target that rounds no activation has no use for them, but they are checked.
+            announce(manager.instruments, "calibrate")
+            ranges = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ranges.npz")
+            npz.write_npz(ranges, measure_ranges(_recording(module, manager), calls))
+            if _QUANTIZE in manager:
+                manager.configure(_QUANTIZE, ranges=str(ranges))
+        job = stack.enter_context(prepare_job(module, manager, options, iree_flags))
         del module
         if job.size > _WORTH_COLLECTING:
             _release_memory()
@@ -87,6 +118,14 @@ def prepare_job(
     manager.run(module)
     target = options.find_target()
     return IreeJob(module, [*target.iree_flags(module), *flags], target.late_passes)
+
+
+def _recording(module: ir.Module, manager: PassManager) -> bytes:
+    """Compiles the model in `float32` for this machine, so that it notes its layers' ranges."""
+    steps = PassManager([each for each in manager if each.name != _QUANTIZE])
+    fit_to_target(steps.replace("compress-weights", "record-ranges"), TargetOptions())
+    with prepare_job(ops.clone_module(module), steps, TargetOptions()) as job:
+        return job.run()
 
 
 def _release_memory() -> None:

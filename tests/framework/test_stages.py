@@ -88,7 +88,7 @@ def test_the_flag_keeps_the_target(cli, dense_model, tmp_path):
     flags = ["--cpu=x86-64-v4", "--insert-after=optimize=cse", "--print-ir-before=kernels"]
     flags += ["--print-ir-after=select-cpu-kernels", "--timing", "-o", tmp_path / "out"]
     outcome = cli("compile", dense_model, *flags)
-    assert "select-cpu-kernels{isa=avx512}" in outcome.err
+    assert "select-cpu-kernels{isa=avx512 features=avx512bw}" in outcome.err
     assert outcome.err.count("%  tf-lower-to-linalg") == outcome.err.count("%  cse") == 1
     assert "takes the form" in cli("opt", dense_model, "--insert-after=cse").err
 

@@ -20,6 +20,8 @@ SEEDS = {
     isa: range(n * len(fusions.MOTIFS), (n + 1) * len(fusions.MOTIFS))
     for n, isa in enumerate(["avx2", "avx512", "neon"])
 }
+IN_LOW_PRECISION = {"select_quantize", "select_dynamic_quantize", "look_up_in_codes"}
+"""`cpu/test_low_precision_kernels.py` reaches these, where the plain form is the oracle."""
 
 
 def graph(name, source, x, *, noise=0.0, outlier=None):
@@ -121,7 +123,8 @@ def optimising_patterns():
     """Those that the stage `optimize` and the CPU's kernels try, so a new one is among them."""
     manager = tf2iree.PassManager("optimize,select-cpu-kernels,plan-cpu-buffers")
     manager.run(build_module({}))
-    return [name for counts in manager.rewrites.values() for name in counts]
+    names = (name for counts in manager.rewrites.values() for name in counts)
+    return [name for name in names if name not in IN_LOW_PRECISION]
 
 
 def test_random_programs_agree_and_reach_every_pattern():

@@ -42,7 +42,7 @@ def test_every_kernel_has_a_lit_test():
     tests = "".join(path.read_text() for path in ROOT.glob("lit_tests/passes/cpu/*/*.mlir"))
     patterns = [name for name, each in vars(selection).items() if isinstance(each, Pattern)]
     assert len(patterns) > 10
-    assert [name for name in patterns if f"WHY: {name} declined" not in tests] == []
+    assert [name for name in patterns if not re.search(f"WHY(-DAG)?: {name} declined", tests)] == []
 
 
 def test_the_reference_page_is_current():

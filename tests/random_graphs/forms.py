@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from unittest import mock
 
 import tf2iree
+from tf2iree.passes.cpu.kernels.isa import DOTS
 from tf2iree.runtime import devices
 
 
@@ -18,7 +19,9 @@ class Form:
 
 def tuned(isa, threads=(1, 3)):
     """The default pipeline, with the tiles of any processor: each kind compiles for every CPU."""
-    pipeline = tf2iree.PassManager("tf-to-iree").configure("select-cpu-kernels", isa=isa)
+    features = [dot.feature for dot in DOTS]
+    pipeline = tf2iree.PassManager("tf-to-iree")
+    pipeline.configure("select-cpu-kernels", isa=isa, features=features, emulate=True)
     return Form(f"tuned for {isa}", {"pipeline": pipeline}, threads)
 
 
@@ -27,6 +30,7 @@ def plain():
     pipeline = (
         tf2iree.PassManager("tf-to-iree").remove("select-cpu-kernels").remove("plan-cpu-buffers")
     )
+    pipeline.remove("widen-half-floats").remove("find-quantized-layers")
     for step in tf2iree.PassManager("optimize"):
         pipeline.remove(step.name)
     return Form("plain", {"pipeline": pipeline}, (1,))

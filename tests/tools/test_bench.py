@@ -102,6 +102,6 @@ def test_the_suite_and_its_report(dense_model, tmp_path, monkeypatch, capfdbinar
 
 def test_a_target_is_compared_with_what_its_script_prints():
     latency = targets.TARGETS["latency"]
-    assert latency.misses(suite.summarise([1.0, 1.5])) == []
-    assert latency.misses(suite.summarise([0.9, 2.0])) == ["'least 0.90' should be at least 0.95"]
+    assert latency.misses(suite.summarise([1.0, 1.6])) == []
+    assert latency.misses(suite.summarise([0.9, 2.0])) == ["'least 0.90' should be at least 1.0"]
     assert len(latency.misses("")) == 2

@@ -54,6 +54,13 @@ def rounded(product: Array) -> Array:
     return maximum(product, np.finfo(np.float32).min)
 
 
+def rounded_to_bfloat16(x: Array) -> Array:
+    """Gives the nearest `bfloat16` as a `float32`, in ops that every processor has for vectors."""
+    pattern = bits(x)
+    nearest = (pattern + 0x7FFF + ((pattern >> 16) & 1)) & -0x10000
+    return where(x != x, x, bitcast(nearest, np.float32))
+
+
 def is_odd(x: Array) -> Array:
     return x - 2 * floor(x * 0.5) == 1
 

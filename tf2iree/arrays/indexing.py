@@ -31,6 +31,7 @@ from tf2iree.arrays.symbolic import Shape, Size, bounds
 from tf2iree.arrays.values import as_indices, is_static, to_value
 
 _LONGEST_PLAIN_STEP = 2**30
+_MOST_REPEATS = 256
 _OUT_OF_RANGE = "an index is out of range"
 
 
@@ -103,7 +104,8 @@ def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0)
     if not batch_dims and is_known(indices) and indices.size == 1:
         return slice_axis(x, axis, sizes.clamp(indices.as_size(), 0, size - 1), 1).reshape(*shape)
     can_fold = not batch_dims and indices.is_constant and is_known(x)
-    if can_fold and sizes.product(shape) <= max(int(x.size), LARGEST_GROWN_CONSTANT):
+    growth = _MOST_REPEATS if can_fold and _spreads_groups(x, indices) else 1
+    if can_fold and sizes.product(shape) <= max(int(x.size) * growth, LARGEST_GROWN_CONSTANT):
         folded = rearranged(lambda known: known.take(indices.as_numpy(), axis, mode="clip"), x)
         if folded is not None:
             return folded
@@ -114,6 +116,11 @@ def take_unchecked(x: Array, indices: Array, axis: int = 0, batch_dims: int = 0)
         return x[(*map(loop_index, before), clamp_index(index, size), *map(loop_index, after))]
 
     return generate(shape, [Access(indices, [*range(batch_dims), *range(axis, stop)])], element)
+
+
+def _spreads_groups(x: Array, indices: Array) -> bool:
+    """Whether a gather repeats each line of a matrix, as for the scales of quantized weights."""
+    return (x.ndim, indices.ndim) == (2, 1) and bool((np.diff(indices.as_numpy()) >= 0).all())
 
 
 def require_indices(indices: Array, size: Size) -> None:

@@ -7,7 +7,8 @@ import mmap
 import struct
 import zipfile
 import zlib
-from typing import Any, cast
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
 
 ZIP_FAILURES = (
     zipfile.BadZipFile,
@@ -27,6 +28,26 @@ _LOCAL_HEADER = struct.Struct("<26xHH")
 """It ends with the lengths of the name and of the extra fields, which follow it."""
 
 HEAD_SIZE = _LOCAL_HEADER.size + len(_FIRST_MEMBER)
+
+
+class Contents(NamedTuple):
+    """What an artifact's bytes are."""
+
+    weights: int
+    """With the variables' first values, and any other constant tensors."""
+    kernels: int
+    program: int
+    """The host's code, which launches the kernels, and all the rest."""
+
+    @classmethod
+    def of(cls, members: Mapping[str, memoryview], size: int) -> Contents:
+        sizes = {name: len(data) for name, data in members.items() if name != "module.fb"}
+        weights = sum(
+            n
+            for name, n in sizes.items()
+            if name.endswith((".irpa", "const.bin")) or "const" in name
+        )
+        return cls(weights, sum(sizes.values()) - weights, size - sum(sizes.values()))
 
 
 def is_artifact(head: bytes | mmap.mmap) -> bool:

@@ -1,7 +1,7 @@
 """What an artifact says of itself, in the `iree.reflection` entries of its functions.
 
 Each function has its SIP signature and `FUNCTION_KEY`. IREE's Python bindings cannot read a
-module's own entries, so the last function also holds `VARIABLES_KEY` and `TARGET_KEY`.
+module's own entries, so the last function also holds those about the whole model.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from tf2iree.artifact import sip
 from tf2iree.artifact.description import (
@@ -23,6 +23,9 @@ from tf2iree.artifact.reflection import Convention, expect, read_json, tensor_pa
 FUNCTION_KEY = "tf2iree"
 VARIABLES_KEY = "tf2iree.variables"
 TARGET_KEY = "tf2iree.target"
+WEIGHTS_KEY = "tf2iree.weights"
+PRECISION_KEY = "tf2iree.precision"
+KEPT_KEY = "tf2iree.kept"
 
 PARAMETER_FILE = "parameters.irpa"
 """The ZIP member that holds the weights of a very large model."""
@@ -31,6 +34,19 @@ PARAMETER_SCOPE = "model"
 SIGNATURE_PREFIX = "signatures/"
 
 _TRACE_SUFFIX = re.compile(r"(?:\$([0-9]{1,9}))?\$*\Z")
+
+
+class Rounding(NamedTuple):
+    """What the compiler rounded weights and activations to, and the layers that it was to keep."""
+
+    weights: str | None
+    precision: str | None
+    kept: tuple[str, ...]
+
+    @classmethod
+    def of(cls, entries: Mapping[str, str]) -> Rounding:
+        kept = tuple(entries.get(KEPT_KEY, "").splitlines())
+        return cls(entries.get(WEIGHTS_KEY), entries.get(PRECISION_KEY), kept)
 
 
 def split_symbol(symbol: str) -> tuple[str, int]:

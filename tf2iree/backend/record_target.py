@@ -11,7 +11,7 @@ from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Target
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import exports, ops
+from tf2iree.mlir import exports
 
 
 @register_pass
@@ -31,12 +31,5 @@ class RecordTarget(TargetOptions, Pass):
 
 
 def record_target(module: ir.Module, target: Target) -> None:
-    public = [
-        op
-        for op in ops.block_ops(module.body)
-        if op.name in ("func.func", "util.func")
-        and ops.attribute(op, "sym_visibility", "public") == "public"
-    ]
-    if public:
-        record = manifest.write_target(target.describe(module))
-        exports.reflect(public[-1], {manifest.TARGET_KEY: record})
+    record = manifest.write_target(target.describe(module))
+    exports.reflect_on_module(module, {manifest.TARGET_KEY: record})

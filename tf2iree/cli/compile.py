@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from tf2iree.cli import options, streams
-from tf2iree.cli.reporting import format_size, progress
+from tf2iree.cli.reporting import describe_contents, format_size, progress
 from tf2iree.support.spelling import printable
 
 
@@ -45,6 +45,28 @@ def compile(
     winograd: Annotated[
         bool, typer.Option(help="Faster 3x3 convolutions on a CPU, which round more.")
     ] = True,
+    weights: Annotated[
+        str | None,
+        typer.Option(metavar="TYPE", help="Store weights as float16, bfloat16, int8 or int4."),
+    ] = None,
+    precision: Annotated[
+        str | None, typer.Option(metavar="TYPE", help="Also compute in int8 or bfloat16.")
+    ] = None,
+    calibration: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]FILE",
+            help="Typical inputs of one call, as for --input. Repeat it for more calls.",
+        ),
+    ] = None,
+    function: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The function to calibrate. By default, as for run."),
+    ] = None,
+    keep_float32: Annotated[
+        list[str] | None,
+        options.names_flag("--keep-float32", "The layers to leave in float32. * is any text."),
+    ] = None,
     plugins: options.Plugins = None,
     pass_pipeline: options.PassPipeline = None,
     insert_after: options.InsertAfter = None,
@@ -67,6 +89,7 @@ def compile(
     Examples:
       tf2iree compile saved_model_dir -o model.vmfb
       tf2iree compile model.keras -o model.vmfb --cpu cortex-a76
+      tf2iree compile saved_model_dir -o model.vmfb --precision int8 --calibration images.npy
       tf2iree compile saved_model_dir -o model.vmfb --target cuda --shape image=1x224x224x3
     """
     from tf2iree import compilation
@@ -100,11 +123,38 @@ def compile(
             shapes=options.parse_shapes(shapes),
             assignable=options.select_names(assignable),
             winograd=winograd,
+            weights=weights,
+            precision=precision,
+            calibration=_calibration(function, calibration),
+            keep_float32=options.split_names(keep_float32) or (),
             pipeline=manager,
             iree_flags=iree_flags or (),
         )
-        names = dict.fromkeys(each.name for each in Vmfb(artifact).describe().functions)
+        vmfb = Vmfb(artifact)
+        names = dict.fromkeys(each.name for each in vmfb.describe().functions)
         artifact.save(output)
     size, seconds = format_size(len(artifact)), time.perf_counter() - start
     print(printable(f"Wrote {output} for {cpu or gpu_arch or target}: {size} in {seconds:.1f} s"))
+    print("\n".join(map(printable, describe_contents(vmfb))))
     print(printable(f"Exports: {', '.join(names)}"))
+
+
+def _calibration(function: str | None, flags: list[str] | None) -> Any:
+    """Flags that name different inputs make one call, and each other flag one of its own."""
+    from tf2iree.cli.inputs import read_arguments
+    from tf2iree.cli.values import read_flag
+    from tf2iree.runtime.calls import Call
+
+    if not flags:
+        return None
+    calls: list[dict[str | None, str]] = []
+    for flag in flags:
+        name, _ = read_flag(flag)
+        if not calls or name is None or {name, None} & calls[-1].keys():
+            calls.append({})
+        calls[-1][name] = flag
+
+    def arranged(texts: list[str]) -> Any:
+        return lambda traces: Call.of(traces, *read_arguments(texts, traces))
+
+    return {function or "": [arranged(list(call.values())) for call in calls]}

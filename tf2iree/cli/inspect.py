@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tf2iree.cli import options
-from tf2iree.cli.reporting import progress
+from tf2iree.cli.reporting import describe_contents, progress
 from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.support.files import open_to_read
 from tf2iree.support.spelling import printable
@@ -43,10 +43,17 @@ def inspect(
       tf2iree inspect model.vmfb --json
     """
     unsupported: Sequence[Diagnostic] | None = None
+    contents, storage = list[str](), dict[str, Any]()
     if _is_artifact(model):
         from tf2iree.runtime.vmfb import Vmfb
 
-        description = Vmfb(model).describe()
+        vmfb = Vmfb(model)
+        description, contents = vmfb.describe(), list(describe_contents(vmfb))
+        storage = {
+            "bytes": vmfb.contents._asdict(),
+            "weights": vmfb.rounding.weights,
+            "precision": vmfb.rounding.precision,
+        }
     else:
         from tf2iree.tf_bridge.sources import describe_model, graph_file
 
@@ -61,9 +68,9 @@ def inspect(
                 description = describe_model(file, **choice)
                 unsupported = _unsupported_ops(file, choice)
     if as_json:
-        print(json.dumps(_as_json(description, unsupported), indent=2))
+        print(json.dumps(_as_json(description, unsupported) | storage, indent=2))
     else:
-        print("\n".join(map(printable, _lines(description, unsupported))))
+        print("\n".join(map(printable, _lines(description, contents, unsupported))))
 
 
 def _is_artifact(path: Path) -> bool:
@@ -101,9 +108,12 @@ def _unsupported_ops(model: Path, choice: Mapping[str, list[str] | None]) -> Seq
     return ()
 
 
-def _lines(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) -> Iterator[str]:
+def _lines(
+    model: ModelDescription, contents: Sequence[str], unsupported: Sequence[Diagnostic] | None
+) -> Iterator[str]:
     if target := model.target:
         yield f"Target: {target.name} ({target.architecture}), IREE {target.iree_release}"
+    yield from contents
     sections = {
         "Signatures": [str(each) for each in model.functions if each.convention.is_signature],
         "Functions": [str(each) for each in model.functions if not each.convention.is_signature],

@@ -8,8 +8,12 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from tf2iree.support.spelling import printable
+
+if TYPE_CHECKING:
+    from tf2iree.runtime.vmfb import Vmfb
 
 _LARGE_UNITS = ((10**9, "GB"), (10**6, "MB"))
 
@@ -48,6 +52,18 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+def describe_contents(vmfb: Vmfb) -> Iterator[str]:
+    """Says what an artifact's bytes are, and which CPUs can run it."""
+    from tf2iree.runtime.processor import describe_needs
+
+    weights, kernels, program = map(format_size, vmfb.contents)
+    stored = f" in {vmfb.rounding.weights}" if vmfb.rounding.weights else ""
+    computed = f" in {vmfb.rounding.precision}" if vmfb.rounding.precision else ""
+    yield f"Bytes: {weights} of weights{stored}, {kernels} of kernels{computed}, {program} more"
+    if vmfb.target and vmfb.target.name == "cpu":
+        yield f"Needs: {describe_needs(vmfb.target)}"
 
 
 def format_size(size: int) -> str:

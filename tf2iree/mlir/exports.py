@@ -125,3 +125,15 @@ def reflect(function: ir.Operation, entries: Mapping[str, Any]) -> None:
     present = function.attributes[REFLECTION] if REFLECTION in function.attributes else ()  # noqa: SIM401
     merged = {**{item.name: item.attr for item in present}, **entries}
     function.attributes[REFLECTION] = to_attribute(merged)
+
+
+def reflect_on_module(module: ir.Module, entries: Mapping[str, Any]) -> None:
+    """Adds entries about the whole model. They go on the last public function, if there is one."""
+    public = [
+        op
+        for op in ops.block_ops(module.body)
+        if op.name in ("func.func", "util.func")
+        and ops.attribute(op, "sym_visibility", "public") == "public"
+    ]
+    if public:
+        reflect(public[-1], entries)

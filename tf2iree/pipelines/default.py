@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 
 from tf2iree.backend.record_target import RecordTarget
 from tf2iree.backend.targets import TargetOptions
-from tf2iree.backend.targets.base import Gpu
+from tf2iree.backend.targets.base import Gpu, Target
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.registry import register_pass
@@ -15,6 +15,7 @@ from tf2iree.pipelines.standard import SAFEGUARDS
 
 _KERNELS = "select-cpu-kernels"
 _BUFFERS = "plan-cpu-buffers"
+_FOR_THE_KERNELS = ("widen-half-floats", "find-quantized-layers")
 
 
 @register_pass
@@ -22,20 +23,25 @@ _BUFFERS = "plan-cpu-buffers"
 class TfToIree(TargetOptions, Pipeline):
     """The whole way from `tf` IR to IREE's input for one target. `tf2iree.compile` runs it.
 
-    `select-cpu-kernels` and `plan-cpu-buffers` are in it only for a CPU with AVX-512, AVX2 or NEON.
+    `widen-half-floats`, `find-quantized-layers`, `select-cpu-kernels` and `plan-cpu-buffers` are in
+    it only for a CPU with AVX-512, AVX2 or NEON.
     """
 
     name = "tf-to-iree"
 
     def expand(self) -> Sequence[str | Pass]:
-        lowering = lowering_steps(self.find_target().kernel_isa)
+        lowering = lowering_steps(self.find_target())
         return [*lowering, "move-weights-to-parameters", *_last_steps(self)]
 
 
-def lowering_steps(kernel_isa: str | None) -> list[str]:
-    """From `tf` IR to `linalg`, with generated kernels if there is an instruction set."""
-    kernels = [f"{_KERNELS}{{isa={kernel_isa}}}", _BUFFERS] if kernel_isa else []
-    return ["tf-to-nn", "expand-plugin-ops", *kernels, "nn-expand-to-linalg", *SAFEGUARDS]
+def lowering_steps(target: Target | None) -> list[str | Pass]:
+    """From `tf` IR to `linalg`, with generated kernels if the target has an instruction set."""
+    ending = ["nn-expand-to-linalg", *SAFEGUARDS]
+    if target is None or target.kernel_isa is None:
+        return ["tf-to-nn", "expand-plugin-ops", *ending]
+    kernels = PassManager(_KERNELS)
+    _choose_kernels(kernels, target)
+    return ["tf-to-nn", *_FOR_THE_KERNELS, "expand-plugin-ops", *kernels, _BUFFERS, *ending]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
@@ -43,7 +49,7 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
     target = options.find_target()
     planned = [each.find_target() for each in manager if isinstance(each, RecordTarget)]
     if _KERNELS in manager and (target.name != "cpu" or planned not in ([], [target])):
-        _choose_kernels(manager, target.kernel_isa)
+        _choose_kernels(manager, target)
     if not planned:  # A list written by hand, which has not left these out on purpose.
         if _KERNELS in manager and _BUFFERS not in manager:
             manager.insert_after(_KERNELS, _BUFFERS)
@@ -57,11 +63,11 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
         manager.append(step)
 
 
-def _choose_kernels(manager: PassManager, isa: str | None) -> None:
-    if isa:
-        manager.configure(_KERNELS, isa=isa)
+def _choose_kernels(manager: PassManager, target: Target) -> None:
+    if target.kernel_isa:
+        manager.configure(_KERNELS, isa=target.kernel_isa, features=target.kernel_features)
         return
-    for name in (_KERNELS, _BUFFERS):
+    for name in (*_FOR_THE_KERNELS, _KERNELS, _BUFFERS):
         if name in manager:
             manager.remove(name)
 

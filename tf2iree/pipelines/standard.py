@@ -104,6 +104,7 @@ class Optimize(Pipeline):
         "fold-transposes",
         "fold-padding",
         "fold-batch-norm",
+        "fold-slices",
         "fold-concatenations",
         "hoist-checks",
     )

@@ -45,6 +45,13 @@ _LINUX_FLAGS = {feature: feature for feature in _SAME_IN_LINUX.split()} | {
 """By LLVM's names, the features that compiled arithmetic can use, but for those that only `cpuid`
 knows. The others, such as `sgx`, `aes` or AMX, need intrinsics that no model's code has."""
 
+_X86_LEVELS = {
+    "x86-64-v2": "sse3 ssse3 sse4.1 sse4.2 popcnt",
+    "x86-64-v3": "avx avx2 bmi bmi2 f16c fma lzcnt movbe",
+    "x86-64-v4": "avx512f avx512cd avx512vl avx512dq avx512bw",
+}
+"""What each adds to the one before."""
+
 
 def architecture() -> str:
     machine = platform.machine().lower()
@@ -65,6 +72,17 @@ def check_processor(target: TargetDescription) -> None:
             f"this CPU lacks {', '.join(missing)}, which the artifact needs; compile it on this "
             f"machine, or for any such processor with --cpu={architecture()}"
         )
+
+
+def describe_needs(target: TargetDescription) -> str:
+    """Names the CPUs that can run an artifact, by the features that `load` checks."""
+    needed = [each for each in target.features if each in (*_LINUX_FLAGS, *cpuid.UNLISTED_FEATURES)]
+    kind = f"any {target.architecture} CPU"
+    for level, features in _X86_LEVELS.items() if target.architecture == "x86_64" else ():
+        if not set(features.split()) <= set(needed):
+            break
+        kind, needed = f"any {level} CPU", [each for each in needed if each not in features.split()]
+    return f"{kind} with {', '.join(needed)}" if needed else kind
 
 
 def _is_missing(feature: str) -> bool:

@@ -26,6 +26,7 @@ class Vmfb:
         self.instance = iree.VmInstance()
         data = self._map(source)
         members = self._members(data)
+        self.contents = archive.Contents.of(members, len(data))
         try:
             self.module = iree.VmModule.wrap_buffer(self.instance, data)
             self.parameter_modules = _parameter_modules(self.instance, members)
@@ -52,6 +53,7 @@ class Vmfb:
         variables, target = shared.get(manifest.VARIABLES_KEY), shared.get(manifest.TARGET_KEY)
         self.variables = manifest.read_variables(variables) if variables else ()
         self.target = manifest.read_target(target) if target else None
+        self.rounding = manifest.Rounding.of(shared)
         self.target_name = self.target.name if self.target else "cpu"
         """The stock `iree-compile` records no target."""
 

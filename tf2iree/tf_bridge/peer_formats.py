@@ -36,22 +36,34 @@ class _Frozen:
 
 def convert(model: Path, call: Call, output: Path) -> None:
     """The output's suffix names the format."""
+    write_atomically(output, _CONVERTERS[output.suffix](_freeze(model, call)))
+
+
+def litert_converter(model: Path, call: Call) -> Any:
+    """Gives LiteRT's converter, for a caller that has options to set."""
+    return _litert_converter(_freeze(model, call))
+
+
+def _freeze(model: Path, call: Call) -> _Frozen:
     loaded = oracle.load(model)
     function = convert_variables_to_constants_v2(
         oracle.flat_function(loaded, call), lower_control_flow=False, aggressive_inlining=True
     )
     inputs, outputs = ([each.name for each in side] for side in (function.inputs, function.outputs))
-    frozen = _Frozen(function.graph, function.graph.as_graph_def(), inputs, outputs)
-    write_atomically(output, _CONVERTERS[output.suffix](frozen))
+    return _Frozen(function.graph, function.graph.as_graph_def(), inputs, outputs)
 
 
 def _to_litert(frozen: _Frozen) -> bytes:
+    return _litert_converter(frozen).convert()
+
+
+def _litert_converter(frozen: _Frozen) -> Any:
     _fix_shapes_in_loops(frozen)
     imported = tf.compat.v1.wrap_function(
         lambda: tf.import_graph_def(frozen.definition, name=""), []
     )
     function = imported.prune(frozen.inputs, frozen.outputs)
-    return tf.lite.TFLiteConverter.from_concrete_functions([function]).convert()
+    return tf.lite.TFLiteConverter.from_concrete_functions([function])
 
 
 def _to_onnx(frozen: _Frozen) -> bytes:

@@ -26,8 +26,11 @@ class Probe:
     `module` has the function `EXPORT`, and shares the model's variables.
     """
 
-    def __init__(self, model: Any, call: Call) -> None:
-        self._call = call
+    def __init__(self, model: Any, call: Call, chosen: tuple[str, ...] = ()) -> None:
+        """With `chosen`, it returns only what ops whose types start so give, and take first."""
+        self._call, self._chosen = call, chosen
+        self.inputs_of_chosen: dict[int, int | None] = {}
+        """For the position of each such result, that of its input, if that is computed."""
         self._function = oracle.flat_function(model, call, fixes_shapes=False)
         self.labels: list[str] = []
         """Each result's node and op, in an order in which they can run."""
@@ -56,6 +59,12 @@ class Probe:
             for tensor in op.outputs
             if op.type not in _NO_LAYERS and tensor.consumers() and _is_numeric(tensor.dtype)
         ]
+        if self._chosen:
+            layers = [each for each in results if each.op.type.startswith(self._chosen)]
+            wanted = {x.name for each in layers for x in (each, each.op.inputs[0])}
+            results = [each for each in results if each.name in wanted]
+            at = {each.name: position for position, each in enumerate(results)}
+            self.inputs_of_chosen = {at[x.name]: at.get(x.op.inputs[0].name) for x in layers}
         self.labels = [f"{_CALL_SCOPES.sub('', each.op.name)} ({each.op.type})" for each in results]
         return results
 

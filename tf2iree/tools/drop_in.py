@@ -85,8 +85,8 @@ def is_tf_ir(module: ir.Module) -> bool:
 
 def _lower(module: ir.Module, flags: IreeFlags) -> None:
     cpu = _sole_cpu(flags)
-    isa = cpu.kernel_isa if cpu and _allows_kernels(flags) else None
-    PassManager([*lowering_steps(isa), "flatten-control-flow", "check-iree-input"]).run(module)
+    steps = lowering_steps(cpu if _allows_kernels(flags) else None)
+    PassManager([*steps, "flatten-control-flow", "check-iree-input"]).run(module)
     if cpu and flags.get("compile-to") not in _EARLY_PHASES:
         with module.context:
             record_target(module, cpu)

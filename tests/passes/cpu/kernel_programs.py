@@ -283,6 +283,39 @@ def recurrence(draw):
     return program, [("steps", 1 + draw.size(6)), ("batch", 1 + draw.size(10)), depth]
 
 
+def attention(draw):
+    """With a mask that may broadcast at run time, and keys that fill several chunks."""
+    depth, width = draw.one_of(draw.size(20), 70), draw.size(40)
+    keys, is_by_head = ("keys", draw.one_of(draw.size(40), 300)), draw.one_of(True, False)
+    queries, finish = ("queries", draw.one_of(draw.size(20), 140)), draw.epilogue(width)
+    order = "bhkd" if is_by_head else "bkhd"
+
+    def program(q, k, v, mask):
+        scores = nn.einsum(f"bqhd,{order}->bhqk", q, k) * 0.25
+        weights = nn.softmax(scores + xp.where(mask > 1.5, -np.inf, mask))
+        return finish(nn.einsum(f"bhqk,{order}->bqhd", weights, v))
+
+    sizes = {"b": ("n", 2), "h": draw.size(3), "k": keys}
+    k, v = ([sizes.get(c, last) for c in order] for last in (depth, width))
+    return program, [sizes["b"], queries, sizes["h"], depth], k, v, [sizes["b"], 1, 1, keys]
+
+
+def cached_attention(draw):
+    """A step of a decoder, which joins its key to the cache and slices both out again."""
+    heads, depth, rows = draw.size(3), draw.one_of(draw.size(20), 64), draw.one_of(1, 1, 3)
+    at = draw.one_of(0, 1)
+
+    def program(new, cache):
+        pairs = [xp.concatenate([cache[n], new * (n + 1)], 2) for n in range(2)]
+        weights = nn.softmax(nn.einsum("bhqd,bhkd->bhqk", new, pairs[0]) * 0.25)
+        joined, length = xp.stack(pairs), cache.shape[3]
+        old, last = xp.slice_axis(joined, 3, at, length), xp.slice_axis(joined, 3, length, rows)
+        return nn.einsum("bhqk,bhkd->bhqd", weights, pairs[1]), old + 1, last
+
+    length = ("length", draw.one_of(draw.size(20), 300))
+    return program, [2, heads, rows, depth], [2, 2, heads, length, depth]
+
+
 KERNELS = {
     dense: "matmul",
     contraction: "matmul",
@@ -305,6 +338,8 @@ KERNELS = {
     narrow_groups: "grouped",
     group_reduction: "columns",
     inverted_bottleneck_of_any_size: r"conv\w+depthwise",
+    attention: "attention",
+    cached_attention: "attention",
 }
 """Each with what the name of its kernel holds."""
 
@@ -319,7 +354,7 @@ class Program:
     """A size `(name, n)` may be unknown at compile time, and is then tried as 0 and 1 too."""
 
     def __init__(self, make, seed):
-        self.draw = Draw([seed, list(KERNELS).index(make)])
+        self.draw = Draw([seed, [*KERNELS, make].index(make)])
         self.function, *self.shapes = make(self.draw)
         names = dict.fromkeys(n[0] for shape in self.shapes for n in shape if isinstance(n, tuple))
         is_hidden = make in (broadcasting, inverted_bottleneck_of_any_size)

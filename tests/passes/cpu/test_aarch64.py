@@ -15,18 +15,27 @@ from tf2iree.backend.driver import run_iree
 from tf2iree.backend.targets.cpu import find_cpu
 
 from .kernel_programs import KERNELS, Program, kernels_for
+from .low_precision_programs import PROGRAMS
 
 RUNNER = Path(sys.prefix, "aarch64/iree/_runtime_libs/iree-run-module")
 
 
-def test_kernels_agree_on_aarch64(tmp_path):
+@pytest.mark.parametrize(
+    ("makers", "rounding"),
+    [(KERNELS, []), (PROGRAMS, ["quantize-activations{fine-steps=false}", "compress-weights"])],
+    ids=["float32", "int8"],
+)
+def test_kernels_agree_on_aarch64(tmp_path, makers, rounding):
     if not (shutil.which("qemu-aarch64") and RUNNER.exists()):
         absent = pytest.fail if os.environ.get("CI") else pytest.skip
         absent("needs qemu-user and IREE's runtime for AArch64; see .ci/run")
-    programs = {make.__name__: Program(make, seed=2) for make in KERNELS}
+    programs = {make.__name__: Program(make, seed=2) for make in makers}
     sources = {name: program.source for name, program in programs.items()}
-    plain, module, cpu = compile_programs(sources), build_module(sources), find_cpu("cortex-a76")
-    tf2iree.PassManager(kernels_for(cpu.kernel_isa)).run(module)
+    module, cpu = build_module(sources), find_cpu("cortex-a76")
+    optimize, *rest = kernels_for(cpu.kernel_isa, features=",".join(cpu.kernel_features))
+    plain = compile_programs(sources, [optimize, *rounding, *rest[-2:]] if rounding else rest[-2:])
+    tf2iree.PassManager([optimize, *rounding, *rest]).run(module)
+    assert ("neon.sdot" in str(module)) == bool(rounding)
     (tmp_path / "arm.vmfb").write_bytes(run_iree(module, cpu.iree_flags(module)))
     for name, program in programs.items():
         inputs = next(program.calls())

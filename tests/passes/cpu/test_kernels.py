@@ -104,6 +104,7 @@ def test_a_tied_embedding_is_stored_once():
 
     texts = []
     source = {"f": (program, [((None,), np.int32)])}
-    call = compile_programs(source, kernels_for("avx2"), inspect=lambda ir: texts.append(str(ir)))
+    steps = [*kernels_for("avx2"), "deduplicate-weights"]
+    call = compile_programs(source, steps, inspect=lambda ir: texts.append(str(ir)))
     np.testing.assert_allclose(call("f", ids)[0], table[ids] @ table.T, 1e-4, 1e-5)
-    assert texts[0].count("dense_resource<") == 1
+    assert len({*re.findall(r"dense_resource<(\w+)>", texts[0])}) == 1

@@ -61,6 +61,40 @@ def attention(p, x):
     return transposed(p, mixed, order)
 
 
+@motif(MOTIFS, lambda p: (p.size(1, 2), 2, p.size(1, 6, 20), p.choice([4, 8, 9])), range(0))
+def decoder(p, x):
+    """Each step joins a key to the cache, attends to both, and writes the key into the cache."""
+    if p.kind == "extreme":
+        raise ValueError("a softmax of huge numbers magnifies their last digits")
+    x, kept = p.tame(x), p.choice([":-1", ":-1", "1:"])
+    p.run(f"""def step(cache):
+        new = cache[:, :, :1] * 0.5 + tf.reduce_max({x}, 2, True)
+        keys = tf.concat([cache, new], 2)
+        mixed = tf.nn.softmax(tf.matmul(new, keys, transpose_b=True) / 16) @ keys
+        return tf.concat([mixed + keys[:, :, -1:], keys[:, :, {kept}][:, :, 1:]], 2)""")
+    p.is_jumpy = p.has_empty_values = True
+    return p.let(f"loop({p.count}, step, {x}, reshapes=False)", rounds=True)
+
+
+@motif(MOTIFS, lambda p: (p.size(1, 5, 30), p.choice([64, 70, 256])), range(0))
+def quantized_dense(p, x):
+    """As training with fake quantization leaves it, or Keras's `int8` or `int4`."""
+    if x.name != "x0":
+        raise ValueError("a last digit could decide the level")
+    width, p.is_jumpy = p.choice([17, 40]), True
+    group, most = p.choice([(x.width, 127), (x.width, 127), (x.width // 2, 7)])
+    codes = f"integers({p.random.randrange(999)}, [{x.width}, {width}], -{most}, {most})"
+    scales = f"np.repeat(trained(1, [{x.width // group}, {width}], 0.002), {group}, 0)"
+    levels = f"tf.cast(tf.clip_by_value(tf.round({x} * 32), -127, 127), tf.int8)"
+    product = f"tf.cast({levels}, tf.int32) @ tf.cast({codes}, tf.int32)"
+    forms = [
+        f"tf.quantization.fake_quant_with_min_max_args({x}, -1.9, 3.3) @ ({codes} * {scales})",
+        f"tf.cast({product}, tf.float32) / 8192",
+        f"{x} @ ({codes} * {scales})",
+    ]
+    return p.let(forms[p.seed // len(MOTIFS) % 2] if p.chance(0.8) else forms[2], rounds=True)
+
+
 def transposed(p, x, order):
     """Often reshaped as well, which keeps the next element-wise op from taking the transpose in."""
     y = p.let(f"tf.transpose({x}, {order})", x)
@@ -139,7 +173,7 @@ def embedding(p, x):
     return p.let(f"tf.matmul({y}, {table}, transpose_b=True)", y) if p.chance(0.6) else y
 
 
-@motif(MOTIFS, rows, range(2, 4))
+@motif(MOTIFS, rows, range(2, 4), weight=2)
 def bag_of_embeddings(p, x):
     """Several tables may be read, and then the checks of their indices wait for one another."""
     width, ids, bags = p.choice(WIDTHS), indices(p, x), []

@@ -25,6 +25,11 @@ class Target(ABC):
         """The instruction set to generate kernels for; `None` leaves the heavy ops to IREE."""
         return None
 
+    @property
+    def kernel_features(self) -> tuple[str, ...]:
+        """Those with which the kernels multiply codes of low precision."""
+        return ()
+
     @abstractmethod
     def iree_flags(self, module: ir.Module) -> list[str]:
         """The flags that make `iree-compile` compile this module for this target."""

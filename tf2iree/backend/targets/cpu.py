@@ -12,6 +12,7 @@ from iree.compiler import ir
 from tf2iree.backend.driver import compile_nothing
 from tf2iree.backend.targets.base import Target
 from tf2iree.errors import InvalidValueError
+from tf2iree.passes.cpu.kernels.isa import ISAS
 from tf2iree.support.spelling import did_you_mean
 
 _DEVICE_FLAGS = (
@@ -38,6 +39,11 @@ class Cpu(Target):
         if self.architecture == "aarch64":
             return "neon"
         return next((isa for isa, needs in _X86_ISAS.items() if needs <= {*self.features}), None)
+
+    @property
+    def kernel_features(self) -> tuple[str, ...]:
+        dots = ISAS[self.kernel_isa].with_dots(self.features).dots if self.kernel_isa else ()
+        return tuple(dict.fromkeys(dot.feature for dot in dots))
 
     def iree_flags(self, module: ir.Module) -> list[str]:
         # LLVM would hold an epilogue's constants in registers, and spill a kernel's sums for them.

@@ -15,7 +15,7 @@ from tf2iree.ir.matching import Declined, expect
 from tf2iree.ir.rewriter import Rewriter
 from tf2iree.mlir import ops, types
 
-_SCALAR_TYPES = ("f32", "i1", "i8", "i32", "i64", "index")
+_SCALAR_TYPES = ("f32", "f16", "i1", "i8", "i32", "i64", "index")
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,17 @@ class SelectCpuKernels(Pass):
     """Computes 3x3 convolutions with a quarter of the multiplications, and more rounding error."""
     explain: bool = False
     """Prints why each pattern that declines does so."""
+    features: tuple[str, ...] = ()
+    """Those of the processor that multiply codes, such as `avx2`, `avx512vnni` or `dotprod`."""
+    emulate: bool = False
+    """Spells their instructions in plain arithmetic, which is slow and runs on any processor."""
 
     def run(self, module: ir.Module) -> None:
         from tf2iree.passes.cpu.kernels.selection import select_kernels  # Slow to import.
 
         with statistics.recording(keeps_reasons=self.explain) as record:
-            select_kernels(module, ISAS[self.isa], winograd=self.winograd)
+            isa = ISAS[self.isa].with_dots(self.features, emulate=self.emulate)
+            select_kernels(module, isa, winograd=self.winograd)
         for name, reason in record.reasons:
             kernel, place = name.removeprefix("select_"), reason.place
             print(

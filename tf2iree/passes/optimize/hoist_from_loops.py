@@ -9,8 +9,7 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import symbolic
-from tf2iree.dialects.nn.contraction import contract, split_subscripts
-from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.dialects.nn.contraction import Contract, contract, split_subscripts
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.ir import (
@@ -46,7 +45,8 @@ def hoist_projection(op: ir.Operation, rewriter: Rewriter) -> None:
     """A product of one item of a sequence becomes an item of the whole sequence's product."""
     loop = op.parent
     expect(is_pure(loop), "its loop has checks")
-    expect_float32(op)
+    plain = Contract.of(op).accumulator is None and rewriter.array(op.result).kind == "f"
+    expect(plain and len({each.type.element_type for each in op.operands}) == 1, "it mixes dtypes")
     left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
     expect(not ops.is_inside(op.operands[1], loop), "its weights change")
     source = op.operands[0]

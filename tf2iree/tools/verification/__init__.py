@@ -37,7 +37,8 @@ def verify(
             keyword arguments. By default, every export gets generated inputs of three sizes.
         tags: The graph to take from a SavedModel that has several.
         tolerance: The largest error to accept, as a fraction of TensorFlow's largest value. By
-            default it depends on the dtype, and is 5e-4 for `float32`.
+            default it depends on the dtype, and is 5e-4 for `float32`. It is larger
+            for an artifact of [low precision](small-models.md#judging-it).
         pipeline: What the model is compiled with, or the artifact was, in place of `tf-to-iree`.
     """
     if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):

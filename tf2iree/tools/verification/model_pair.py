@@ -21,6 +21,7 @@ from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import oracle, probe
 from tf2iree.tools.comparison import Difference, compare
 from tf2iree.tools.pass_check import PassCheck, completed
+from tf2iree.tools.verification import low_precision
 from tf2iree.tools.verification.model_facts import ModelFacts
 from tf2iree.tools.verification.report import Check
 from tf2iree.tools.verification.verdicts import differing, judge, judge_beside_random
@@ -48,7 +49,7 @@ class ModelPair:
         self._pipeline, self._read = pipeline, read
         self._ours, self._theirs, self._tolerance = Model(vmfb, None, None), theirs, tolerance
         self.facts = ModelFacts(read)
-        self._target = vmfb.target_name
+        self._target, self._rounding = vmfb.target_name, vmfb.rounding
         self.functions = vmfb.describe().functions
         stored = [each for each in vmfb.variables if not each.is_folded]
         found = {each.name: oracle.find_variable(theirs, each.names) for each in stored}
@@ -69,9 +70,11 @@ class ModelPair:
             check = self._with_cause(check, call, before)
         else:
             differences = self._compare_call(call, actual, expected)
-            if (check := judge(call, differences)).passed:
+            if self._rounding.weights:
+                check = self._judge_rounded(call, before, actual, expected)
+            elif (check := judge(call, differences)).passed:
                 return check
-            if random := self._find_random(call, before, expected, differing(differences)):
+            elif random := self._find_random(call, before, expected, differing(differences)):
                 check = judge_beside_random(call, differences, random)
             else:
                 plain = self._check_unoptimized(call, before, actual, check)
@@ -80,6 +83,27 @@ class ModelPair:
         for name, value in after.items():  # So that one fault is not reported for every call.
             self._ours.variables[name].assign(value)
         return check
+
+    def _judge_rounded(self, call: Call, state: Values, actual: Values, expected: Values) -> Check:
+        usual = low_precision.TOLERANCES.get(self._rounding.weights or "", 0)
+        tolerance = usual if self._tolerance is None else self._tolerance
+        check = low_precision.judge_rounded(call, actual, expected, tolerance)
+        if not check.passed:
+            differences = self._compare(actual, expected)
+            if random := self._find_random(call, state, expected, differing(differences)):
+                steady = {key: x for key, x in expected.items() if key not in random}
+                check = low_precision.judge_rounded(call, actual, steady, tolerance)
+                labels = ", ".join(sorted(random))
+                remark = f"{check.remark}\nnot compared, as TensorFlow's are random: {labels}"
+                check = dataclasses.replace(check, remark=remark)
+        if self._probed:
+            return check
+        self._probed.add(call.function.name)
+        self._set_their_state(state)
+        layers = low_precision.costliest_layers(
+            self._theirs, call, self._rounding, self._target, self._pipeline
+        )
+        return dataclasses.replace(check, costliest_layers=layers)
 
     def _run_ours(self, call: Call) -> Values:
         results = _label(call, call.results(call.bind(self._ours)()))

@@ -21,14 +21,24 @@ class Check:
     """The first layer that differs, where one was found."""
     faulty_pass: str | None = None
     """Otherwise, the first pass that changes the answers, if one does."""
+    top_class_agreement: float | None = None
+    """In low precision, the least share of a result's rows whose largest value stays in place."""
+    costliest_layers: tuple[tuple[str, float], ...] = ()
+    """In low precision, for the first call: where the relative error grows most, and by what."""
 
     def __str__(self) -> str:
         error = "" if self.error is None else f"  largest error {self.error:.1e}"
-        lines = [f"{'ok  ' if self.passed else 'FAIL'} {self.call}{error}", self.remark]
+        lines = [
+            f"{'ok  ' if self.passed else 'FAIL'} {self.call}{error}",
+            *self.remark.split("\n"),
+        ]
         if self.layer:
             lines.append(f"the first layer that differs is {self.layer}")
         if self.faulty_pass:
             lines.append(f"the first pass that changes the answers is {self.faulty_pass}")
+        if self.costliest_layers:
+            lines.append("the layers that cost most:")
+            lines += (f"  {growth:.1e}  {layer}" for layer, growth in self.costliest_layers)
         return "\n       ".join(filter(None, lines))
 
 

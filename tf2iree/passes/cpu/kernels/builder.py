@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 from iree.compiler import ir
+from numpy.typing import DTypeLike
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, scopes, sizes, symbolic
@@ -20,7 +21,8 @@ from tf2iree.passes.cpu.kernels.loops import digits
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 from tf2iree.passes.cpu.kernels.workgroups import points_of, workgroup_count
 
-FLOATS_IN_A_LINE = 16
+BYTES_IN_A_LINE = 64
+FLOATS_IN_A_LINE = BYTES_IN_A_LINE // 4
 
 
 class Kernel:
@@ -38,7 +40,7 @@ class Kernel:
         self._host, self._host_point = scopes.current(), ir.InsertionPoint.current
         self._scope = scopes.Scope(ir.InsertionPoint(self._executable.block), capture=self.capture)
         self._arguments: list[tuple[ir.Value, list[ir.Value]]] = []
-        self._outputs: list[tuple[xp.Shape, ir.Value]] = []
+        self._outputs: list[tuple[xp.Shape, types.DType, ir.Value]] = []
 
     @contextmanager
     def workgroups(self, *counts: Size) -> Iterator[list[Size]]:
@@ -52,17 +54,23 @@ class Kernel:
             self._prologue = ir.InsertionPoint(ops.producer(workgroup))
             for point in points_of(workgroup, total):
                 yield digits(point, counts)
-        positions = [buffer.owner.operands[0].arg_number for _, buffer in self._outputs]
+        positions = [buffer.owner.operands[0].arg_number for *_, buffer in self._outputs]
         self._executable.move_to_end(positions)
-        float32 = np.dtype(np.float32)
         values = self._executable.dispatch(
             self.name,
             index_value(workgroup_count(total)),
             self._arguments,
-            [(tensor_type(shape, float32), dynamic_values(shape)) for shape, _ in self._outputs],
+            [
+                (tensor_type(shape, dtype), dynamic_values(shape))
+                for shape, dtype, _ in self._outputs
+            ],
         )
         pairs = zip(self._outputs, values, strict=True)
-        self.results = [Array(float32, shape, value=value) for (shape, _), value in pairs]
+        self.results = [Array(dtype, shape, value=value) for (shape, dtype, _), value in pairs]
+
+    def result_at(self, output: Pointer) -> Array:
+        """Once the body has ended, the result that it wrote through this pointer."""
+        return self.results[[buffer for *_, buffer in self._outputs].index(output.buffer)]
 
     def capture(self, index: ir.Value) -> ir.Value:
         def add() -> ir.Value:
@@ -73,13 +81,20 @@ class Kernel:
 
     def input(self, x: Array) -> Pointer:
         """Binds a tensor that the kernel reads, and gives its first element. A bool is a byte."""
-        return self._scope.once(
-            ("input", x if is_known(x) else xp.to_value(x)), lambda: self._pass(x)
-        )
+        if x.is_constant:
+            known = x.as_numpy()
+            key: Hashable = known.ctypes.data, known.shape, known.strides
+        else:
+            key = x if is_known(x) else xp.to_value(x)
+        # The array is kept, so that its address stays its own.
+        return self._scope.once(("input", key, x.dtype), lambda: (self._pass(x), x))[0]
 
-    def output(self, shape: Sequence[Size]) -> Pointer:
-        pointer = self._buffer(np.dtype(np.float32), sizes.product(shape))
-        self._outputs.append((tuple(shape), pointer.buffer))
+    def output(self, shape: Sequence[Size], dtype: DTypeLike = np.float32) -> Pointer:
+        """Adds a result, and gives its first element. A `bfloat16` is an `int16` there."""
+        dtype = np.dtype(dtype)
+        stored = np.dtype(np.int16) if dtype.name == "bfloat16" else dtype
+        pointer = self._buffer(stored, sizes.product(shape))
+        self._outputs.append((tuple(shape), dtype, pointer.buffer))
         return pointer
 
     def scratch(self, floats: int) -> Pointer:
@@ -94,7 +109,7 @@ class Kernel:
             )
 
     def spill(self, vectors: Sequence[Vector]) -> Pointer:
-        """Puts registers on the stack, where a loop can index them."""
+        """Puts registers on the stack, as floats, where a loop can index them."""
         with self._prologue:
             type_ = ir.MemRefType.get([len(vectors) * self.isa.lanes], ir.F32Type.get())
             segments = ir.DenseI32ArrayAttr.get([0, 0])
@@ -102,7 +117,7 @@ class Kernel:
                 "memref.alloca", [], [type_], alignment=64, operandSegmentSizes=segments
             )
         place = Pointer(op.result)
-        place.store_row(vectors)
+        place.store_row([each.bitcast(np.float32) for each in vectors])
         return place
 
     def _pass(self, x: Array) -> Pointer:

@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, sizes, symbolic
+from tf2iree.arrays import Size, sizes, symbolic
+from tf2iree.dialects.nn.codes import Codes
 from tf2iree.dialects.nn.contraction import split_subscripts
 from tf2iree.dialects.nn.sums import expect_float32
 from tf2iree.ir import Declined, Rewriter, expect
 from tf2iree.ir.analysis.groups import Formula, Group, View
 from tf2iree.ir.analysis.loops import item_index, offset_at
 from tf2iree.mlir import ops, types
+from tf2iree.passes.cpu.kernels.packing import can_pack
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ class Carried:
 @dataclass(frozen=True)
 class Projection:
     source: ir.Value
-    weights: Array
-    """Constant, depth by columns."""
+    weights: Codes
+    """`[1, depth, columns]`."""
 
 
 @dataclass
@@ -133,15 +135,19 @@ class Cell:
 
     def _add_product(self, op: ir.Operation) -> None:
         expect_float32(op)
-        source, weights = op.operands[0], self.group.rewriter.array(op.operands[1])
+        source, weights = op.operands[0], Codes.of(op.operands[1])
         left, right, output = split_subscripts(ops.attribute(op, "subscripts"))
-        expect(source in self.group.widths and weights.is_constant, "its weights are not constant")
+        if source not in self.group.widths or weights is None:
+            raise Declined("its weights are not constant")
         is_plain = len(left) == len(right) == 2 and output == left[0] + right.replace(left[1], "")
         expect(is_plain and len(output) == 2, "a product is not of matrices")
-        matrix = weights.as_numpy() if right[0] == left[1] else weights.as_numpy().T
-        expect(self.group.widths[source] == len(matrix), "a product mixes the rows")
-        self.products[op.result] = Projection(source, xp.constant(matrix))
-        self.group.widths[op.result] = matrix.shape[1]
+        matrix = weights if right[0] == left[1] else weights.transpose(1, 0)
+        depth, columns = matrix.shape
+        matrix = matrix.reshape(1, depth, columns)
+        expect(self.group.widths[source] == depth, "a product mixes the rows")
+        expect(can_pack(matrix), "its weights have too many scales")
+        self.products[op.result] = Projection(source, matrix)
+        self.group.widths[op.result] = columns
 
 
 def _rows_first(shape: xp.Shape) -> xp.Shape:

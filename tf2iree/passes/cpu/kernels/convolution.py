@@ -10,6 +10,7 @@ from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Size, sizes
+from tf2iree.dialects.nn.codes import Codes
 from tf2iree.dialects.nn.sums import expect_float32
 from tf2iree.ir import Rewriter, pattern
 from tf2iree.ir.analysis.fusion import prologue
@@ -17,16 +18,19 @@ from tf2iree.ir.analysis.groups import Group
 from tf2iree.ir.analysis.nests import row_major
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.guesses import known_factor
+from tf2iree.passes.cpu.kernels.activations import Activations
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.formulas import Evaluator, compute_row
-from tf2iree.passes.cpu.kernels.isa import Isa
+from tf2iree.passes.cpu.kernels.isa import Dot, Isa
 from tf2iree.passes.cpu.kernels.loops import digits, dot, loop
-from tf2iree.passes.cpu.kernels.operands import Matrix, Rows, Weights
+from tf2iree.passes.cpu.kernels.operands import Matrix, Rows
+from tf2iree.passes.cpu.kernels.packing import PackedMatrices, Packer, can_dot, can_pack
 from tf2iree.passes.cpu.kernels.products import Product
 from tf2iree.passes.cpu.kernels.rewriting import fused
 from tf2iree.passes.cpu.kernels.sliding import Sliding
 from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Pointer
+from tf2iree.passes.cpu.kernels.weights import Packed, RowMajor, Weights
 
 _ROWS_AHEAD = 16
 _FEW_CHANNELS = 16
@@ -44,6 +48,8 @@ class Patches:
     depth: int
     step: int = 1
     first_row: Size = 0
+    zeros_stride: int = 0
+    """From one image's to the next one's."""
 
     def from_row(self, row: Size) -> Rows:
         return replace(self, first_row=self.first_row + row)
@@ -59,29 +65,87 @@ class Patches:
         start = self.first + dot([image, *coordinates, 0], row_major(self.window.x.shape))
         if self.zeros is None:
             return start
-        return start.unless(self.window.is_outside(coordinates), self.zeros)
+        zeros = self.zeros + image * self.zeros_stride
+        return start.unless(self.window.is_outside(coordinates), zeros)
+
+
+@dataclass(frozen=True)
+class Operands:
+    """Those of an `nn.conv`, at the precision in which a kernel takes them."""
+
+    window: Sliding
+    groups: int
+    filters: int
+    codes: Codes | None
+    """The weights, if they are known, as `[groups, depth, columns]`."""
+    activations: Activations | None
+
+    @classmethod
+    def of(cls, op: ir.Operation, rewriter: Rewriter, isa: Isa) -> Operands:
+        expect_float32(op)
+        window, groups = Sliding.of(op, rewriter), ops.attribute(op, "groups")
+        filters, codes = int(rewriter.shape(op.result)[-1]), Codes.of(op.operands[1])
+        codes = codes and codes.reshape(-1, groups, filters // groups).transpose(1, 0, 2)
+        if codes is None or not can_pack(codes):
+            return cls(window, groups, filters, None, None)
+        found = Activations.of(op.operands[0], rewriter, isa)
+        is_whole = found and window.channels // groups % found.dot.group == 0
+        can_take = found and is_whole and found.kept_axes < 2 and can_dot(codes, found)
+        return cls(window, groups, filters, codes, found if can_take else None)
+
+    @property
+    def dot(self) -> Dot | None:
+        return self.activations.dot if self.activations else None
+
+    @property
+    def depth(self) -> int:
+        """The steps of each sum."""
+        products = math.prod(self.window.extents) * self.window.channels // self.groups
+        return products // (self.dot.group if self.dot else 1)
+
+    @property
+    def name(self) -> str:
+        suffix = f"_{self.dot.codes}" if self.dot else ""
+        return f"conv_{self.window.name}_{self.window.channels}x{self.filters}{suffix}"
+
+    def input(self) -> Sliding:
+        """Emits what the kernel needs to slide over its input."""
+        window, codes = self.window, self.activations
+        if codes:
+            zeros = codes.padding(window.extents[-1]) if window.is_padded else None
+            return replace(window, x=codes.words, zeros=zeros)
+        has_few = window.channels // self.groups < _FEW_CHANNELS
+        return window.with_padded_input() if has_few else window
+
+    def pack(self, packer: Packer, tile: Tile) -> PackedMatrices:
+        assert self.codes is not None
+        return packer.pack(self.codes, tile, self.dot, run=self.window.channels // self.groups)
+
+    def bind(
+        self, kernel: Kernel, packed: PackedMatrices, part: Size = 0, first_row: Size = 0
+    ) -> Packed:
+        """The weights of one group, for a product whose rows start at `first_row`."""
+        positions = sizes.product(self.window.positions)
+        return packed.bind(
+            kernel, part, self.activations, lambda row: (first_row + row) // positions
+        )
 
 
 @pattern("nn.conv")
-def select_convolution(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
-    expect_float32(op)
-    window, groups = Sliding.of(op, rewriter), ops.attribute(op, "groups")
-    weights = rewriter.array(op.operands[1])
-    channels, filters = window.channels // groups, int(weights.shape[-1])
-    rows, columns = window.x.shape[0] * sizes.product(window.positions), filters // groups
-    depth = math.prod(window.extents) * channels
-    name = f"conv_{window.name}_{window.channels}x{filters}"
-    with fused(rewriter, op, filters, name, isa) as kernel:
-        window = prepared(window, channels)
-        tile = Tile.choose(isa, rows, columns, has_even_rows=window.is_pointwise)
-        stride: Size | None = filters
-        group_stride: Size = columns
-        if weights.is_constant:
-            weights = tile.pack(weights.as_numpy().reshape(depth, groups, columns).swapaxes(0, 1))
-            stride, group_stride = None, weights.size // groups
+def select_convolution(op: ir.Operation, rewriter: Rewriter, isa: Isa, packer: Packer) -> None:
+    conv = Operands.of(op, rewriter, isa)
+    groups, depth, columns = conv.groups, conv.depth, conv.filters // conv.groups
+    rows = conv.window.x.shape[0] * sizes.product(conv.window.positions)
+    with fused(rewriter, op, conv.filters, conv.name, isa) as kernel:
+        window = conv.input()
+        tile = packer.tile_for(
+            conv.codes, rows, columns, conv.dot, has_even_rows=window.is_pointwise
+        )
+        packed = conv.codes and conv.pack(packer, tile)
         ahead, product = None, Product.with_all_panels(tile, rows, depth, columns)
-        if window.is_pointwise and groups == 1 and stride is None and _can_stage(product, isa):
-            ahead = prologue(rewriter, op.operands[0], channels, [op])
+        is_plain = window.is_pointwise and groups == 1 and packed and not conv.dot
+        if is_plain and _can_stage(product, isa):
+            ahead = prologue(rewriter, op.operands[0], depth, [op])
         if ahead is None:
             product = Product.plan(isa, tile, rows, depth, columns)
         with kernel.workgroups(groups, *product.grid) as (part, block, run):
@@ -89,13 +153,14 @@ def select_convolution(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
                 left = patches(kernel, window, groups, part)
             else:
                 left = _stage(kernel, ahead, product, block)
-            right = Weights(kernel.input(weights) + part * group_stride, stride)
+            right: Weights
+            if packed:
+                right = conv.bind(kernel, packed, part)
+            else:
+                first = kernel.input(rewriter.array(op.operands[1]))
+                right = RowMajor(first + part * columns, conv.filters)
             sink = kernel.epilogue().sink.moved(part * columns)
             product.emit(kernel, left, right, sink, block, run)
-
-
-def prepared(window: Sliding, channels: int) -> Sliding:
-    return window.with_padded_input() if channels < _FEW_CHANNELS else window
 
 
 def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) -> Rows:
@@ -107,8 +172,11 @@ def patches(kernel: Kernel, window: Sliding, groups: int = 1, part: Size = 0) ->
         return Matrix(first, window.channels, depth, upcoming=upcoming)
     if groups == window.dilations[-1] == 1 and window.padding[-1] == (0, 0):
         depth, extents = depth * extents[-1], (*extents[:-1], 1)  # These taps lie side by side.
-    zeros = kernel.input(xp.constant(np.zeros(depth, np.float32))) if window.is_padded else None
-    return Patches(window, first, zeros, extents, depth)
+    if not window.is_padded:
+        return Patches(window, first, None, extents, depth)
+    zeros = xp.constant(np.zeros((1, depth), np.float32)) if window.zeros is None else window.zeros
+    stride = 0 if zeros.shape[0] == 1 else int(zeros.shape[1])
+    return Patches(window, first, kernel.input(zeros), extents, depth, zeros_stride=stride)
 
 
 def _can_stage(product: Product, isa: Isa) -> bool:

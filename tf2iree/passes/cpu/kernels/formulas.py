@@ -15,7 +15,6 @@ from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels import functions
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.loops import vectors_of
-from tf2iree.passes.cpu.kernels.operands import Sink
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
 
 Source: TypeAlias = Callable[[Size, Size, Lanes], Vector]
@@ -104,27 +103,6 @@ class Evaluator:
                 results = widen(op, [vector(operand) for operand in op.operands])
                 vectors.update(zip(op.results, results, strict=True))
         return vector(end.operands[0])
-
-
-class Epilogue:
-    """Takes a heavy op's vectors through the element-wise ops after it, and stores them."""
-
-    def __init__(self, kernel: Kernel, group: Group) -> None:
-        self._evaluator, self._result = Evaluator(kernel, group), group.result
-        self._root, self._width = next(iter(group.widths.items()))
-        self.output = kernel.output(group.rewriter.shape(group.result))
-        self.sink = Sink(self, is_long(group), self._prefetch)
-
-    def __call__(self, row: Size, column: Size, lanes: Lanes, vector: Vector) -> None:
-        given = {self._root: lambda *_: vector}
-        result = self._evaluator.evaluate(self._result, row, column, lanes, given)
-        (self.output + row * self._width + column).store(result, lanes)
-
-    def _prefetch(self, row: Size, columns: Sequence[Size]) -> None:
-        """Asks for the lines that these columns will be stored to, and read from."""
-        for start in (self.output + row * self._width, *self._evaluator.streams(row)):
-            for column in columns:
-                (start + column).prefetch()
 
 
 def widen(op: ir.Operation, inputs: Sequence[Vector]) -> list[Vector]:

@@ -6,9 +6,8 @@ import functools
 import math
 from collections.abc import Sequence
 
-from iree.compiler import ir
+import numpy as np
 
-from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.vectors import Vector
 
 _LN2_HIGH = 0.693359375
@@ -32,10 +31,9 @@ def exp(x: Vector) -> Vector:
     biased = x.fma(math.log2(math.e), shift)
     power = biased - shift
     rest = power.fma(_LN2_HIGH - math.log(2), power.fma(-_LN2_HIGH, x))
-    i32 = ir.IntegerType.get_signless(32)
-    bits = _bitcast(biased, i32).apply("arith.shli", x.lanes.constant(ir.IntegerAttr.get(i32, 23)))
+    bits = biased.bitcast(np.int32).apply("arith.shli", 23)
     doubled = [2 * coefficient for coefficient in _EXP_COEFFICIENTS]
-    return _polynomial(rest, doubled) * _bitcast(bits, ir.F32Type.get())
+    return _polynomial(rest, doubled) * bits.bitcast(np.float32)
 
 
 def erf(x: Vector) -> Vector:
@@ -49,7 +47,3 @@ def erf(x: Vector) -> Vector:
 def _polynomial(x: Vector, coefficients: Sequence[float]) -> Vector:
     highest = x.lanes.splat(coefficients[0])
     return functools.reduce(lambda so_far, next_: so_far.fma(x, next_), coefficients[1:], highest)
-
-
-def _bitcast(x: Vector, element: ir.Type) -> Vector:
-    return Vector(ops.create("arith.bitcast", [x.value], [x.lanes.type(element)]).result)

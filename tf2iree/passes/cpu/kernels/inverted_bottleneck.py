@@ -18,14 +18,14 @@ from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.ir.analysis.fusion import epilogue
 from tf2iree.ir.analysis.groups import Group
 from tf2iree.ir.analysis.nests import PlainNest
-from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.columns import column_reduction_of, fold_lines, reduce_columns
-from tf2iree.passes.cpu.kernels.convolution import patches, prepared
+from tf2iree.passes.cpu.kernels.convolution import Operands, patches
 from tf2iree.passes.cpu.kernels.formulas import Evaluator, is_long
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import loop
-from tf2iree.passes.cpu.kernels.operands import Sink, Weights
+from tf2iree.passes.cpu.kernels.operands import Sink
+from tf2iree.passes.cpu.kernels.packing import PackedMatrices, Packer
 from tf2iree.passes.cpu.kernels.products import Product
 from tf2iree.passes.cpu.kernels.rewriting import FusedKernel, replacing
 from tf2iree.passes.cpu.kernels.sliding import Sliding
@@ -43,6 +43,7 @@ _STRIP = 8 * USUAL_RUN
 class Block:
     """The two windows, the ops between them, and how their work is cut up."""
 
+    conv: Operands
     first: Sliding
     between: Group
     second: Sliding
@@ -63,13 +64,13 @@ class Block:
 
 
 @pattern("nn.conv")
-def select_inverted_bottleneck(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
-    expect_float32(op)
-    weights = rewriter.array(op.operands[1])
-    is_plain = weights.is_constant and ops.attribute(op, "groups") == 1
-    expect(is_plain, "it is not a plain convolution")
-    expect(sizes.product(weights.shape[:-1]) <= _DEEPEST, "its products outweigh its result")
-    first, filters = Sliding.of(op, rewriter), int(weights.shape[-1])
+def select_inverted_bottleneck(
+    op: ir.Operation, rewriter: Rewriter, isa: Isa, packer: Packer
+) -> None:
+    conv = Operands.of(op, rewriter, isa)
+    expect(conv.codes and conv.groups == 1, "it is not a plain convolution")
+    expect(conv.depth <= _DEEPEST, "its products outweigh its result")
+    first, filters = conv.window, conv.filters
     between = epilogue(rewriter, op.result, filters)
     users = rewriter.users(between.result)
     expect([user.name for user in users] == ["nn.depthwise"], "no depthwise convolution follows")
@@ -77,21 +78,24 @@ def select_inverted_bottleneck(op: ir.Operation, rewriter: Rewriter, isa: Isa) -
     (depthwise,) = users
     is_next = depthwise.operands[0] == between.result and depthwise.block == op.block
     expect(is_next, "the depthwise convolution does not slide over it")
-    block = _plan(first, between, Sliding.of(depthwise, rewriter), filters, isa)
-    name = f"conv_{first.name}_{first.channels}x{filters}_depthwise_{block.second.name}"
+    block = _plan(conv, between, Sliding.of(depthwise, rewriter), packer)
+    name = f"{conv.name}_depthwise_{block.second.name}"
     after = epilogue(rewriter, depthwise.result, filters)
     images = first.x.shape[0]
     pooling = None if block.strip else column_reduction_of(after.result, rewriter, images, filters)
     with replacing(after, depthwise, name, isa) as kernel:
-        block = replace(block, first=prepared(first, first.channels))
-        packed = block.tile.pack(weights.as_numpy().reshape(-1, filters))
+        block, packed = replace(block, first=conv.input()), conv.pack(packer, block.tile)
         _emit(kernel, block, packed, rewriter.array(depthwise.operands[1]), pooling)
     if pooling:
-        reduce_columns(pooling, rewriter, isa, kernel.results[1])
+        reduce_columns(pooling, rewriter, isa, kernel.results[-1])
 
 
 def _emit(
-    kernel: FusedKernel, block: Block, packed: Array, taps: Array, pooling: PlainNest | None
+    kernel: FusedKernel,
+    block: Block,
+    packed: PackedMatrices,
+    taps: Array,
+    pooling: PlainNest | None,
 ) -> None:
     """Emits the two convolutions, band by band.
 
@@ -103,7 +107,10 @@ def _emit(
     strips = sizes.ceil_divide(width, block.strip) if block.strip else 1
     grid = images, bands, strips, block.tile.panel_count(filters)
     with kernel.workgroups(*grid) as (image, band, strip, number):
-        stencil, results = Stencil(block.second, kernel.input(taps)), kernel.epilogue()
+        stencil, results = (
+            Stencil(block.second, kernel.input(taps)),
+            kernel.epilogue(keeps_floats=bool(pooling)),
+        )
         totals = kernel.output([images, bands, filters]) if pooling else None
         top, bottom = band * block.band, sizes.minimum((band + 1) * block.band, height)
         left = strip * (block.strip or 0)
@@ -121,7 +128,8 @@ def _emit(
                 (totals + (image * bands + band) * filters + channel).store_row(vectors, lanes)
 
 
-def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Isa) -> Block:
+def _plan(conv: Operands, between: Group, second: Sliding, packer: Packer) -> Block:
+    first, filters, isa = conv.window, conv.filters, packer.isa
     expect(second.x.shape[1:] == (*first.positions, filters), "it is reshaped in between")
     expect(len(second.space) == 2, "it is not an image")
     room, reach = isa.cache_floats // 2, second.reach(0, 1)
@@ -132,16 +140,20 @@ def _plan(first: Sliding, between: Group, second: Sliding, filters: int, isa: Is
         expect(not is_static(second.space[1:]), "only its height is unknown")
         expect(first.channels <= _DEEPEST_OF_ANY_SIZE, "its image is likely to be small")
         width, lines, strip = second.reach(1, _STRIP), _STRIP, _STRIP
-    tile = Tile.choose(isa, width, filters, has_even_rows=first.is_pointwise and not strip)
+    tile = packer.tile_for(
+        conv.codes, width, filters, conv.dot, has_even_rows=first.is_pointwise and not strip
+    )
     most = (room // (width * tile.width) - reach) // second.strides[0] + 1
     expect(most >= reach, "its lines are too long for the cache")
-    return Block(first, between, second, tile, math.ceil(lines / math.ceil(lines / most)), strip)
+    return Block(
+        conv, first, between, second, tile, math.ceil(lines / math.ceil(lines / most)), strip
+    )
 
 
 def _expand(
     kernel: Kernel,
     block: Block,
-    packed: Array,
+    packed: PackedMatrices,
     image: Size,
     corner: tuple[Size, Size],
     channels: tuple[Size, Size],
@@ -160,11 +172,11 @@ def _expand(
             result = evaluate(block.between.result, channels[0] + column)
             (target + row * pixel + column).store(result)
 
-        depth = packed.shape[-2]
+        depth = block.conv.depth
         Product.whole(block.tile, count, depth, channels[1], streams_weights=not block.strip).emit(
             kernel,
             patches(kernel, block.first).from_row(first_row),
-            Weights(kernel.input(packed) + channels[0] * depth),
+            block.conv.bind(kernel, packed, first_row=first_row).from_column(channels[0]),
             Sink(put, is_long(block.between)),
         )
 

@@ -11,7 +11,7 @@ from tf2iree.ir import Rewriter, expect
 from tf2iree.ir.analysis.nests import PlainNest
 from tf2iree.mlir import ops, types
 
-_VECTOR_TYPES = ("f32", "i1", "i8", "i16", "i32", "i64")
+_VECTOR_TYPES = ("f32", "f16", "i1", "i8", "i16", "i32", "i64")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Where a matrix product finds its operands, and where its results go."""
+"""Where a matrix product finds its left operand, and where its results go."""
 
 from __future__ import annotations
 
@@ -43,14 +43,6 @@ class Matrix:
     def from_row(self, row: Size) -> Rows:
         upcoming = self.upcoming and self.upcoming + row * self.stride
         return replace(self, first=self.start(row, 0), upcoming=upcoming)
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The right operand: packed into panels, or else row-major with rows `stride` apart."""
-
-    first: Pointer
-    stride: Size | None = None
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,17 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tf2iree.arrays import Size, sizes
 from tf2iree.passes.cpu.guesses import known_factor, typical
 from tf2iree.passes.cpu.kernels.builder import FLOATS_IN_A_LINE, Kernel
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, when
-from tf2iree.passes.cpu.kernels.operands import Matrix, RowAt, Rows, Sink, Weights
+from tf2iree.passes.cpu.kernels.operands import Matrix, RowAt, Rows, Sink
 from tf2iree.passes.cpu.kernels.tiles import Tile, multiply
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.passes.cpu.kernels.weights import Weights
 
 _WORK_OF_A_WORKGROUP = 2**20
 """In multiplications: some 20 microseconds, which dwarfs the cost of handing it to a thread."""
@@ -74,7 +77,8 @@ class Product:
         stop_panel = sizes.minimum(first_panel + self.run_panels, panels)
         fits = typical(self.depth) * self.tile.width <= kernel.isa.cache_floats // 2
         if not fits and isinstance(left, Matrix) and isinstance(left.depth, int):
-            parts = _fewest_parts(left.depth, kernel.isa.cache_floats // 4 // self.tile.width)
+            most = kernel.isa.cache_floats // 4 // self.tile.width
+            parts = _fewest_parts(left.depth // right.span, most // right.span)
             left = replace(left, depth=left.depth // parts, taps=parts)
         for number, lanes in self.tile.panels(self.columns, first_panel, stop_panel):
             panel = _Panel(self, kernel, left, right, block * self.block_rows, number, lanes)
@@ -99,7 +103,7 @@ class _Panel:
     def emit(self, sink: Sink) -> None:
         for tile, height, row_at in self._tiles():
             self._announce(sink, height, row_at)
-            zeros = [self.kernel.lanes.splat(0.0)] * (height * len(self.lanes))
+            zeros = [self.kernel.lanes.splat(0, self.right.sum_dtype)] * (height * len(self.lanes))
             add = functools.partial(self._add_tap, tile=tile, row_at=row_at, is_alone=False)
             sums = accumulate(0, self.left.taps, add, zeros)
             if sink.is_long:
@@ -121,8 +125,10 @@ class _Panel:
         for tap in loop(0, self.left.taps):
             for tile, height, row_at in self._tiles():
                 place = held + tile * slot
-                sums = place.load_row([lanes] * (height * len(self.lanes)))
-                place.store_row(self._add_tap(tap, sums, tile, row_at, is_alone=True))
+                stored = place.load_row([lanes] * (height * len(self.lanes)))
+                sums = [each.bitcast(self.right.sum_dtype) for each in stored]
+                sums = self._add_tap(tap, sums, tile, row_at, is_alone=True)
+                place.store_row([each.bitcast(np.float32) for each in sums])
         for tile, height, row_at in self._tiles():
             self._put_from(held + tile * slot, height, row_at, sink)
 
@@ -147,36 +153,40 @@ class _Panel:
     def _add_tap(
         self, tap: Size, sums: list[Vector], tile: Size, row_at: RowAt, *, is_alone: bool
     ) -> list[Vector]:
-        product, left, width = self.product, self.left, self.product.tile.width
-        height, is_packed = len(sums) // len(self.lanes), self.right.stride is None
-        step = width if self.right.stride is None else self.right.stride
-        panel = self.right.first + self.number * width * (product.depth if is_packed else 1)
-        weights = panel + tap * left.depth * step
+        product, left, right, width = self.product, self.left, self.right, self.product.tile.width
+        height, column = len(sums) // len(self.lanes), self.number * width
         # Each tile of the block fetches its share of the weights that come next.
         share = sizes.ceil_divide(width, sizes.ceil_divide(product.block_rows, product.tile.rows))
         share = share if isinstance(share, int) else sizes.minimum(share, FLOATS_IN_A_LINE)
         span = left.depth if is_alone else product.depth
-        coming = (weights if is_alone else panel) + span * width
+        coming = ((tap * left.depth if is_alone else 0) + span) * width
         done = tile * span + (0 if is_alone else tap * left.depth)
+        starts = [left.start(row_at(n), tap) for n in range(height)]
 
-        def prefetch(k: Size) -> None:
+        def prefetch(first: Size, k: Size) -> None:
+            k += first
             if isinstance(left, Matrix) and left.upcoming and height == product.tile.rows:
                 rows = left.upcoming + row_at(0) * left.stride
                 (rows + (tap * left.depth + k) * height).prefetch()
-            if product.streams_weights and is_packed and height == product.tile.rows > 1:
-                for line in range(0, share if isinstance(share, int) else 1, FLOATS_IN_A_LINE):
-                    (coming + (done + k) * share + line).prefetch()
+            if product.streams_weights and height == product.tile.rows > 1:
+                count = share * right.span if isinstance(share, int) else 1
+                right.prefetch(column, coming + (done + k) * share, count)
 
-        return multiply(
-            sums,
-            [left.start(row_at(n), tap) for n in range(height)],
-            weights,
-            [self.kernel.lanes] * len(self.lanes) if is_packed else self.lanes,
-            left.depth,
-            row_step=left.step,
-            weight_step=step,
-            prefetch=prefetch,
-        )
+        def add_run(first: Size, sums: list[Vector]) -> list[Vector]:
+            return multiply(
+                sums,
+                [start + first * left.step for start in starts],
+                right,
+                right.reader(tap * left.depth + first, column, self.lanes),
+                run,
+                row_step=left.step,
+                prefetch=functools.partial(prefetch, first),
+            )
+
+        run = right.run_of(left.depth)
+        if run == left.depth:
+            return add_run(0, sums)
+        return accumulate(0, left.depth // run, lambda n, sums: add_run(n * run, sums), sums)
 
     def _announce(self, sink: Sink, height: int, row_at: RowAt) -> None:
         first = self.number * self.product.tile.width
@@ -193,7 +203,8 @@ class _Panel:
 
     def _put(self, sink: Sink, row_at: RowAt, row: Size, n: int, vector: Vector) -> None:
         column = self.number * self.product.tile.width + n * self.kernel.isa.lanes
-        sink.put(row_at(row), column, self.lanes[n], vector)
+        place = row_at(row), column, self.lanes[n]
+        sink.put(*place, self.right.finish(*place, vector.bitcast(self.right.sum_dtype)))
 
 
 def _counting(first: Size, last: Size | None = None) -> RowAt:

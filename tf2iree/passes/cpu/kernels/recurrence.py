@@ -8,33 +8,34 @@ from __future__ import annotations
 
 from iree.compiler import ir
 
-from tf2iree.arrays import Array, Size, sizes, symbolic
+from tf2iree.arrays import Size, sizes, symbolic
+from tf2iree.dialects.nn.codes import Codes
 from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.cells import Carried, Cell
 from tf2iree.passes.cpu.kernels.formulas import Evaluator, Source, loader
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import loop, vectors_of
-from tf2iree.passes.cpu.kernels.operands import Matrix, Sink, Weights
+from tf2iree.passes.cpu.kernels.operands import Matrix, Sink
+from tf2iree.passes.cpu.kernels.packing import Packer
 from tf2iree.passes.cpu.kernels.products import Product
-from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Pointer
 
 _ROWS = 4
 
 
 @pattern("scf.for")
-def select_recurrence(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
+def select_recurrence(op: ir.Operation, rewriter: Rewriter, isa: Isa, packer: Packer) -> None:
     cell = Cell.of(op, rewriter)
-    weights = sum(product.weights.size for product in cell.products.values())
+    weights = sum(product.weights.values.nbytes // 4 for product in cell.products.values())
     expect(weights <= 4 * isa.cache_floats, "its weights are too large for one core's cache")
-    operands = sum(sum(product.weights.shape) for product in cell.products.values())
+    operands = sum(sum(product.weights.shape[1:]) for product in cell.products.values())
     held = 2 * sum(map(cell.width, cell.states)) + operands
     expect(held * _ROWS <= isa.scratch_floats // 2, "its state is too large for scratch memory")
     with rewriter.before(op):
         kernel = Kernel(f"recurrence_{'_'.join(str(cell.width(s)) for s in cell.states)}", isa)
         with kernel.workgroups(sizes.ceil_divide(cell.batch, _ROWS)) as (block,):
-            results = _Block(kernel, cell, block * _ROWS).emit()
+            results = _Block(kernel, cell, packer, block * _ROWS).emit()
         for value, result in zip(results, kernel.results, strict=True):
             rewriter.replace(value, result, reshapes=True)
 
@@ -42,8 +43,8 @@ def select_recurrence(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
 class _Block:
     """A few rows of the batch."""
 
-    def __init__(self, kernel: Kernel, cell: Cell, first: Size) -> None:
-        self._kernel, self._cell, self._first = kernel, cell, first
+    def __init__(self, kernel: Kernel, cell: Cell, packer: Packer, first: Size) -> None:
+        self._kernel, self._cell, self._packer, self._first = kernel, cell, packer, first
         self._stop = sizes.minimum(first + _ROWS, cell.batch)
         self._evaluator = Evaluator(kernel, cell.group)
         self._held: dict[ir.Value, Pointer] = {}
@@ -90,18 +91,17 @@ class _Block:
                 self._copy(kernel.input(initial) + offset, start + offset, record.next)
         return start
 
-    def _multiply(self, value: ir.Value, source: ir.Value, weights: Array) -> None:
-        depth, columns = map(int, weights.shape)
+    def _multiply(self, value: ir.Value, source: ir.Value, weights: Codes) -> None:
+        _, depth, columns = weights.shape
         if source not in self._held:
             self._compute([(source, room := self._room(source))])
             self._hold(source, room)
-        tile = Tile.choose(
-            self._kernel.isa, int(min(symbolic.bounds(self._cell.batch)[1], _ROWS)), columns
-        )
+        rows = int(min(symbolic.bounds(self._cell.batch)[1], _ROWS))
+        tile = self._packer.tile_for(weights, rows, columns)
         Product.whole(tile, self._stop - self._first, depth, columns).emit(
             self._kernel,
             Matrix(self._held[source] + self._first * depth, depth, depth),
-            Weights(self._kernel.input(tile.pack(weights.as_numpy()))),
+            self._packer.pack(weights, tile, run=depth).bind(self._kernel),
             Sink.storing(self._hold(value) + self._first * columns, columns),
         )
 

@@ -20,10 +20,10 @@ from tf2iree.passes.cpu.guesses import typical
 from tf2iree.passes.cpu.kernels import functions
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.columns import reduce_columns, reduce_in_two_steps
-from tf2iree.passes.cpu.kernels.formulas import Epilogue, Evaluator, Source, compute_row, loader
+from tf2iree.passes.cpu.kernels.formulas import Evaluator, Source, compute_row, loader
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, vectors_of
-from tf2iree.passes.cpu.kernels.rewriting import fused, replacing
+from tf2iree.passes.cpu.kernels.rewriting import Epilogue, fused, replacing
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector, combiner
 
 _ELEMENTS_OF_A_WORKGROUP = 2**14
@@ -36,7 +36,7 @@ def select_softmax(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
     ahead = prologue(rewriter, op.operands[0], width, [op])
     with fused(rewriter, op, width, f"softmax_{width}", isa) as kernel:
         for row in each_row(kernel, sizes.product(leading), width):
-            epilogue = kernel.epilogue()
+            epilogue = kernel.epilogue(keeps_floats=True)
             x = _input_row(kernel, rewriter, op.operands[0], ahead, row, width, epilogue.output)
             _emit_softmax(kernel, x, width, epilogue, row)
 
@@ -66,8 +66,10 @@ def _emit_softmax(kernel: Kernel, x: Pointer, width: Size, epilogue: Epilogue, r
         (powers + column).store(result, lanes)
         return result
 
-    peak = _fold(kernel, width, lambda at, lanes: (x + at).load(lanes), Vector.at_least, -math.inf)
-    scale = kernel.lanes.splat(1.0) / _fold(kernel, width, power, Vector.__add__, 0.0)
+    peak = fold_row(
+        kernel, width, lambda at, lanes: (x + at).load(lanes), Vector.at_least, -math.inf
+    )
+    scale = kernel.lanes.splat(1.0) / fold_row(kernel, width, power, Vector.__add__, 0.0)
     for column, lanes in vectors_of(width, kernel.isa.lanes):
         epilogue(row, column, lanes, (powers + column).load(lanes) * scale)
 
@@ -105,15 +107,17 @@ def _reduce_rows(nest: PlainNest, rewriter: Rewriter, isa: Isa) -> None:
                 if isinstance(step, Reduction):
                     element = functools.partial(evaluator.evaluate, step.source, row, given=given)
                     combine = combiner(step.combiner)
-                    total = _fold(kernel, group.widths[step.source], element, combine, step.neutral)
-                    given[value] = _always(total)
+                    total = fold_row(
+                        kernel, group.widths[step.source], element, combine, step.neutral
+                    )
+                    given[value] = always(total)
                 elif group.widths[value] == 1:
-                    given[value] = _always(evaluator.evaluate(value, row, 0, kernel.lanes, given))
+                    given[value] = always(evaluator.evaluate(value, row, 0, kernel.lanes, given))
             target = output + row * result_width
             compute_row(kernel, evaluator, group.result, result_width, row, given, target)
 
 
-def _fold(
+def fold_row(
     kernel: Kernel,
     width: Size,
     element: Callable[[Size, Lanes], Vector],
@@ -143,5 +147,5 @@ def each_row(kernel: Kernel, rows: Size, width: Size) -> Iterator[Size]:
         yield from loop(block * count, sizes.minimum((block + 1) * count, rows))
 
 
-def _always(vector: Vector) -> Source:
+def always(vector: Vector) -> Source:
     return lambda *_: vector

@@ -27,6 +27,8 @@ class Sliding:
     padding: tuple[tuple[Size, Size], ...]
     neutral: float
     """What the padding holds."""
+    zeros: Array | None = None
+    """If `x` is words of codes: those of a window's line of padding, for all images or for each."""
 
     @classmethod
     def of(cls, op: ir.Operation, rewriter: Rewriter) -> Sliding:

@@ -1,21 +1,17 @@
-"""The register tile of a matrix product: its shape, its weights' layout and its inner loop."""
+"""The register tile of a matrix product: its shape and its inner loop."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Size, sizes, symbolic
+from tf2iree.arrays import Size, sizes, symbolic
 from tf2iree.passes.cpu.guesses import known_factor, typical
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, panel_lanes, when
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
+from tf2iree.passes.cpu.kernels.weights import Reader, Weights
 
 _SUMS_IN_FLIGHT = 8
 """Two multipliers, each of which takes four cycles."""
@@ -43,8 +39,19 @@ class Tile:
     lanes: int
 
     @classmethod
-    def choose(cls, isa: Isa, rows: Size, columns: Size, *, has_even_rows: bool = True) -> Tile:
-        """Picks the fastest tile. Without `has_even_rows`, each row needs a pointer."""
+    def choose(
+        cls,
+        isa: Isa,
+        rows: Size,
+        columns: Size,
+        *,
+        has_even_rows: bool = True,
+        panel: int | None = None,
+    ) -> Tile:
+        """Picks the fastest tile. Without `has_even_rows`, each row needs a pointer.
+
+        `panel` is the vectors of a panel, if the weights are packed already.
+        """
         least_rows = known_factor(rows)
         most_rows = _MOST_ROWS if has_even_rows and least_rows >= _MOST_ROWS else _MOST_POINTERS
         if isinstance(rows, int):
@@ -54,8 +61,14 @@ class Tile:
             for height in range(1, most_rows + 1)
             for vectors in range(1, _MOST_VECTORS + 1)
             if (height + 1) * vectors + 1 <= isa.registers
+            if vectors % (panel or (2 if vectors > cls.widest_panel(isa) else 1)) == 0
         ]
         return min(candidates, key=lambda tile: tile.cycles(typical(rows), typical(columns)))
+
+    @staticmethod
+    def widest_panel(isa: Isa) -> int:
+        """The most vectors that leave room for the rows of a fast tile."""
+        return 4 if isa.lanes != 8 else 3
 
     @property
     def width(self) -> int:
@@ -85,47 +98,38 @@ class Tile:
             for _ in when(stop > full):
                 yield full, panel_lanes(rest, self.vectors, self.lanes)
 
-    def pack(self, weights: NDArray[Any]) -> Array:
-        """`[..., depth, columns]` to `[..., panels, depth, width]`, padded with zeros."""
-        *batch, depth, columns = weights.shape
-        packed = np.zeros((*batch, int(self.panel_count(columns)), depth, self.width), np.float32)
-        for panel, first in enumerate(range(0, columns, self.width)):
-            part = weights[..., first : first + self.width]
-            packed[..., panel, :, : part.shape[-1]] = part
-        return xp.constant(packed)
-
 
 def multiply(
     sums: list[Vector],
     rows: Sequence[Pointer],
-    weights: Pointer,
-    lanes: Sequence[Lanes],
+    weights: Weights,
+    read: Reader,
     depth: Size,
     *,
-    row_step: Size = 1,
-    weight_step: Size,
-    prefetch: Callable[[Size], None] = lambda _: None,
+    row_step: Size,
+    prefetch: Callable[[Size], None],
 ) -> list[Vector]:
     """Adds `depth` outer products to the sums, which are listed row by row."""
+    span, lanes = weights.span, sums[0].lanes
 
-    def advance(k: Size, sums: list[Vector]) -> list[Vector]:
-        prefetch(k)
-        columns = (weights + k * weight_step).load_row(lanes)
-        remaining, new = iter(sums), []
-        for row in rows:
-            factor = (row + k * row_step).broadcast(lanes[0])
-            new += [factor.fma(column, next(remaining)) for column in columns]
-        return new
+    def advance(step: Size, sums: list[Vector]) -> list[Vector]:
+        prefetch(step * span)
+        for n, columns in enumerate(read(step * span)):
+            remaining, sums = iter(sums), []
+            for row in rows:
+                factor = (row + (step * span + n) * row_step).broadcast(lanes)
+                sums += [weights.multiply_add(factor, each, next(remaining)) for each in columns]
+        return sums
 
     # Too few sums would wait for each other, so even and odd steps get their own.
-    count, ways = len(sums), min(_SUMS_IN_FLIGHT // len(sums), 4)
-    if ways < 2 or symbolic.bounds(depth)[1] < 4 * ways:
-        return accumulate(0, depth, advance, sums)
+    count, ways, steps = len(sums), min(_SUMS_IN_FLIGHT // len(sums), 4), depth // span
+    if ways < 2 or symbolic.bounds(steps)[1] < 4 * ways:
+        return accumulate(0, steps, advance, sums)
 
     def advance_all(k: Size, all_: list[Vector]) -> list[Vector]:
         return [x for n in range(ways) for x in advance(k + n, all_[n * count : (n + 1) * count])]
 
-    whole, zeros = depth // ways * ways, [lanes[0].splat(0.0)] * (count * (ways - 1))
-    parts = accumulate(0, whole, advance_all, sums + zeros, ways)
+    zeros = [lanes.splat(0, weights.sum_dtype)] * (count * (ways - 1))
+    parts = accumulate(0, steps // ways * ways, advance_all, sums + zeros, ways)
     totals = [sum(parts[count + n :: count], parts[n]) for n in range(count)]
-    return accumulate(whole, depth, advance, totals)
+    return accumulate(steps // ways * ways, steps, advance, totals)

@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from iree.compiler import ir
+from numpy.typing import DTypeLike
 
 from tf2iree.arrays import Size, scopes, sizes, symbolic
 from tf2iree.arrays.size_values import condition_value, index_value
-from tf2iree.mlir import ops
+from tf2iree.mlir import ops, types
 from tf2iree.mlir.predicates import CmpFPredicate
 
 
@@ -36,8 +38,11 @@ class Lanes:
 
         return scopes.current().once(self, create)
 
-    def splat(self, number: float) -> Vector:
-        return self.constant(ir.FloatAttr.get_f32(number))
+    def splat(self, number: float, dtype: DTypeLike = np.float32) -> Vector:
+        element = types.signless_type(np.dtype(dtype))
+        if isinstance(element, ir.FloatType):
+            return self.constant(ir.FloatAttr.get(element, float(number)))
+        return self.constant(ir.IntegerAttr.get(element, int(number)))
 
     def constant(self, scalar: ir.Attribute) -> Vector:
         value = ir.DenseElementsAttr.get_splat(self.type(scalar.type), scalar)
@@ -56,18 +61,22 @@ class Vector:
     def lanes(self) -> Lanes:
         return Lanes(self.value.type.shape[0], self.value.type.shape[0])
 
+    @property
+    def dtype(self) -> types.DType:
+        return _element_dtype(self.value)
+
     def apply(self, name: str, *others: Vector | float, **attributes: Any) -> Vector:
         operands = [self.value, *map(self._operand, others)]
         return Vector(ops.create(name, operands, [self.value.type], **attributes).result)
 
     def __add__(self, other: Vector | float) -> Vector:
-        return self.apply("arith.addf", other)
+        return self._arithmetic("add", other)
 
     def __sub__(self, other: Vector | float) -> Vector:
-        return self.apply("arith.subf", other)
+        return self._arithmetic("sub", other)
 
     def __mul__(self, other: Vector | float) -> Vector:
-        return self.apply("arith.mulf", other)
+        return self._arithmetic("mul", other)
 
     def __truediv__(self, other: Vector | float) -> Vector:
         return self.apply("arith.divf", other)
@@ -81,6 +90,30 @@ class Vector:
 
     def at_most(self, bound: Vector | float) -> Vector:
         return self._unless(CmpFPredicate.OGT, bound)
+
+    def above(self, bound: float) -> Vector:
+        """Like `at_least`, but a NaN gives the bound."""
+        return self._unless(CmpFPredicate.ULE, bound)
+
+    def unless_nan(self, other: float) -> Vector:
+        return self._unless(CmpFPredicate.UNO, self, other)
+
+    def converted(self, name: str, dtype: DTypeLike) -> Vector:
+        type_ = self.lanes.type(types.signless_type(np.dtype(dtype)))
+        return Vector(ops.create(name, [self.value], [type_]).result)
+
+    def bitcast(self, dtype: DTypeLike) -> Vector:
+        """The same bits, in as many lanes of another dtype as they fill."""
+        dtype = np.dtype(dtype)
+        if dtype.itemsize == self.dtype.itemsize:
+            return self if dtype == self.dtype else self.converted("arith.bitcast", dtype)
+        count = self.lanes.total * self.dtype.itemsize // dtype.itemsize
+        type_ = ir.VectorType.get([count], types.signless_type(dtype))
+        return Vector(ops.create("vector.bitcast", [self.value], [type_]).result)
+
+    def widened_bfloat16(self) -> Vector:
+        """The floats whose upper halves are these `int16`."""
+        return self.converted("arith.extui", np.int32).apply("arith.shli", 16).bitcast(np.float32)
 
     def within(self, lanes: Lanes, elsewhere: float) -> Vector:
         if lanes.is_full:
@@ -98,13 +131,19 @@ class Vector:
     def shuffled(self, other: Vector, picks: Sequence[int]) -> Vector:
         return self.apply("vector.shuffle", other, mask=ir.DenseI64ArrayAttr.get(picks))
 
-    def _unless(self, predicate: CmpFPredicate, bound: Vector | float) -> Vector:
+    def _arithmetic(self, name: str, other: Vector | float) -> Vector:
+        return self.apply(f"arith.{name}{self.dtype.kind}", other)
+
+    def _unless(
+        self, predicate: CmpFPredicate, bound: Vector | float, then: float | None = None
+    ) -> Vector:
         limit, bits = self._operand(bound), self.lanes.type(ir.IntegerType.get_signless(1))
         is_past = ops.create("arith.cmpf", [self.value, limit], [bits], predicate=predicate).result
-        return Vector(ops.create("arith.select", [is_past, limit, self.value], [limit.type]).result)
+        choices = [limit if then is None else self._operand(then), self.value]
+        return Vector(ops.create("arith.select", [is_past, *choices], [limit.type]).result)
 
     def _operand(self, x: Vector | float) -> ir.Value:
-        return (x if isinstance(x, Vector) else self.lanes.splat(x)).value
+        return (x if isinstance(x, Vector) else self.lanes.splat(x, self.dtype)).value
 
 
 @dataclass(frozen=True)
@@ -116,6 +155,10 @@ class Pointer:
 
     def __add__(self, distance: Size) -> Pointer:
         return replace(self, offset=self.offset + distance)
+
+    @property
+    def dtype(self) -> types.DType:
+        return _element_dtype(self.buffer)
 
     def load(self, lanes: Lanes, elsewhere: Vector | None = None) -> Vector:
         """Loads a vector. The unused lanes are 0 unless told, and their memory is not touched."""
@@ -168,7 +211,8 @@ class Pointer:
         if isinstance(condition, int):
             return other if condition else self
         holds, choices = condition_value(condition), (other, self)
-        unsized = ir.MemRefType.get([ir.ShapedType.get_dynamic_size()], ir.F32Type.get())
+        element = self.buffer.type.element_type
+        unsized = ir.MemRefType.get([ir.ShapedType.get_dynamic_size()], element)
         buffers = [ops.create("memref.cast", [each.buffer], [unsized]).result for each in choices]
         buffer = ops.create("arith.select", [holds, *buffers], [unsized]).result
         return Pointer(buffer, sizes.where(condition, other.offset, self.offset))
@@ -189,3 +233,24 @@ def totals_of(vectors: list[Vector]) -> Vector:
         evens, odds = range(0, 2 * count, 2), range(1, 2 * count, 2)
         vectors = [a.shuffled(b, list(evens)) + a.shuffled(b, list(odds)) for a, b in pairs]
     return vectors[0]
+
+
+def transposed(vectors: list[Vector]) -> list[Vector]:
+    """Transposes a square of vectors. Each round interleaves its first half with its second."""
+    count = len(vectors)
+    halves = [
+        [lane // 2 + start + lane % 2 * count for lane in range(count)] for start in (0, count // 2)
+    ]
+    for _ in range(count.bit_length() - 1):
+        pairs = zip(vectors[: count // 2], vectors[count // 2 :], strict=True)
+        vectors = [a.shuffled(b, picks) for a, b in pairs for picks in halves]
+    return vectors
+
+
+def _element_dtype(value: ir.Value) -> types.DType:
+    return _dtype_spelled(str(value.type.element_type))
+
+
+@functools.cache
+def _dtype_spelled(name: str) -> types.DType:
+    return np.dtype(f"{'float' if name[0] == 'f' else 'int'}{name[1:]}")

@@ -2,6 +2,7 @@
 
 The input tile and the weights are each transformed, multiplied point by point with a matrix product
 over the channels, and transformed back. All but the weights' transform happens in one kernel.
+That is done as the model loads, since it makes them four times larger.
 """
 
 from __future__ import annotations
@@ -16,21 +17,24 @@ from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Size, sizes
-from tf2iree.dialects.nn.sums import expect_float32
+from tf2iree.arrays import Array, Size, sizes
+from tf2iree.arrays.at_load import computed_at_load
 from tf2iree.ir import Declined, Rewriter, expect, pattern
 from tf2iree.ir.analysis.exactness import expect_rounding_is_harmless
 from tf2iree.ir.analysis.nests import row_major
-from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels.builder import FLOATS_IN_A_LINE, Kernel
+from tf2iree.passes.cpu.kernels.convolution import Operands
 from tf2iree.passes.cpu.kernels.isa import Isa
 from tf2iree.passes.cpu.kernels.loops import digits, dot, loop, when
-from tf2iree.passes.cpu.kernels.operands import Matrix, Sink, Weights
+from tf2iree.passes.cpu.kernels.operands import Matrix, Sink
+from tf2iree.passes.cpu.kernels.packing import PackedMatrices, Packer
+from tf2iree.passes.cpu.kernels.panels import Panels
 from tf2iree.passes.cpu.kernels.products import Product
 from tf2iree.passes.cpu.kernels.rewriting import fused
 from tf2iree.passes.cpu.kernels.sliding import Sliding
 from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Pointer, Vector
+from tf2iree.passes.cpu.kernels.weights import Cells, Packed
 from tf2iree.passes.cpu.kernels.winograd_guard import Guard
 
 _POINTS = {2: (0.0, 1.0, -1.0), 4: (0.0, 0.625, -0.625, 1.5, -1.5)}
@@ -83,33 +87,73 @@ class Plan:
 
 
 @pattern("nn.conv")
-def select_winograd(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> None:
-    expect_float32(op)
-    window, weights = Sliding.of(op, rewriter), rewriter.array(op.operands[1])
-    is_plain = {*window.strides, *window.dilations, ops.attribute(op, "groups")} == {1}
-    expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
-    expect(weights.is_constant and np.isfinite(weights.as_numpy()).all(), "its weights may change")
-    plan = _plan(window, int(weights.shape[-1]), isa)
-    expect_rounding_is_harmless(op, weights.as_numpy().reshape(-1, plan.filters), rewriter)
+def select_winograd(op: ir.Operation, rewriter: Rewriter, isa: Isa, packer: Packer) -> None:
+    conv = Operands.of(op, rewriter, isa)
+    plan, window, codes = _plan_for(op, conv, rewriter, isa), conv.window, conv.codes
+    assert codes is not None
     tile, runs = Tile.choose(isa, plan.block, plan.run), plan.filters // plan.run
-    _, transform, _ = matrices(plan.size)
-    points = np.kron(transform, transform).astype(np.float32) @ weights.as_numpy().reshape(9, -1)
-    packed = tile.pack(points.reshape(-1, window.channels, runs, plan.run).transpose(2, 0, 1, 3))
+    plain = conv.pack(packer, Guard.tile_for(plan.run, isa.lanes))
+    panels = Panels(window.channels, plan.run, tile.width, isa.lanes)
+    points = computed_at_load(
+        f"{codes.digest()}_{plan.size}_{tile.width}",
+        lambda: _transform_weights(plan, plain, panels, isa),
+    )
     blocks = sizes.ceil_divide(sizes.product(plan.grid), plan.block)
     name = f"winograd_{plan.size}_{window.channels}x{plan.filters}"
     with (
         fused(rewriter, op, plan.filters, name, isa) as kernel,
         kernel.workgroups(blocks, runs) as (block, run),
     ):
-        start = kernel.input(packed) + run * (packed.size // runs)
+        cells = Cells(kernel.input(points) + run * (points.size // runs), panels)
         sink = kernel.epilogue().sink.moved(run * plan.run)
-        direct = Weights(kernel.input(weights) + run * plan.run, plan.filters)
+        direct = plain.bind(kernel).from_column(run * plan.run)
         guard = Guard.open(kernel, window, plan.size, plan.block, direct, plan.run)
-        _emit_block(kernel, plan, tile, block * plan.block, start, sink, guard)
+        _emit_block(kernel, plan, tile, block * plan.block, cells, sink, guard)
+
+
+def saves_most(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> bool:
+    """Whether `select_winograd` would take the op, with tiles that save three products in four."""
+    try:
+        return _plan_for(op, Operands.of(op, rewriter, isa), rewriter, isa).size == 4
+    except Declined:
+        return False
+
+
+def _plan_for(op: ir.Operation, conv: Operands, rewriter: Rewriter, isa: Isa) -> Plan:
+    window, codes = conv.window, conv.codes
+    is_plain = {*window.strides, *window.dilations, conv.groups} == {1}
+    expect(window.extents == (3, 3) and is_plain, "it is not a plain 3x3 convolution")
+    if codes is None or not np.isfinite(weights := codes.widened()[0]).all():
+        raise Declined("its weights may change")
+    expect(not conv.dot and not codes.bits, "it has codes to multiply, or to unpack")
+    plan = _plan(window, conv.filters, isa)
+    expect_rounding_is_harmless(op, weights, rewriter)
+    return plan
+
+
+def _transform_weights(plan: Plan, plain: PackedMatrices, panels: Panels, isa: Isa) -> Array:
+    """Gives a matrix in panels for each run of filters and each point."""
+    (_, matrix, _), channels, runs = matrices(plan.size), panels.depth, plan.filters // plan.run
+    kernel, tile = Kernel("winograd_weights", isa), Guard.tile_for(plan.run, isa.lanes)
+    with kernel.workgroups(runs, channels) as (run, channel):
+        first = kernel.output([runs, plan.side**2, panels.size]) + run * plan.side**2 * panels.size
+        weights = plain.bind(kernel).from_column(run * plan.run)
+        for start in loop(0, plan.run, tile.width):
+            rows = (tap * channels + channel for tap in range(9))
+            taps = [weights.reader(row, start, [kernel.lanes] * tile.vectors)(0)[0] for row in rows]
+            for n, vectors in enumerate(zip(*taps, strict=True)):
+                column = start + n * isa.lanes
+                scaled = [weights.finish(0, column, kernel.lanes, each) for each in vectors]
+                lines = [_combine(matrix, scaled[3 * i : 3 * i + 3]) for i in range(3)]
+                for j, across in enumerate(zip(*lines, strict=True)):
+                    for i, vector in enumerate(_combine(matrix, across)):
+                        point = first + (i * plan.side + j) * panels.size
+                        (point + panels.place(channel, column)).store(vector)
+    return kernel.results[0]
 
 
 def _emit_block(
-    kernel: Kernel, plan: Plan, tile: Tile, first: Size, weights: Pointer, sink: Sink, guard: Guard
+    kernel: Kernel, plan: Plan, tile: Tile, first: Size, weights: Cells, sink: Sink, guard: Guard
 ) -> None:
     channels, count, points = plan.window.channels, sizes.product(plan.grid), plan.side**2
     inputs, sums = (kernel.scratch(points * plan.point_stride(n)) for n in (channels, plan.run))
@@ -120,7 +164,7 @@ def _emit_block(
         Product.whole(tile, plan.block, channels, plan.run, streams_weights=True).emit(
             kernel,
             Matrix(inputs + point * plan.point_stride(channels), channels, channels),
-            Weights(weights + point * tile.panel_count(plan.run) * channels * tile.width),
+            Packed(Cells(weights.first + point * weights.panels.size, weights.panels)),
             Sink.storing(sums + point * plan.point_stride(plan.run), plan.run),
         )
     for n in loop(0, sizes.minimum(plan.block, count - first)):

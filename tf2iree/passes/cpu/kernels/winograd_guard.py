@@ -17,11 +17,12 @@ from tf2iree.arrays import Size, sizes
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.convolution import patches
 from tf2iree.passes.cpu.kernels.loops import accumulate, loop, when
-from tf2iree.passes.cpu.kernels.operands import Sink, Weights
+from tf2iree.passes.cpu.kernels.operands import Sink
 from tf2iree.passes.cpu.kernels.products import Product
 from tf2iree.passes.cpu.kernels.sliding import Sliding
 from tf2iree.passes.cpu.kernels.tiles import Tile
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector, totals_of
+from tf2iree.passes.cpu.kernels.weights import Weights
 
 _CONTRAST = 2.0**14
 """The most that the energies of all a tile's windows may be, as a multiple of one's own. An even
@@ -53,6 +54,10 @@ class Guard:
     @staticmethod
     def floats_of_a_tile(size: int) -> int:
         return (size + 2) * _LINE
+
+    @staticmethod
+    def tile_for(filters: int, lanes: int) -> Tile:
+        return Tile(1, math.gcd(filters // lanes, 2), lanes)
 
     def of_tile(self, number: Size) -> Guard:
         return replace(self, energies=self.energies + number * self.floats_of_a_tile(self.size))
@@ -96,7 +101,7 @@ class Guard:
 
     def _convolve(self, position: Size, room: Pointer, sink: Sink) -> None:
         kernel, lanes = self.kernel, self.kernel.lanes
-        tile = Tile(1, math.gcd(self.filters // lanes.total, 4), lanes.total)
+        tile = self.tile_for(self.filters, lanes.total)
         Product.whole(tile, 1, 9 * self.window.channels, self.filters).emit(
             kernel,
             patches(kernel, self.window).from_row(position),

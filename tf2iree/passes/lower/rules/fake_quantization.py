@@ -7,6 +7,8 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, dtypes, elementwise
 from tf2iree.arrays.floats import round_half_away
+from tf2iree.dialects.nn.quantization import LEVELS
+from tf2iree.mlir import ops
 from tf2iree.passes.lower.registry import rule
 from tf2iree.passes.lower.rules.quantization import broadcast_ranges
 
@@ -24,7 +26,7 @@ def fake_quant_with_vars(
     x: Array, low: Array, high: Array, *, num_bits: int = 8, narrow_range: bool = False
 ) -> Array:
     ends = xp.with_shape(low, []), xp.with_shape(high, [])
-    return _quantized(x, *_nudged(*ends, num_bits, narrow_range), divides=True)
+    return _on_levels(x, *_nudged(*ends, num_bits, narrow_range), divides=True)
 
 
 @rule("FakeQuantWithMinMaxVarsPerChannel")
@@ -32,7 +34,7 @@ def fake_quant_per_channel(
     x: Array, low: Array, high: Array, *, num_bits: int = 8, narrow_range: bool = False
 ) -> Array:
     x, (low, high) = broadcast_ranges(x, x.ndim - 1 if low.ndim else -1, low, high)
-    return _quantized(x, *_nudged(low, high, num_bits, narrow_range), divides=False)
+    return _on_levels(x, *_nudged(low, high, num_bits, narrow_range), divides=False)
 
 
 @rule("FakeQuantWithMinMaxArgsGradient")
@@ -128,6 +130,19 @@ def _constant_range(low: float, high: float) -> tuple[Array, Array]:
     if not low < high:
         xp.refuse(f"min must be less than max, not {low} and {high}")
     return xp.constant(low, np.float32), xp.constant(high, np.float32)
+
+
+def _on_levels(
+    x: Array, low: Array, high: Array, step: Array, inverse: Array, *, divides: bool
+) -> Array:
+    """Rounds, and tells `find-quantized-layers` the levels if they are known."""
+    result = _quantized(x, low, high, step, inverse, divides=divides)
+    if all(each.is_constant and each.size == 1 for each in (low, high)) and not result.is_constant:
+        least, most, size = (each.as_numpy().item() for each in (low, high, step))
+        if 1e-30 < size < np.inf and round(most / size) - round(least / size) <= 255:
+            levels = [size, float(round(least / size)), float(round(most / size))]
+            ops.set_attribute(xp.to_value(result).owner.operation, LEVELS, levels)
+    return result
 
 
 def _masked(x: Array, mask: Array) -> Array:

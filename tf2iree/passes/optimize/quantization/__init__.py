@@ -1,0 +1,1 @@
+"""What the passes for low precision share."""
