@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from array_programs import build_module
-from random_graphs import forms, fusions
+from random_graphs import forms, fusions, plumbing
 from random_graphs.comparing import faults
 from random_graphs.graph import Graph
 from random_graphs.prelude import integers, trained
@@ -139,12 +139,29 @@ def test_random_programs_agree_in_the_plain_form():
     assert [name for name in optimising_patterns() if fired[name]] == []
 
 
+def test_loops_and_branches_hand_on_tensors_of_any_size():
+    check(map(plumbing.generate, range(8)), forms.tuned("avx2", threads=(1,)))
+
+
 def test_cells_keep_their_values_apart_in_the_kernel():
     assert check(CELLS, forms.tuned("avx2"))["select_recurrence"] == len(CELLS)
 
 
 def test_an_item_is_read_before_it_is_overwritten():
     check(REWRITTEN, forms.tuned("avx2"), forms.plain())
+
+
+def test_a_branch_chooses_between_tensors_of_two_sizes():
+    source = """
+    def graph(x, y, c):
+        a, b = x * 2, y + 1
+        swapped = tf.cond(c, lambda: [a, b], lambda: [b, a])
+        return [tf.cond(c, lambda: x, lambda: y) + 1, tf.concat(swapped, 0), *swapped]
+    """
+    signature = [tf.TensorSpec([None]), tf.TensorSpec([None]), tf.TensorSpec([], tf.bool)]
+    short, long = trained(0, [2]), trained(1, [40])
+    calls = [[*pair, np.array(c)] for pair in [(short, long), (long, short)] for c in (True, False)]
+    check([Graph("choice", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
 
 
 def test_softmax_of_one_row_of_unknown_length():

@@ -7,6 +7,7 @@ import sys
 parser = argparse.ArgumentParser(prog="python -m tests.random_graphs", description=__doc__)
 parser.add_argument("seeds", nargs="+", help="seeds, or ranges of them such as 0:2000")
 parser.add_argument("--fusions", action="store_true", help="aim at the patterns and kernels")
+parser.add_argument("--plumbing", action="store_true", help="aim at loops and branches")
 parser.add_argument("--batch", type=int, default=25, help="graphs to a compilation")
 parser.add_argument("--plain-every", type=int, default=4, help="batches to one in the plain form")
 parser.add_argument("--no-reduce", action="store_true", help="do not shrink what goes wrong")
@@ -20,7 +21,7 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 from tf2iree.ir import statistics  # noqa: E402
 from tf2iree.passes.cpu.kernels.isa import ISAS  # noqa: E402
 
-from . import forms, fusions, generator  # noqa: E402
+from . import forms, fusions, generator, plumbing  # noqa: E402
 from .comparing import faults  # noqa: E402
 
 
@@ -37,7 +38,9 @@ def forms_for(seed):
 
 ends = [[int(end) for end in each.split(":")] for each in arguments.seeds]
 seeds = [seed for each in ends for seed in (range(*each) if len(each) > 1 else each)]
-generate = fusions.generate if arguments.fusions else generator.generate
+generate = (
+    fusions if arguments.fusions else plumbing if arguments.plumbing else generator
+).generate
 found = 0
 with statistics.recording() as record, forms.garbage_in_new_memory():
     for start in range(0, len(seeds), arguments.batch):

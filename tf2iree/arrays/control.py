@@ -117,6 +117,25 @@ def for_loop(
             lambda i, *values: (i + stride, *(body(i, *values) or ())),
             [first, *initial],
         )[1:]
+    return _kernel_loop(start, stop, body, initial, step)
+
+
+def vector_loop(
+    start: Operand, stop: Operand, body: Callable[..., Values | None], initial: Values = ()
+) -> list[Any]:
+    """In a kernel, a `for_loop` that LLVM may vectorize. It may then add in another order."""
+    hint = ir.Attribute.parse("#llvm.loop_annotation<vectorize = <disable = false>>")
+    return _kernel_loop(start, stop, body, initial, 1, loop_annotation=hint)
+
+
+def _kernel_loop(
+    start: Operand,
+    stop: Operand,
+    body: Callable[..., Values | None],
+    initial: Values,
+    step: Operand,
+    **attributes: Any,
+) -> list[Any]:
     carried = [carried_type_of(value) for value in initial]
     draft = scopes.Draft([ir.IndexType.get(), *_types(carried)])
     with draft.scope.entered():
@@ -127,7 +146,7 @@ def for_loop(
         *(scalar_index(asarray(x)) for x in (start, stop, step)),
         *_pack(carried, initial),
     ]
-    op = ops.create("scf.for", operands, _types(carried), regions=1)
+    op = ops.create("scf.for", operands, _types(carried), regions=1, **attributes)
     draft.move_into(op.regions[0])
     return _unpack(carried, op.results)
 

@@ -148,6 +148,26 @@ def depthwise(draw):
     ]
 
 
+def wide_depthwise(draw):
+    """As in a filter's gradient, the window leaves few positions."""
+    channels, batch = draw.one_of(draw.size(40), 150), draw.size(5)
+    counts, extents = ([draw.size(most) for _ in range(2)] for most in (7, 12))
+    strides, dilations = ([draw.one_of(1, 1, 2) for _ in range(2)] for _ in range(2))
+    axes = zip(counts, strides, extents, dilations, strict=True)
+    space = [(count - 1) * stride + (k - 1) * step + 1 for count, stride, k, step in axes]
+    padding, finish = (
+        draw.one_of("VALID", "VALID", [(0, 0), (1, 0), (0, 0)]),
+        draw.epilogue(channels),
+    )
+
+    def program(x, weights):
+        taps = weights.shape[:3]
+        window = nn.Window.over(x.shape[1:-1], taps, [1, *strides], padding, [1, *dilations])
+        return finish(nn.convolve(x, weights * 0.1, window))
+
+    return program, [("n", 2), batch, *space, channels], [batch, *extents, 1, channels]
+
+
 def inverted_bottleneck(draw):
     extent, wide, stride = draw.one_of(1, 1, 3), 70 + draw.size(40), draw.one_of(1, 2)
     first, second = (

@@ -31,8 +31,10 @@ def _write(p, seed):
 
 def _in_control_flow(p, motif, x):
     """Sometimes in a branch, whose other side does next to nothing, or in a loop."""
-    if not p.chance(0.15):
+    if not p.chance(0.2):
         return motif.write(p, x)
+    if p.chance(0.25):
+        return _chosen(p, motif.write(p, x))
     with p.function("inside") as results:
         results.append(y := motif.write(p, x))
     shapes = f"(tf.TensorShape([]), tf.TensorShape({[None] * (y.rank - 1) + [y.width]}))"
@@ -46,3 +48,16 @@ def _in_control_flow(p, motif, x):
     p.is_jumpy = p.has_empty_values = True  # No later size can be relied on.
     result = p.let(p.choice(forms), y)
     return Value(result.name, result.tensor, y.is_exact and x.is_exact)
+
+
+def _chosen(p, y):
+    """Branches that compute nothing, and choose among values whose sizes differ."""
+    other = p.let(p.choice([f"tf.concat([{y}, -{y}], 0)", f"-{y}[:{p.count}]"]), y)
+    a, b = p.random.sample([y, other], 2)
+    forms = [
+        f"tf.cond({p.count} > 1, lambda: {a}, lambda: {b})",
+        f"tf.concat(tf.cond({p.count} > 1, lambda: [{a}, {b}], lambda: [{b}, {a}]), 0)",
+        f"tf.switch_case({p.count}, [lambda: {a}, lambda: {b}, lambda: {a} * 1])",
+    ]
+    p.is_jumpy = p.has_empty_values = True
+    return p.let(p.choice(forms), y) if y.rank > 1 else y

@@ -76,6 +76,15 @@ def depthwise(p, x):
     return p.let(f"tf.nn.depthwise_conv2d({x}, {weights}, {steps})", x)
 
 
+@motif(MOTIFS, image(3, 8, 17, 32, sides=(7, 9, 14)), IMAGES)
+def depthwise_filter_gradient(p, x):
+    shape, stride = [*_window(p), x.width, p.choice([1, 1, 1, 2])], p.choice([1, 1, 2])
+    steps = f"[1, {stride}, {stride}, 1], {p.choice([repr('SAME'), repr('VALID')])}"
+    weights = p.weights(*shape, fan_in=shape[0] * shape[1])
+    y = p.let(f"tf.nn.depthwise_conv2d({x}, {weights}, {steps})", x)
+    return p.let(f"tf.nn.depthwise_conv2d_backprop_filter({x}, {shape}, {y}, {steps})", y)
+
+
 def large_image(p):
     """Both sides are known, or neither."""
     height = p.size(9, 30, 30, 41, unknown=0.4)

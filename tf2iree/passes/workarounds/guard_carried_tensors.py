@@ -21,7 +21,7 @@ _BARRIER = "util.optimization_barrier"
 @register_pass
 @dataclass(frozen=True)
 class GuardCarriedTensors(Pass):
-    """Works round four faults of IREE with the tensors that loops and branches carry.
+    """Works round five faults of IREE with the tensors that loops and branches carry.
 
     - It copies one whole at each use, so a loop over a list takes quadratic time. Where only a part
       is read or written, a barrier gives the tensor a name that IREE does not copy. Updates are
@@ -30,6 +30,8 @@ class GuardCarriedTensors(Pass):
     - It may fail if a constant and an argument are handed on in one place. The first is copied.
     - It takes a tensor's size from any user, even one that runs only if the size is right. A user
       that fixes an unknown size gets a copy.
+    - It turns a branch that only chooses between two tensors into a choice for each element, as if
+      their unknown sizes were equal. One side gets an op that keeps it a branch.
     """
 
     name = "guard-carried-tensors"
@@ -41,6 +43,7 @@ class GuardCarriedTensors(Pass):
             for op in loops_and_branches:
                 _copy_where_sizes_are_fixed(op)
                 _take_over(op)
+                _keep_a_branch(op)
             for use in [use for op in loops_and_branches for use in _handed_on(op)]:
                 _guard(use)
 
@@ -70,6 +73,14 @@ def _take_over(op: ir.Operation) -> None:
                     fence_off(tensor, point)
                 else:
                     wait_for(tensor, point)
+
+
+def _keep_a_branch(op: ir.Operation) -> None:
+    """Any side may turn out to be empty, once IREE has folded and hoisted its ops."""
+    tensors = filter(_is_tensor, op.results)
+    if op.name == "scf.if" and not all(each.type.has_static_shape for each in tensors):
+        with ir.InsertionPoint.at_block_begin(ops.body(op)), op.location:
+            ops.create(_BARRIER, [ops.integer(0)], [ir.IndexType.get()])
 
 
 def _is_tensor(value: ir.Value) -> bool:

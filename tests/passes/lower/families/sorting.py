@@ -23,6 +23,7 @@ CASES = [
     .also(np.zeros(0, np.float32))
     .only("known", "unknown"),
     op("UniqueWithCounts", r.integers(-2, 4, 20), out_idx=tf.int64).only("known", "unknown"),
+    op("Unique", r.integers(0, 300, 500).astype(np.int64) << 32).only("unknown"),
     op("Unique", np.zeros(0, np.int32)).only("known"),
     op("UniqueV2", PAIRS, fixed([1])).only("known", "unknown"),
     op("UniqueWithCountsV2", PAIRS, fixed([-1])).only("known", "unknown"),

@@ -20,6 +20,7 @@ from tf2iree.passes.cpu.kernels.quantizing import select_dynamic_quantize, selec
 from tf2iree.passes.cpu.kernels.recurrence import select_recurrence
 from tf2iree.passes.cpu.kernels.rows import select_reduction, select_softmax
 from tf2iree.passes.cpu.kernels.tables import look_up_in_panels
+from tf2iree.passes.cpu.kernels.wide_depthwise import select_wide_depthwise
 from tf2iree.passes.cpu.kernels.winograd import select_winograd
 from tf2iree.passes.lower.expand_nn_ops import look_up_in_codes
 
@@ -36,6 +37,7 @@ def select_kernels(module: ir.Module, isa: Isa, *, winograd: bool) -> None:
         select_inverted_bottleneck,
         select_winograd,
         select_convolution,
+        select_wide_depthwise,
         select_channelwise,
         select_softmax,
         select_bag,

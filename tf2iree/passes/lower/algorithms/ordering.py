@@ -10,6 +10,9 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Operand, Size, sizes
 from tf2iree.arrays.casts import widen
 
+_GOLDEN_RATIO = 0x9E3779B1
+"""Its fraction, in 32 bits."""
+
 
 def top_indices(
     rows: Size, length: Size, count: Size, precedes: Callable[[Array, Array, Array], Array]
@@ -87,30 +90,65 @@ def bisect(length: Array | Size, lies_before: Callable[[Array], Array]) -> Array
 
 
 def group_rows(keys: Array) -> tuple[Array, Array]:
-    """The index of the first row of each group of equal rows, and the group of each row."""
+    """The index of the first row of each group of equal rows, and the group of each row.
+
+    A hash table, at most half full, holds the groups so far.
+    """
     count, width = keys.shape
-    order = sort_rows(keys)
+    slots = 2 * count
 
-    def work(_worker: Array, firsts: Buffer, groups: Buffer, total: Buffer) -> None:
-        def find_leader(n: Array, leader: Array) -> list[Array]:
-            row = order[n]
+    def are_equal(a: Array, b: Array) -> Array:
+        def compare(column: Array, is_same: Array) -> list[Array]:
+            return [is_same & (keys[a, column] == keys[b, column])]
 
-            def compare(column: Array, is_same: Array) -> list[Array]:
-                return [is_same & (keys[row, column] == keys[leader, column])]
+        return xp.for_loop(0, width, compare, [True])[0]
 
-            (is_same,) = xp.for_loop(0, width, compare, [n > 0])
-            groups[row] = leader = xp.where(is_same, leader, row)
-            return [leader]
+    def work(_worker: Array, firsts: Buffer, groups: Buffer, total: Buffer, table: Buffer) -> None:
+        def is_anothers(row: Array, slot: Array) -> Array:
+            group = table[slot]
+            return xp.cond(group < 0, lambda: [False], lambda: [~are_equal(row, firsts[group])])[0]
 
-        def number(row: Array, found: Array) -> list[Array]:
-            leader = groups[row]
-            firsts[found] = row
-            groups[row] = xp.where(leader == row, found, groups[leader])
-            return [xp.where(leader == row, found + 1, found)]
+        def look_up(row: Array, found: Array) -> list[Array]:
+            (slot,) = xp.while_loop(
+                lambda slot: is_anothers(row, slot),
+                lambda slot: [xp.where(slot + 1 < slots, slot + 1, 0)],
+                [_hash(keys, row, slots)],
+            )
+            table[slot] = group = xp.where(table[slot] < 0, found, table[slot])
+            return [group]
 
-        xp.for_loop(0, count, find_leader, [xp.constant(0, np.int32)])
-        (total[0],) = xp.for_loop(0, count, number, [0])
+        def place(row: Array, found: Array) -> list[Array]:
+            # A NaN equals nothing, and many of them would crowd one place of the table.
+            (group,) = xp.cond(are_equal(row, row), lambda: look_up(row, found), lambda: [found])
+            firsts[found], groups[row] = row, group
+            return [xp.where(group == found, found + 1, found)]
+
+        (total[0],) = xp.for_loop(0, count, place, [xp.constant(0, np.int32)])
 
     outputs = (xp.empty([size], np.int32) for size in (count, count, 1))
-    firsts, groups, total = xp.procedure("unique", work, *outputs)
+    firsts, groups, total, _ = xp.procedure(
+        "unique", work, *outputs, xp.full([slots], -1, np.int32)
+    )
     return xp.slice_axis(firsts, 0, 0, sizes.maximum(total.as_size(), 0)), groups
+
+
+def _hash(keys: Array, row: Array, slots: Size) -> Array:
+    """In a kernel, the slot of a row. It takes 32 bits at a time, which every GPU has."""
+
+    def mix(column: Array, code: Array) -> list[Array]:
+        for word in _words(keys[row, column]):
+            code = (code ^ word) * _GOLDEN_RATIO
+            code = (code ^ (code >> 15)) * _GOLDEN_RATIO
+        return [code]
+
+    (code,) = xp.for_loop(0, keys.shape[1], mix, [xp.constant(0, np.uint32)])
+    return ((code ^ (code >> 16)) % xp.asarray(slots).astype(np.uint32)).astype(np.int32)
+
+
+def _words(key: Array) -> list[Array]:
+    """They are the same for equal keys, such as 0 and -0."""
+    if key.kind == "f":
+        key = widen(key)
+        key = xp.bitcast(xp.where(key == 0, 0, key), f"int{8 * key.dtype.itemsize}")
+    halves = [key, key >> 32] if key.dtype.itemsize == 8 else [key]
+    return [half.astype(np.uint32) for half in halves]

@@ -12,6 +12,9 @@ from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.slicing import replaced
 from tf2iree.dialects import nn
 from tf2iree.dialects.nn.contraction import contract
+from tf2iree.dialects.nn.convolution import Depthwise
+from tf2iree.dialects.nn.windows import padded
+from tf2iree.ir.definitions import emit
 from tf2iree.passes.lower.algorithms.sliding import patches
 
 
@@ -74,9 +77,11 @@ def _equal_phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_
 
 
 def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window) -> Array:
-    """One matrix product of the patches and the gradient."""
+    """One matrix product of the patches and the gradient, unless it is depthwise."""
     groups, gradient = _checked(gradient, x.shape, shape, window)
     *taps, depth, filters = shape
+    if depth == 1 and filters == groups > 1:
+        return _depthwise_gradient(gradient, x, window).reshape(*shape)
     rows, count = sizes.product(gradient.shape[:-1]), sizes.product(taps)
     seen = patches(x, window)
     if groups == 1:
@@ -85,6 +90,23 @@ def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window)
     seen = seen.reshape(rows, count, groups, depth)
     gradient = gradient.reshape(rows, groups, filters // groups)
     return contract("pkgc,pgf->kcgf", seen, gradient).reshape(*shape)
+
+
+def _depthwise_gradient(gradient: Array, x: Array, window: nn.Window) -> Array:
+    """The gradient slides over the input as one window, to which the batch is one more axis."""
+    extents, strides, dilations = gradient.shape[:-1], (1, *window.dilations), (1, *window.strides)
+    # Strides may leave pixels over, which must give no further position.
+    axes = zip(window.extents, window.dilations, extents[1:], window.strides, strict=True)
+    reaches = [(taps - 1) * step + (count - 1) * stride + 1 for taps, step, count, stride in axes]
+    x = padded(x, window.padding, 0)
+
+    def slide() -> list[Array]:
+        used = xp.take_slice(x, [0] * x.ndim, [x.shape[0], *reaches, x.shape[-1]])
+        op = Depthwise(strides=strides, dilations=dilations, padding=((0, 0),) * len(strides))
+        return [emit(op, [used[None], gradient], shape, x.dtype)]
+
+    shape = [1, 1, *window.extents, x.shape[-1]]
+    return xp.cond(gradient.size > 0, slide, lambda: [xp.zeros(shape, x.dtype)])[0]
 
 
 def _checked(gradient: Array, x: Shape, weights: Shape, window: nn.Window) -> tuple[int, Array]:

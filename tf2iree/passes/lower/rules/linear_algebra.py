@@ -10,7 +10,7 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array
 from tf2iree.dialects import nn
 from tf2iree.mlir.types import DType
-from tf2iree.passes.lower.algorithms.linalg import elimination, matrices, orthogonal
+from tf2iree.passes.lower.algorithms.linalg import elimination, householder, matrices, spectra
 from tf2iree.passes.lower.algorithms.linalg.batches import batched, flat, like, right_side, square
 from tf2iree.passes.lower.algorithms.linalg.elimination import Lu, substitute
 from tf2iree.passes.lower.registry import rule
@@ -105,7 +105,7 @@ def least_squares(x: Array, rhs: Array, regularizer: Array, *, fast: bool = True
     _, rows, columns = a.shape
     b = right_side(rhs, x.shape[:-2], rows)
     if not fast:
-        values, u, v = orthogonal.svd(a, is_full=False)
+        values, u, v = spectra.svd(a, is_full=False)
         noise = xp.max(values, 1, keepdims=True) * np.finfo(a.dtype).eps * values.shape[1]
         inverses = xp.where(values > noise, 1 / values, 0).astype(a.dtype)
         return like(x, nn.matmul(v * inverses[:, None], nn.matmul(matrices.adjoint(u), b)))
@@ -155,16 +155,17 @@ def tridiagonal_matmul(upper: Array, main: Array, lower: Array, x: Array) -> Arr
 
 @rule("Qr")
 def qr(x: Array, *, full_matrices: bool = False) -> list[Array]:
-    return [like(x, factor) for factor in orthogonal.qr(flat(x), full_matrices)]
+    return [like(x, factor) for factor in householder.qr(flat(x), full_matrices)]
 
 
 @rule("Svd")
 def svd(x: Array, *, compute_uv: bool = True, full_matrices: bool = False) -> list[Array]:
-    values, *vectors = (like(x, each) for each in orthogonal.svd(flat(x), full_matrices))
-    return [values, *(each if compute_uv else xp.zeros([], x.dtype) for each in vectors)]
+    if not compute_uv:
+        return [like(x, spectra.singular_values(flat(x))), *[xp.zeros([], x.dtype)] * 2]
+    return [like(x, each) for each in spectra.svd(flat(x), full_matrices)]
 
 
 @rule("SelfAdjointEigV2")
 def self_adjoint_eig(x: Array, *, compute_v: bool = True) -> list[Array]:
-    values, vectors = (like(x, each) for each in orthogonal.eigh(square(x)))
-    return [values, vectors if compute_v else xp.zeros([], x.dtype)]
+    values, vectors = spectra.eigh(square(x), has_vectors=compute_v)
+    return [like(x, values), like(x, vectors) if compute_v else xp.zeros([], x.dtype)]

@@ -8,6 +8,7 @@ from typing import Any
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Operand, Shape, dtypes, sizes
+from tf2iree.arrays.control import vector_loop
 from tf2iree.mlir.types import DType
 
 
@@ -28,7 +29,7 @@ class Matrix:
         def add(j: Array) -> None:
             self[target, j] += factor * self[source, j]
 
-        xp.for_loop(start, self.whole.shape[-1], add)
+        vector_loop(start, self.whole.shape[-1], add)
 
     def clear(self, row: Array, column: Array) -> None:
         self[row, column] = 0
@@ -53,7 +54,7 @@ def for_each(name: str, body: Callable[..., object], *initial: Array) -> tuple[A
 def dot(start: Operand, stop: Operand, term: Callable[[Array], Array], like: Array) -> Array:
     """In a kernel, the sum of `term(i)`, which has the dtype of `like`."""
     zero = xp.constant(0, like.dtype)
-    return xp.for_loop(start, stop, lambda i, so_far: [so_far + term(i)], [zero])[0]
+    return vector_loop(start, stop, lambda i, so_far: [so_far + term(i)], [zero])[0]
 
 
 def adjoint(x: Array) -> Array:
@@ -84,7 +85,7 @@ def magnitude(x: Array) -> Array:
     Dividing by it keeps squares from overflowing and vanishing.
     """
     largest = xp.max(abs(x), [1, 2], keepdims=True)
-    return xp.where(largest > 0, largest, 1)
+    return xp.where(largest <= 0, 1, largest)
 
 
 def ascending(keys: Array) -> Array:
