@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import keras
@@ -126,6 +127,28 @@ def image_generator() -> keras.Model:
     return keras.Model(inputs, layers.Conv2DTranspose(3, 4, 2, "same", activation="tanh")(x))
 
 
+def super_resolution() -> keras.Model:
+    inputs = keras.Input((96, 96, 3))
+    x = layers.Conv2D(48, 5, padding="same")(inputs)
+    for _ in range(4):
+        y = layers.PReLU(shared_axes=[1, 2])(layers.Conv2D(48, 3, padding="same")(x))
+        x += layers.Conv2D(48, 3, padding="same")(y)
+    x = layers.Conv2D(48, 3, padding="same", activation="relu")(layers.UpSampling2D()(x))
+    return keras.Model(inputs, layers.Conv2D(3, 3, padding="same")(x))
+
+
+def image_translation() -> keras.Model:
+    """Strided convolutions down, and transposed ones up, with skips between them."""
+    x = inputs = keras.Input((128, 128, 3))
+    skips = []
+    for width in (32, 64, 128, 256):
+        skips.append(x := layers.LeakyReLU(0.2)(layers.Conv2D(width, 4, 2, "same")(x)))
+    for skip in reversed(skips[:-1]):
+        x = layers.BatchNormalization()(layers.Conv2DTranspose(skip.shape[-1], 4, 2, "same")(x))
+        x = layers.Concatenate()([layers.ReLU()(x), skip])
+    return keras.Model(inputs, layers.Conv2DTranspose(3, 4, 2, "same", activation="tanh")(x))
+
+
 def application(build: Callable[..., keras.Model]) -> keras.Model:
     """Calibrates batch norm on one batch; otherwise the output is nearly constant."""
     model = build(weights=None, classifier_activation=None)
@@ -159,11 +182,14 @@ UNTUNED: dict[str, Callable[[], keras.Model]] = {
     "temporal_convolutions": temporal_convolutions,
     "gru": lambda: recurrent(layers.GRU(192)),
     "bidirectional_lstm": lambda: recurrent(layers.Bidirectional(layers.LSTM(96))),
-}
-HELD_OUT: dict[str, Callable[[], keras.Model]] = {
     "style_transfer": style_transfer,
     "image_generator": image_generator,
     "mobilenet_v1": lambda: application(keras.applications.MobileNet),
+}
+HELD_OUT: dict[str, Callable[[], keras.Model]] = {
+    "super_resolution": super_resolution,
+    "image_translation": image_translation,
+    "wide_mobilenet_v2": lambda: application(partial(keras.applications.MobileNetV2, alpha=1.4)),
     "resnet50_v2": lambda: application(keras.applications.ResNet50V2),
 }
 """These are timed and never profiled. One that is gets moved to `UNTUNED`."""

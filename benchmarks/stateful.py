@@ -26,15 +26,16 @@ ROUNDS = 7
 
 
 class Trainer(tf.Module):
-    def __init__(self) -> None:
+    def __init__(self, batch: int | None) -> None:
+        signature = [tf.TensorSpec([batch, 784]), tf.TensorSpec([batch], tf.int32)]
+        self.train = tf.function(self._train, input_signature=signature)
         keras.utils.set_random_seed(0)
         self.network = mlp()
         self.optimizer = keras.optimizers.Adam()
         self.optimizer.build(self.network.trainable_variables)
         self.state = [each.value for each in self.network.variables + self.optimizer.variables]
 
-    @tf.function(input_signature=[tf.TensorSpec([BATCH, 784]), tf.TensorSpec([BATCH], tf.int32)])
-    def train(self, images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+    def _train(self, images: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         weights = self.network.trainable_variables
         with tf.GradientTape() as tape:
             losses = keras.losses.sparse_categorical_crossentropy(labels, self.network(images))
@@ -43,9 +44,10 @@ class Trainer(tf.Module):
         return loss
 
 
-def compare(model: Path, cache: Path) -> str:
+def compare(model: Path, batch: int, cache: Path) -> str:
     artifact = tf2iree.compile(model)
-    call = timing.sample_call(select_function(Vmfb(artifact).describe().functions, None), 1, {})
+    traces = select_function(Vmfb(artifact).describe().functions, None)
+    call = timing.sample_call(traces, batch, {})
     labelled = tuple(each % 10 if each.dtype.kind == "i" else each for each in call.inputs)
     work = Workload(model, Call(call.function, labelled), 1, cache)
     race = timing.race(artifact.load(threads=1), work, ["tensorflow"], ROUNDS)
@@ -61,10 +63,11 @@ def main() -> None:
     options = parser.parse_args()
     limit_tensorflow_threads(1)
     with tempfile.TemporaryDirectory() as folder:
-        trainer = Path(folder, "adam_step")
-        tf.saved_model.save(Trainer(), str(trainer))
-        for model in [trainer, *options.models]:
-            print(compare(model, Path(folder)), flush=True)
+        for name, batch in (("adam_step", BATCH), ("adam_step_of_any_batch", None)):
+            tf.saved_model.save(Trainer(batch), str(Path(folder, name)))
+            print(compare(Path(folder, name), BATCH, Path(folder)), flush=True)
+        for model in options.models:
+            print(compare(model, 1, Path(folder)), flush=True)
 
 
 if __name__ == "__main__":

@@ -223,6 +223,21 @@ def test_a_weight_is_stored_once_for_all_its_uses(options):
         assert error(artifact.load()[name](prompt), getattr(module, name)(prompt)) < most_error
 
 
+def test_a_large_shortcut_stays_accurate_as_codes():
+    filters = [trained(n, [1, 1, 64, 64], 0.12) for n in range(3)]
+
+    def block(x):
+        y = tf.nn.conv2d(x, filters[0], 1, "SAME")
+        inner = tf.nn.relu(tf.nn.conv2d(y, filters[1], 1, "SAME"))
+        return y + tf.nn.conv2d(inner, filters[2], 1, "SAME")
+
+    module, x = tf.Module(), trained(3, [1, 64, 64, 64])
+    module.f = tf.function(block, input_signature=[tf.TensorSpec([None, 64, 64, 64])])
+    artifact = tf2iree.compile(module, precision="int8", calibration={"f": [(x,)]})
+    expected = block(x).numpy()
+    assert abs(artifact.load().f(x) - expected).max() < 0.03 * abs(expected).max()
+
+
 def test_winograds_weights_are_computed_at_load():
     filters, x = trained(1, [3, 3, 32, 32], 0.1), trained(2, [1, 24, 24, 32])
     module = module_of(f=(lambda x: tf.nn.conv2d(x, filters, 1, "SAME"), tf.TensorSpec(x.shape)))

@@ -10,17 +10,19 @@ from typing import Any, Literal
 
 import numpy as np
 from iree.compiler import ir
+from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes, symbolic
 from tf2iree.artifact import manifest
 from tf2iree.dialects.nn.codes import Codes
 from tf2iree.dialects.nn.lookups import tables_of
-from tf2iree.dialects.nn.quantization import QuantizeDynamically, RoundToBfloat16
+from tf2iree.dialects.nn.quantization import Quantize, QuantizeDynamically, RoundToBfloat16
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.ir import Declined, Op, Rewriter, apply_patterns, expect, pattern
 from tf2iree.mlir import aliasing, exports, ops
+from tf2iree.passes.cpu.guesses import typical_elements
 from tf2iree.passes.cpu.kernels.isa import ISAS
 from tf2iree.passes.optimize.quantization.layers import (
     INPUT_MEANS,
@@ -41,6 +43,8 @@ _LEAST_STREAMED = 2**18
 """So many weights come from memory at each step of a loop, and fit no recurrent kernel."""
 _LARGEST_SUM = 2**31 - 1
 _FINE_STEPS = 2**12 - 1
+_LEAST_SHORTCUT = 2**18
+"""Fewer floats stay in the cache, and are not worth the accuracy."""
 
 
 @register_pass
@@ -51,7 +55,8 @@ class QuantizeActivations(Pass):
         conv(x, w)    becomes    conv(quantize(x, gains), w / gains)
 
     A convolution takes its range from `ranges`, if that has seen enough pixels. Other layers find
-    one at run time, for each row or image, and take only their gains from there. Small
+    one at run time, for each row or image, and take only their gains from there. A large residual
+    shortcut reads the levels of a fixed range too. Small
     layers in loops or of a few rows, and depthwise ones, stay in `float32`. `compress-weights`
     must follow. This changes the answers, so it runs only for `precision=`.
     """
@@ -122,7 +127,32 @@ def quantize_input(op: ir.Operation, rewriter: Rewriter, plan: _Plan) -> None:
     if key not in plan.rounded:
         more = [] if plan.format == "bfloat16" else [xp.constant(gains)]
         plan.rounded[key] = rounding(layer.input(rewriter), *more)
+        if isinstance(rounding, Quantize):
+            _round_shortcut(op, plan.rounded[key], gains, rewriter)
     layer.set_input(plan.rounded[key])
+
+
+def _round_shortcut(
+    layer: ir.Operation, levels: Array, gains: NDArray[Any], rewriter: Rewriter
+) -> None:
+    """Gives the levels to a later sum with the layer's input, so that no float of it is stored."""
+    source = layer.operands[0]
+    others = [
+        user for user in rewriter.users(source) if user.name not in (*LAYER_OPS, Quantize.name)
+    ]
+    if len(others) != 1 or typical_elements(levels.size) < _LEAST_SHORTCUT:
+        return
+    (user,) = others
+    is_later = user.block == layer.block and rewriter.position(user) > rewriter.position(layer)
+    if is_later and _only_adds(user) and source in user.operands[:2]:
+        with rewriter.before(user):
+            restored = xp.to_value(levels * xp.constant(1 / gains), source.type)
+        user.operands[list(user.operands).index(source)] = restored
+
+
+def _only_adds(op: ir.Operation) -> bool:
+    names = [each.name for each in ops.block_ops(ops.body(op))] if op.regions else []
+    return op.name == "linalg.generic" and names == ["arith.addf", "linalg.yield"]
 
 
 def candidate(op: ir.Operation) -> Layer:

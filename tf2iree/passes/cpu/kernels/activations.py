@@ -52,6 +52,17 @@ class Activations:
         return max((n + 1 for n, size in enumerate(self.scales.shape) if size != 1), default=0)
 
     @property
+    def has_fixed_levels(self) -> bool:
+        """Whether they are the result of an `nn.quantize`."""
+        return self.dot.codes in INTEGERS and self.scales.is_constant
+
+    def decoded(self, kernel: Kernel, codes: Vector) -> Vector:
+        """The fixed levels that some codes stand for."""
+        extension = "arith.extui" if self.dot.codes == "uint8" else "arith.extsi"
+        zero_point, levels = self.range_at(kernel, 0)[0], codes.converted(extension, np.int32)
+        return (levels - zero_point if zero_point else levels).converted("arith.sitofp", np.float32)
+
+    @property
     def words(self) -> Array:
         """The codes as 32-bit words. Only a kernel, which binds flat memory, can take this."""
         *outer, channels = self.codes.shape
@@ -129,7 +140,8 @@ def dot_for_bytes(op: ir.Operation, rewriter: Rewriter, isa: Isa) -> Dot | None:
         codes = Codes.of(layer.operands[1]) if layer.name in LAYER_OPS else None
         return codes is not None and all(map(codes.pairs_fit, depth_axes(layer)[-1:]))
 
-    return isa.dot_for(*INTEGERS, may_saturate=all(map(fits, rewriter.users(op.result))))
+    users = (user for user in rewriter.users(op.result) if user.name != "linalg.generic")
+    return isa.dot_for(*INTEGERS, may_saturate=all(map(fits, users)))
 
 
 def storage_dtype(dot: Dot) -> np.dtype[np.generic]:

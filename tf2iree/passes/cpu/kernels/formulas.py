@@ -13,6 +13,7 @@ from tf2iree.ir.analysis.groups import Formula, Group, View
 from tf2iree.ir.analysis.nests import Addressing, scalar_constant
 from tf2iree.mlir import ops
 from tf2iree.passes.cpu.kernels import functions
+from tf2iree.passes.cpu.kernels.activations import Activations
 from tf2iree.passes.cpu.kernels.builder import Kernel
 from tf2iree.passes.cpu.kernels.loops import vectors_of
 from tf2iree.passes.cpu.kernels.vectors import Lanes, Pointer, Vector
@@ -74,16 +75,23 @@ class Evaluator:
 
     def _array(self, value: ir.Value) -> Array:
         if value not in self._arrays:
-            self._arrays[value] = self._group.rewriter.array(value)
+            codes = self._codes(value)
+            self._arrays[value] = codes.codes if codes else self._group.rewriter.array(value)
         return self._arrays[value]
+
+    def _codes(self, value: ir.Value) -> Activations | None:
+        """Those of a value that a kernel has rounded to one fixed range of integers."""
+        found = Activations.of(value, self._group.rewriter, self._kernel.isa)
+        return found if found and found.has_fixed_levels else None
 
     def _read(
         self, value: ir.Value, place: Addressing, row: Size, column: Size, lanes: Lanes
     ) -> Vector:
-        x = self._array(value)
+        x, codes = self._array(value), self._codes(value)
         pointer = self._kernel.input(x) + place.row_start(row) + column * place.step
         load = functools.partial(read, pointer, lanes, is_bool=x.kind == "b", step=place.step)
-        return scopes.current().once((pointer, place.step, lanes), load)
+        vector = scopes.current().once((pointer, place.step, lanes), load)
+        return codes.decoded(self._kernel, vector) if codes else vector
 
     def _apply(self, body: ir.Block, operands: list[Vector]) -> Vector:
         """Repeats the body's scalar ops on vectors."""

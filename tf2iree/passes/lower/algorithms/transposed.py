@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from tf2iree.dialects.nn.contraction import contract
 from tf2iree.dialects.nn.convolution import Depthwise
 from tf2iree.dialects.nn.windows import padded
 from tf2iree.ir.definitions import emit
+from tf2iree.passes.lower.algorithms.positions import flat_index
 from tf2iree.passes.lower.algorithms.sliding import patches
+
+_Reader: TypeAlias = Callable[[Array, list[Array], list[Array], Array], Array]
+"""Takes the image, the block and the phase along each axis, and the channel."""
 
 
 def input_gradient(gradient: Array, weights: Array, shape: Shape, window: nn.Window) -> Array:
@@ -25,27 +29,32 @@ def input_gradient(gradient: Array, weights: Array, shape: Shape, window: nn.Win
     axes = [_Axis.of(window, n, shape[1 + n], gradient.shape[1 + n]) for n in range(rank)]
     for n in reversed(range(rank)):
         weights = _by_phase(weights, n, window.strides[n], window.dilations[n])
-    phases = _phases(gradient, weights, groups, axes)
-    batch, *blocks = phases.shape[: 1 + rank]
-    interleaved = [axis for n in range(1, rank + 1) for axis in (n, rank + 1 + n)]
-    space = [count * stride for count, stride in zip(blocks, window.strides, strict=True)]
-    whole = phases.transpose(0, *interleaved, rank + 1, -1).reshape(batch, *space, shape[-1])
-    return xp.take_slice(whole, [0, *(a.start for a in axes), 0], (batch, *shape[1:]))
+    if {*window.strides} == {1}:
+        whole = _equal_phases(gradient, weights, groups, axes)
+        return xp.take_slice(whole, [0, *(a.start for a in axes), 0], (whole.shape[0], *shape[1:]))
+    read = _phases(gradient, weights, groups, axes)
+
+    def element(image: Array, *rest: Array) -> Array:
+        *place, channel = rest
+        shifted = [(at + a.start, s) for at, a, s in zip(place, axes, window.strides, strict=True)]
+        return read(image, [at // s for at, s in shifted], [at % s for at, s in shifted], channel)
+
+    return xp.tabulate((gradient.shape[0], *shape[1:]), element)
 
 
-def _phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
-    """Gives `[batch, *blocks, groups, *phases, depth]`.
+def _phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> _Reader:
+    """Emits the convolutions, and gives what reads an element of theirs in a loop nest.
 
     Phases that lack a tap get a convolution of their own. A weight of 0 in its place would spread
     an infinity or a NaN beyond the window.
     """
     n = next((n for n, axis in enumerate(axes) if axis.short_phases), None)
     if n is None:
-        return _equal_phases(gradient, weights, groups, axes)
+        return _reader(_equal_phases(gradient, weights, groups, axes), weights, groups)
     axis, (taps, count) = axes[n], weights.shape[2 * n : 2 * n + 2]
-    long_count, phase_axis = count - axis.short_phases, len(axes) + 2 + n
+    long_count = count - axis.short_phases
 
-    def convolve(weights: Array, padding: tuple[Size, Size]) -> Array:
+    def convolve(weights: Array, padding: tuple[Size, Size]) -> _Reader:
         even = axis._replace(padding=padding, short_phases=0)
         return _phases(gradient, weights, groups, [*axes[:n], even, *axes[n + 1 :]])
 
@@ -53,17 +62,35 @@ def _phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis])
     weights = xp.slice_axis(weights, 2 * n + 1, long_count, axis.short_phases)
     weights = xp.slice_axis(weights, 2 * n, 1, taps - 1)
     before, after = axis.padding
-    if taps == 1:
-        short = xp.zeros(replaced(long.shape, phase_axis, axis.short_phases), long.dtype)
-    elif before == 0:
-        short = xp.slice_axis(convolve(weights, axis.padding), 1 + n, 1, long.shape[1 + n])
-    else:
-        short = convolve(weights, (before - 1, after))
-    return xp.concatenate([long, short], phase_axis)
+    skipped = int(before == 0)
+    short = None if taps == 1 else convolve(weights, (before - 1 + skipped, after))
+
+    def read(image: Array, blocks: list[Array], phases: list[Array], channel: Array) -> Array:
+        def along(indices: list[Array], index: Array) -> list[Array]:
+            return [*indices[:n], index, *indices[n + 1 :]]
+
+        phase = phases[n]
+        first = long(image, blocks, along(phases, xp.minimum(phase, long_count - 1)), channel)
+        later = along(blocks, blocks[n] + skipped), along(phases, xp.maximum(phase - long_count, 0))
+        return xp.where(phase < long_count, first, short(image, *later, channel) if short else 0)
+
+    return read
+
+
+def _reader(results: Array, weights: Array, groups: int) -> _Reader:
+    """Reads what `_equal_phases` gave for these weights."""
+    counts, depth = weights.shape[1:-2:2], weights.shape[-2]
+    rows = results.reshape(*results.shape[:-1], groups * sizes.product(counts), depth)
+
+    def read(image: Array, blocks: list[Array], phases: list[Array], channel: Array) -> Array:
+        group, member = (0, channel) if groups == 1 else (channel // depth, channel % depth)
+        return rows[(image, *blocks, flat_index([group, *phases], [groups, *counts]), member)]
+
+    return read
 
 
 def _equal_phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_Axis]) -> Array:
-    """One convolution, with the phases among its channels."""
+    """One convolution, whose channels are `[groups, *phases, depth]`."""
     rank = len(axes)
     *taps_and_phases, depth, filters = weights.shape
     taps, counts = tuple(taps_and_phases[::2]), taps_and_phases[1::2]
@@ -72,8 +99,7 @@ def _equal_phases(gradient: Array, weights: Array, groups: int, axes: Sequence[_
     weights = weights.transpose(*tap_axes, -1, -2, *phase_axes, -3)
     weights = weights.reshape(*taps, filters // groups, groups * sizes.product(counts) * depth)
     dilations, padding = tuple(a.dilation for a in axes), tuple(a.padding for a in axes)
-    phases = nn.convolve(gradient, weights, nn.Window(taps, (1,) * rank, dilations, padding))
-    return phases.reshape(*phases.shape[:-1], groups, *counts, depth)
+    return nn.convolve(gradient, weights, nn.Window(taps, (1,) * rank, dilations, padding))
 
 
 def weights_gradient(gradient: Array, x: Array, shape: Shape, window: nn.Window) -> Array:
