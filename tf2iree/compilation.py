@@ -9,12 +9,17 @@ import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from iree.compiler import ir
 
 from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.fleet import Fleet
+from tf2iree.backend.library.job import build_library
 from tf2iree.backend.targets import TargetOptions
+from tf2iree.backend.targets.libraries import LibraryTarget
 from tf2iree.calibration import Calibration, checked_calls, measure_ranges
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.instruments import announce
@@ -43,8 +48,9 @@ def compile(
     outputs: Sequence[str] | None = None,
     shapes: Mapping[str, Sequence[int | None]] | None = None,
     assignable: bool | Collection[str] = False,
-    cpu: str | None = None,
+    cpu: str | Sequence[str] | None = None,
     gpu_arch: str | None = None,
+    system: str | None = None,
     winograd: bool = True,
     weights: str | None = None,
     precision: str | None = None,
@@ -52,13 +58,15 @@ def compile(
     keep_float32: Sequence[str] = (),
     pipeline: PassManager | Steps | None = None,
     iree_flags: Sequence[str] = (),
-) -> Artifact:
-    """Compiles a model into one IREE module.
+) -> Any:
+    """Compiles a model into one IREE module, an `Artifact`.
+
+    For `c` and `wasm` it gives a [library](deploying.md), whose `save` writes a folder.
 
     Args:
         model: The path of a SavedModel, Keras file, frozen graph, TF1 checkpoint, archive or MLIR
             file; or a live `tf.Module`, Keras model or `tf.function`.
-        target: `cpu`, `vulkan` or `cuda`.
+        target: `cpu`, `vulkan`, `cuda`, `c` or `wasm`.
         exported_names: The functions to compile, such as `child.step` or
             `signatures/serving_default`. By default, all.
         tags: The graph to take from a SavedModel that has several.
@@ -68,7 +76,10 @@ def compile(
         assignable: The variables to keep changeable although no function writes them, or `True`
             for all. The others are folded as constants.
         cpu: The processor, such as `x86-64-v3` or `cortex-a76`. By default, this machine's.
+            With a list of them, `load` picks the best.
         gpu_arch: The GPU's architecture, such as `sm_80` or `rdna3`.
+        system: That of a C library: `linux`, `android`, `macos` or `windows`. By default, this
+            machine's.
         winograd: Whether 3x3 convolutions with trained filters may use Winograd's method on a CPU.
             It is faster, and rounds more.
         weights: Stores the weights as `float16`, `bfloat16`, `int8` or `int4`. This changes the
@@ -81,17 +92,19 @@ def compile(
         pipeline: Runs in place of `tf-to-iree`. It is fitted to the target, and is not changed.
         iree_flags: More flags for `iree-compile`.
     """
-    options = TargetOptions(target, cpu, gpu_arch)
-    manager = _plan(options, pipeline)
-    _pass_on_options(manager, shapes, assignable)
-    if not winograd and "select-cpu-kernels" in manager:
-        manager.configure("select-cpu-kernels", winograd=False)
+    choices = [TargetOptions(target, each, gpu_arch, system) for each in _cpus(target, cpu)]
+    managers = [_plan(options, pipeline) for options in choices]
     low_precision = LowPrecision(weights, precision, _strings("keep_float32", keep_float32))
-    low_precision.add_passes(manager)
+    for manager in managers:
+        _pass_on_options(manager, shapes, assignable)
+        if not winograd and "select-cpu-kernels" in manager:
+            manager.configure("select-cpu-kernels", winograd=False)
+        low_precision.add_passes(manager)
     if calibration is not None and precision != "int8":
         raise InvalidValueError("calibration is only for the precision int8")
     calls = None if calibration is None else checked_calls(calibration)
     _check_flags(iree_flags)
+    manager, options = managers[0], choices[0]
     announce(manager.instruments, "read")
     module = read_source(
         model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
@@ -100,14 +113,24 @@ def compile(
         if calls:  # A target that rounds no activation has no use for them, but they are checked.
             announce(manager.instruments, "calibrate")
             ranges = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ranges.npz")
-            npz.write_npz(ranges, measure_ranges(_recording(module, manager), calls))
-            if _QUANTIZE in manager:
-                manager.configure(_QUANTIZE, ranges=str(ranges))
+            rounding = [each for each in managers if _QUANTIZE in each]
+            npz.write_npz(
+                ranges, measure_ranges(_recording(module, [*rounding, manager][0]), calls)
+            )
+            for each in rounding:
+                each.configure(_QUANTIZE, ranges=str(ranges))
+        if len(choices) > 1:
+            fleet = Fleet()
+            for manager, options in zip(managers, choices, strict=True):
+                fleet.add(ops.clone_module(module), manager, options.find_target(), iree_flags)
+            return Artifact(fleet.artifact())
         job = stack.enter_context(prepare_job(module, manager, options, iree_flags))
         del module
         if job.size > _WORTH_COLLECTING:
             _release_memory()
         announce(manager.instruments, "iree-compile")
+        if isinstance(library := options.find_target(), LibraryTarget):
+            return build_library(job, library, show_log=bool(iree_flags))
         return Artifact(job.run(show_log=bool(iree_flags)))
 
 
@@ -135,9 +158,19 @@ def _release_memory() -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+def _cpus(target: str, cpu: str | Sequence[str] | None) -> Sequence[str | None]:
+    if cpu is None or isinstance(cpu, str):
+        return [cpu]
+    if not (names := list(dict.fromkeys(_strings("cpu", cpu)))):
+        raise InvalidValueError("the list of CPUs is empty; name some, or leave it out")
+    if len(names) > 1 and target != "cpu":
+        raise InvalidValueError(f"several CPUs need the target 'cpu', not {target!r}")
+    return names
+
+
 def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:
     if pipeline is None:
-        return PassManager(TfToIree(options.target, options.cpu, options.gpu_arch))
+        return PassManager(TfToIree(**asdict(options)))
     if isinstance(pipeline, PassManager):
         manager = pipeline.copy()
         manager.timings, manager.rewrites = pipeline.timings, pipeline.rewrites  # For the caller.

@@ -31,6 +31,14 @@ class ArgumentError(InvalidTypeError, ValueError):
 class OutOfMemoryError(InvalidValueError, MemoryError):
     """Loading or calling a model needs more memory than the system gives."""
 
+    @classmethod
+    def of_call(cls, function: str, reason: str, *, has_run: bool) -> OutOfMemoryError:
+        when = " for its results, after it had made its updates" if has_run else ""
+        return cls(
+            f"{function!r} ran out of memory{when} ({reason}); pass smaller inputs, and check "
+            "any value that sets a size"
+        )
+
 
 class FileError(Error, OSError):
     """A file cannot be read or written."""

@@ -164,6 +164,18 @@ def test_a_branch_chooses_between_tensors_of_two_sizes():
     check([Graph("choice", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
 
 
+def test_a_side_of_a_branch_hands_on_a_filled_tensor():
+    source = """
+    def graph(x, n):
+        zeros = listed(tf.zeros([2, tf.size(x), 9])).write(0, tf.zeros([tf.size(x), 9])).stack()
+        longer = tf.concat([zeros, -zeros], 0)
+        return [tf.switch_case(n, [lambda: zeros, lambda: longer, lambda: zeros * 1]) + 1]
+    """
+    signature = [tf.TensorSpec([None]), tf.TensorSpec([], tf.int32)]
+    calls = [[trained(0, [3]), np.array(n, np.int32)] for n in range(3)]
+    check([Graph("filled", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
+
+
 def test_softmax_of_one_row_of_unknown_length():
     rows = [[trained(0, [1, length])] for length in (1, 50)]
     source = "def graph(x): return [tf.nn.softmax(x)]"

@@ -34,6 +34,10 @@ class TensorType:
             and all(None in (a, b) or a == b for a, b in zip(shape, self.shape, strict=True))
         )
 
+    def as_held(self) -> TensorType:
+        """The type in which compiled code and saved state have it: strings are packed bytes."""
+        return TensorType("uint8", (None,)) if self.dtype == "string" else self
+
     def __str__(self) -> str:
         if self.shape is None:
             return f"{self.dtype}[...]"
@@ -105,7 +109,7 @@ class TargetDescription:
     """What an artifact was compiled for."""
 
     name: str
-    """`cpu`, `vulkan` or `cuda`."""
+    """`cpu`, `vulkan`, `cuda`, `c` or `wasm`."""
     architecture: str
     """Such as `x86_64`, `aarch64` or `sm_80`."""
     features: tuple[str, ...]

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from tf2iree.artifact import sip
@@ -26,14 +27,30 @@ TARGET_KEY = "tf2iree.target"
 WEIGHTS_KEY = "tf2iree.weights"
 PRECISION_KEY = "tf2iree.precision"
 KEPT_KEY = "tf2iree.kept"
+STATE_KEY = "tf2iree.state"
 
 PARAMETER_FILE = "parameters.irpa"
 """The ZIP member that holds the weights of a very large model."""
 PARAMETER_SCOPE = "model"
+OTHER_CPUS = "cpus/"
+"""The folder in the ZIP file that holds a module for each further CPU."""
 
 SIGNATURE_PREFIX = "signatures/"
 
 _TRACE_SUFFIX = re.compile(r"(?:\$([0-9]{1,9}))?\$*\Z")
+
+
+class StateUse(StrEnum):
+    """What a function does with the model's variables."""
+
+    NONE = "none"
+    READS = "reads"
+    WRITES = "writes"
+
+
+def read_state_use(entries: Mapping[str, str]) -> StateUse:
+    """A function that does not say may do anything."""
+    return next((each for each in StateUse if each == entries.get(STATE_KEY)), StateUse.WRITES)
 
 
 class Rounding(NamedTuple):
@@ -62,6 +79,10 @@ def split_symbol(symbol: str) -> tuple[str, int]:
 def accessor_names(variable: str) -> tuple[str, str]:
     """The exports that read and assign a variable."""
     return f"variables/{variable}/get", f"variables/{variable}/set"
+
+
+def is_setter(symbol: str) -> bool:
+    return symbol.startswith("variables/") and symbol.endswith("/set")
 
 
 def write_function(

@@ -11,14 +11,16 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
+from tf2iree.artifact.manifest import PARAMETER_FILE
 from tf2iree.backend import late_passes, stream_phase
-from tf2iree.backend.parameters import store_parameters, take_parameters
+from tf2iree.backend.parameters import append_member, take_parameters, write_parameters
 from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
 from tf2iree.mlir.diagnostics import op_named_in
 
@@ -76,9 +78,10 @@ class IreeJob:
         self._stops = late_passes.Stops.of(module, flags, pipelines or {})
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
-        self._parameters = Path(self._folder.name, "parameters.irpa")
+        self.parameters = Path(self._folder.name, "parameters.irpa")
         try:
-            take_parameters(module, self._parameters)
+            if values := take_parameters(module):
+                write_parameters(values, self.parameters)
             self.input = write_input(module, Path(self._folder.name))
         except BaseException:
             self._folder.cleanup()
@@ -96,14 +99,21 @@ class IreeJob:
         self._folder.cleanup()
 
     def run(self, *, show_log: bool = False) -> bytes:
-        def compile_file(file: Path, more: Mapping[str, str]) -> Path:
-            flags = [*self.flags, *(f"--{name}={value}" for name, value in more.items())]
-            return _run_tool("iree-compile", file, flags, show_log)
-
-        output = compile_with_stops(self.input, self._stops, self.flags, compile_file, show_log)
-        if self._parameters.exists() and zipfile.is_zipfile(output):
-            store_parameters(self._parameters, output)
+        output = self._compile(self._stops, {}, show_log)
+        if self.parameters.exists() and zipfile.is_zipfile(output):
+            append_member(output, PARAMETER_FILE, self.parameters)
         return output.read_bytes()
+
+    def run_to(self, phase: str, *, show_log: bool = False) -> Path:
+        """Gives a file with the IR after a phase that follows `stream`, and no later stop."""
+        return self._compile(replace(self._stops, pipelines={}), {"compile-to": phase}, show_log)
+
+    def _compile(self, stops: late_passes.Stops, end: Mapping[str, str], show_log: bool) -> Path:
+        def compile_file(file: Path, more: Mapping[str, str]) -> Path:
+            flags = [*self.flags, *(f"--{name}={value}" for name, value in {**end, **more}.items())]
+            return run_tool("iree-compile", file, flags, show_log)
+
+        return compile_with_stops(self.input, stops, self.flags, compile_file, show_log)
 
 
 def compile_with_stops(
@@ -132,12 +142,12 @@ def _lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
     """Runs IREE's `stream` phase with `stream-guard-sizes` in it."""
     first, second = stream_phase.halves(flags)
     file = flow.with_name("input.mlir")
-    laid_out = _run_tool("iree-opt", flow.replace(file), first, show_log)
+    laid_out = run_tool("iree-opt", flow.replace(file), first, show_log)
     late_passes.rewrite(laid_out, file, "stream-guard-sizes")
-    return _run_tool("iree-opt", file, second, show_log, _STREAM_REMEDIES).replace(file)
+    return run_tool("iree-opt", file, second, show_log, _STREAM_REMEDIES).replace(file)
 
 
-def _run_tool(
+def run_tool(
     tool: str,
     file: Path,
     flags: Sequence[str],
@@ -158,7 +168,7 @@ def _run_tool(
     for message, remedy in remedies:
         if message in log:
             late_passes.rewrite(file.replace(output), file, remedy)
-            return _run_tool(tool, file, flags, show_log)
+            return run_tool(tool, file, flags, show_log)
     diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
     if status >= 0 and not diagnostics:
         raise InvalidValueError(f"{tool} stopped: {log.strip()[:_LONGEST_MESSAGE]}")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import collections
 import itertools
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from iree.compiler import ir
 
@@ -53,13 +55,27 @@ def rewrite(source: Path, target: Path, pipeline: str) -> None:
 
     Bytecode loses packed weights, so this is text. They are at its end, and pass by unread.
     """
+    module = ir.Module.parse(read_code(source), new_context())
+    PassManager(pipeline).run(module)
+    # Without locations, the artifact would name the temporary file as its source.
+    text = module.operation.get_asm(binary=True, enable_debug_info=True)
+    write_with_weights(target, text.partition(_WEIGHTS_START)[0], source)
+
+
+def read_code(source: Path) -> bytes:
+    with source.open("rb") as file:
+        return b"".join(_lines_of_code(file))
+
+
+def write_with_weights(target: Path, code: bytes, source: Path) -> None:
+    """Writes code, and after it the weights of another file."""
     with source.open("rb") as old, target.open("wb") as new:
-        code = b"".join(itertools.takewhile(lambda line: line != _WEIGHTS_START, old))
-        module = ir.Module.parse(code, new_context())
-        PassManager(pipeline).run(module)
-        # Without locations, the artifact would name the temporary file as its source.
-        text = module.operation.get_asm(binary=True, enable_debug_info=True)
-        new.write(text.partition(_WEIGHTS_START)[0])
+        collections.deque(_lines_of_code(old), maxlen=0)
+        new.write(code)
         if weights := old.read(1):
             new.write(_WEIGHTS_START + weights)
             shutil.copyfileobj(old, new)
+
+
+def _lines_of_code(file: BinaryIO) -> Iterator[bytes]:
+    return itertools.takewhile(lambda line: line != _WEIGHTS_START, file)

@@ -7,11 +7,11 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tf2iree.cli import options, streams
+from tf2iree.cli import options
 from tf2iree.cli.reporting import progress
 from tf2iree.errors import Error, InvalidValueError
 from tf2iree.support.spelling import counted, printable
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 def bench(
     model: Annotated[
-        Path, typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file or a .vmfb.")
+        Path,
+        typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file, a .vmfb or a C library."),
     ],
     compare: Annotated[
         bool, typer.Option("--compare", help="Time TensorFlow and the installed peers too.")
@@ -50,51 +51,56 @@ def bench(
       tf2iree bench saved_model_dir --compare --threads 1
       tf2iree bench saved_model_dir --profile --batch 8
     """
+    from tf2iree.artifact.folder import is_library
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.runtime.calls import Call, select_function
     from tf2iree.runtime.cores import core_count
-    from tf2iree.runtime.model import Model
-    from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.runtime.model import Model, open_program
     from tf2iree.tf_bridge.sources import graph_file, read_source
     from tf2iree.tools.benchmarking import peers, timing
     from tf2iree.tools.verification.model_facts import ModelFacts
 
-    is_compiled, cores = model.suffix.lower() == ".vmfb", threads or core_count()
+    is_compiled = model.suffix.lower() == ".vmfb" or is_library(model)
+    cores = threads or core_count()
     if compare and is_compiled:
-        raise InvalidValueError("--compare needs the SavedModel, and not its .vmfb")
-    if profile and target != "cpu":
-        raise InvalidValueError("--profile works on the CPU only")
+        raise InvalidValueError("--compare needs the SavedModel, and not what it compiles to")
+    if profile and (target != "cpu" or is_library(model)):
+        raise InvalidValueError("--profile works on the CPU only, and on a .vmfb")
     with progress() as on_step, contextlib.ExitStack() as stack:
         on_step("read")
         if compare:
             peers.limit_tensorflow_threads(cores)
         layers: Mapping[str, Sequence[str]] = {}
-        if is_compiled:
-            artifact = streams.read_input(model)
-        else:
+        artifact: Any = model
+        if not is_compiled:
             model = stack.enter_context(graph_file(model))  # A Keras file is exported once.
             artifact, layers = _compile(model, function, target, profile, on_step)
-        vmfb = Vmfb(artifact)
-        traces = select_function(vmfb.describe().functions, function)
+            if not isinstance(artifact, bytes):
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model")
+                artifact.save(artifact := folder)
+        program = open_program(artifact)
+        traces = select_function(program.describe().functions, function)
         if inputs:
             call = Call.of(traces, *read_arguments(inputs, traces))
         else:
             facts = None if is_compiled else ModelFacts(partial(read_source, model))
             sizes = options.parse_shapes(shapes)
             # On a model of its own, since a call can change variables.
-            call = timing.find_call(Model(vmfb, None, threads), traces, batch, sizes, facts)
-        loaded = Model(vmfb, None, threads)
+            call = timing.find_call(Model(program, None, threads), traces, batch, sizes, facts)
+        loaded = Model(program, None, threads)
         if compare:
             race = _race(loaded, model, call, cores, rounds, on_step)
         else:
             on_step("timing")
             race = timing.Race(timing.median_times({timing.OURS: call.bind(loaded)}, rounds), {})
-        place = counted(cores, "thread") if vmfb.target_name == "cpu" else vmfb.target_name
+        place = counted(cores, "thread") if program.device_kind == "cpu" else program.device_kind
         lines = [f"{call} on {place}", *_table(race)]
         if profile:
             from tf2iree.tools.benchmarking import profile as profiling
 
-            kernels = profiling.profile(artifact, call, cores, layers)
+            kernels = profiling.profile(
+                model.read_bytes() if is_compiled else artifact, call, cores, layers
+            )
             lines += ["", *profiling.format_profile(kernels)]
     print("\n".join(map(printable, lines)))
 
@@ -118,7 +124,7 @@ def _race(
 
 def _compile(
     model: Path, function: str | None, target: str, profile: bool, on_step: Callable[[str], None]
-) -> tuple[bytes, Mapping[str, Sequence[str]]]:
+) -> tuple[Any, Mapping[str, Sequence[str]]]:
     """Compiles only the function to time. To profile, it also finds each kernel's layers."""
     from tf2iree.compilation import compile
     from tf2iree.framework.instruments import Instruments

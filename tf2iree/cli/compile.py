@@ -1,4 +1,4 @@
-"""`tf2iree compile`: writes a model's `.vmfb`."""
+"""`tf2iree compile`: writes a model's `.vmfb`, or a library's folder."""
 
 from __future__ import annotations
 
@@ -20,15 +20,24 @@ def compile(
         typer.Argument(metavar="MODEL", help="A SavedModel, a Keras file, a frozen graph or MLIR."),
     ],
     output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="FILE", help="The .vmfb to write.")
+        Path,
+        typer.Option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="The .vmfb to write, or for c and wasm the folder.",
+        ),
     ],
     target: options.Target = "cpu",
     cpu: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Such as x86-64-v3 or cortex-a76. By default, this one."),
+        list[str] | None,
+        options.names_flag("--cpu", "Such as x86-64-v3 or cortex-a76. By default, this one."),
     ] = None,
     gpu_arch: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as sm_80 or rdna3.")
+    ] = None,
+    system: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For c: linux, android, macos or windows.")
     ] = None,
     exported_names: Annotated[
         list[str] | None,
@@ -83,12 +92,14 @@ def compile(
     timing: options.Timing = False,
     reproducer: options.Reproducer = None,
 ) -> None:
-    """Compiles a model into one .vmfb file.
+    """Compiles a model into one .vmfb file, or a library.
 
     \b
     Examples:
       tf2iree compile saved_model_dir -o model.vmfb
       tf2iree compile model.keras -o model.vmfb --cpu cortex-a76
+      tf2iree compile saved_model_dir -o model.vmfb --cpu x86-64-v3,x86-64-v4,aarch64
+      tf2iree compile saved_model_dir -o classifier --target c
       tf2iree compile saved_model_dir -o model.vmfb --precision int8 --calibration images.npy
       tf2iree compile saved_model_dir -o model.vmfb --target cuda --shape image=1x224x224x3
     """
@@ -96,11 +107,14 @@ def compile(
     from tf2iree.backend.targets import TargetOptions
     from tf2iree.framework.instruments import Instruments
     from tf2iree.pipelines.default import TfToIree
-    from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.runtime.model import open_program
 
     start = time.perf_counter()
-    streams.check_output_file(output, source=model)
-    chosen = asdict(TargetOptions(target, cpu, gpu_arch))
+    is_folder, cpus = target in ("c", "wasm"), options.split_names(cpu)
+    (streams.check_output_folder if is_folder else streams.check_output_file)(output, source=model)
+    # A pipeline that was planned for a CPU with no kernels could not be fitted to the others.
+    choices = [TargetOptions(target, each, gpu_arch, system) for each in cpus or [None]]
+    chosen = asdict(max(choices, key=lambda each: each.find_target().kernel_isa is not None))
     with progress(timing=timing) as on_step:
         manager = options.pipeline(TfToIree(**chosen), pass_pipeline, insert_after)
         manager.instruments = Instruments(
@@ -115,7 +129,7 @@ def compile(
         )
         artifact = compilation.compile(
             model,
-            **chosen,
+            **chosen | {"cpu": cpus},
             exported_names=options.split_names(exported_names),
             tags=options.split_names(tags),
             inputs=options.split_names(graph_inputs),
@@ -130,12 +144,17 @@ def compile(
             pipeline=manager,
             iree_flags=iree_flags or (),
         )
-        vmfb = Vmfb(artifact)
-        names = dict.fromkeys(each.name for each in vmfb.describe().functions)
-        artifact.save(output)
-    size, seconds = format_size(len(artifact)), time.perf_counter() - start
-    print(printable(f"Wrote {output} for {cpu or gpu_arch or target}: {size} in {seconds:.1f} s"))
-    print("\n".join(map(printable, describe_contents(vmfb))))
+        if is_folder:
+            artifact.save(output)
+            program = open_program(output)
+        else:
+            program = open_program(artifact)
+            artifact.save(output)
+    names = dict.fromkeys(each.name for each in program.describe().functions)
+    size, seconds = format_size(sum(program.contents)), time.perf_counter() - start
+    place = ", ".join(cpus or [gpu_arch or target])
+    print(printable(f"Wrote {output} for {place}: {size} in {seconds:.1f} s"))
+    print("\n".join(map(printable, describe_contents(program))))
     print(printable(f"Exports: {', '.join(names)}"))
 
 

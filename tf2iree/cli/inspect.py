@@ -26,7 +26,8 @@ def inspect(
     model: Annotated[
         Path,
         typer.Argument(
-            metavar="MODEL", help="A .vmfb, a SavedModel, a Keras file or a frozen graph."
+            metavar="MODEL",
+            help="A .vmfb, a library, a SavedModel, a Keras file or a frozen graph.",
         ),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
@@ -45,14 +46,14 @@ def inspect(
     unsupported: Sequence[Diagnostic] | None = None
     contents, storage = list[str](), dict[str, Any]()
     if _is_artifact(model):
-        from tf2iree.runtime.vmfb import Vmfb
+        from tf2iree.runtime.model import open_program
 
-        vmfb = Vmfb(model)
-        description, contents = vmfb.describe(), list(describe_contents(vmfb))
+        program = open_program(model)
+        description, contents = program.describe(), list(describe_contents(program))
         storage = {
-            "bytes": vmfb.contents._asdict(),
-            "weights": vmfb.rounding.weights,
-            "precision": vmfb.rounding.precision,
+            "bytes": program.contents._asdict(),
+            "weights": program.rounding.weights,
+            "precision": program.rounding.precision,
         }
     else:
         from tf2iree.tf_bridge.sources import describe_model, graph_file
@@ -74,9 +75,9 @@ def inspect(
 
 
 def _is_artifact(path: Path) -> bool:
-    from tf2iree.artifact import archive
+    from tf2iree.artifact import archive, folder
 
-    if path.suffix.lower() == ".vmfb":
+    if path.suffix.lower() == ".vmfb" or folder.is_library(path):
         return True
     if not path.is_file():
         return False

@@ -38,7 +38,9 @@ Plugins = Annotated[
         help="A Python file that registers passes or rules.",
     ),
 ]
-Target = Annotated[str, typer.Option("--target", metavar="NAME", help="cpu, vulkan or cuda.")]
+Target = Annotated[
+    str, typer.Option("--target", metavar="NAME", help="cpu, vulkan, cuda, c or wasm.")
+]
 Tags = Annotated[list[str] | None, names_flag("--tags", "Chooses among a SavedModel's graphs.")]
 GraphInputs = Annotated[
     list[str] | None, names_flag("--graph-inputs", "Cuts the graph: the tensors to feed.")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from tf2iree.support.spelling import printable
 
 if TYPE_CHECKING:
-    from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.runtime.program import Program
 
 _LARGE_UNITS = ((10**9, "GB"), (10**6, "MB"))
 
@@ -54,16 +54,17 @@ def interruptible() -> Iterator[None]:
         signal.signal(signal.SIGINT, previous)
 
 
-def describe_contents(vmfb: Vmfb) -> Iterator[str]:
+def describe_contents(program: Program) -> Iterator[str]:
     """Says what an artifact's bytes are, and which CPUs can run it."""
     from tf2iree.runtime.processor import describe_needs
 
-    weights, kernels, program = map(format_size, vmfb.contents)
-    stored = f" in {vmfb.rounding.weights}" if vmfb.rounding.weights else ""
-    computed = f" in {vmfb.rounding.precision}" if vmfb.rounding.precision else ""
-    yield f"Bytes: {weights} of weights{stored}, {kernels} of kernels{computed}, {program} more"
-    if vmfb.target and vmfb.target.name == "cpu":
-        yield f"Needs: {describe_needs(vmfb.target)}"
+    weights, kernels, _ = map(format_size, program.contents)
+    stored = f" in {program.rounding.weights}" if program.rounding.weights else ""
+    computed = f" in {program.rounding.precision}" if program.rounding.precision else ""
+    more = f", {format_size(program.contents.program)} more" if program.contents.program else ""
+    yield f"Bytes: {weights} of weights{stored}, {kernels} of kernels{computed}{more}"
+    if needs := [describe_needs(each) for each in program.targets if each.name in ("cpu", "c")]:
+        yield f"Needs: {'; or '.join(needs)}"
 
 
 def format_size(size: int) -> str:

@@ -13,7 +13,7 @@ from tf2iree.cli.reporting import interruptible
 
 def run(
     artifact: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A .vmfb file from `tf2iree compile`.")
+        Path, typer.Argument(metavar="FILE", help="A .vmfb, or a C library's folder.")
     ],
     function: options.Function = None,
     inputs: options.Inputs = None,
@@ -45,17 +45,16 @@ def run(
     from tf2iree.cli import outputs
     from tf2iree.cli.inputs import read_arguments
     from tf2iree.runtime.calls import select_function
-    from tf2iree.runtime.model import Model
-    from tf2iree.runtime.vmfb import Vmfb
+    from tf2iree.runtime.model import Model, open_program
 
     if output:
         outputs.check_results_path(output)
     if save_state:
         streams.check_output_file(save_state, source=artifact)
-    vmfb = Vmfb(artifact)
-    traces = select_function(vmfb.describe().functions, function)
+    program = open_program(artifact)
+    traces = select_function(program.describe().functions, function)
     args, kwargs = read_arguments(inputs or (), traces)
-    model = Model(vmfb, device, threads)
+    model = Model(program, device, threads)
     if restore_state:
         model.variables.restore(restore_state)
     with interruptible():

@@ -28,6 +28,15 @@ def check_output_file(path: Path, *, source: Path) -> None:
     check_output(path, source=source)
 
 
+def check_output_folder(path: Path, *, source: Path) -> None:
+    if path == STANDARD_STREAM or (path.exists() and not path.is_dir()):
+        raise FileError(f"cannot write '{path}': a library needs a folder")
+    if not path.parent.is_dir():
+        raise FileError(f"cannot write '{path}': there is no folder '{path.parent}'")
+    if path.resolve() == source.resolve():
+        raise FileError(f"cannot write '{path}': that is the model itself")
+
+
 def read_input(path: Path) -> bytes:
     if path == STANDARD_STREAM:
         return sys.stdin.buffer.read()

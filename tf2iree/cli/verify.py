@@ -16,7 +16,7 @@ def verify(
     model: options.Model,
     artifact: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="Its .vmfb. By default, it is compiled for this CPU."),
+        typer.Argument(metavar="FILE", help="Its .vmfb or C library. By default, a new .vmfb."),
     ] = None,
     function: options.Function = None,
     inputs: options.Inputs = None,

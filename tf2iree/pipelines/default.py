@@ -24,7 +24,7 @@ class TfToIree(TargetOptions, Pipeline):
     """The whole way from `tf` IR to IREE's input for one target. `tf2iree.compile` runs it.
 
     `widen-half-floats`, `find-quantized-layers`, `select-cpu-kernels` and `plan-cpu-buffers` are in
-    it only for a CPU with AVX-512, AVX2 or NEON.
+    it only for a CPU with AVX-512, AVX2 or NEON, and for WebAssembly.
     """
 
     name = "tf-to-iree"
@@ -78,5 +78,6 @@ def _last_steps(options: TargetOptions) -> list[str | Pass]:
         *last_passes,
         "flatten-control-flow",
         "check-iree-input",
+        "record-state-use",
         RecordTarget(**asdict(options)),
     ]

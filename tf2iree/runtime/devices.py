@@ -67,7 +67,7 @@ class Gpu(Device):
         return staging.map()
 
 
-_open: dict[tuple[str, int], Device] = {}
+_open: dict[tuple[str, int, int], Device] = {}
 _opening = threading.Lock()
 
 
@@ -80,15 +80,15 @@ def parse_device(name: str) -> tuple[str, int]:
     raise InvalidValueError(f"unknown device {name!r}; give cpu, vulkan, cuda, or such as cuda:1")
 
 
-def open_device(kind: str, index: int, threads: int | None) -> Device:
+def open_device(kind: str, index: int, threads: int | None, lane: int = 0) -> Device:
+    """Calls on one pool of IREE's workers take turns, so each lane has a pool of its own."""
     if kind != "cpu" and threads is not None:
         raise InvalidValueError(f"threads can be chosen for the CPU, and not for {kind}")
-    if kind == "cpu" and index:
-        raise InvalidValueError(f"there is no device cpu:{index}; give cpu")
-    key = (kind, _thread_count(threads) if kind == "cpu" else index)
+    number = cpu_threads(index, threads) if kind == "cpu" else index
+    key = (kind, number, lane if number > 1 else 0)
     with _opening:
         if key not in _open:
-            _open[key] = _open_cpu(key[1]) if kind == "cpu" else _open_gpu(kind, index)
+            _open[key] = _open_cpu(number) if kind == "cpu" else _open_gpu(kind, index)
         return _open[key]
 
 
@@ -97,7 +97,10 @@ def gpu_names(kind: str) -> list[str]:
     return [gpu["name"] for gpu in _find_gpus(kind)[1]]
 
 
-def _thread_count(threads: int | None) -> int:
+def cpu_threads(index: int, threads: int | None) -> int:
+    """Checks the choice of a CPU device, and gives the threads of a call."""
+    if index:
+        raise InvalidValueError(f"there is no device cpu:{index}; give cpu")
     if threads is None:
         return min(core_count(), _MOST_THREADS)
     if not isinstance(threads, int | np.integer) or not 1 <= threads <= _MOST_THREADS:

@@ -2,50 +2,58 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from tf2iree.artifact import manifest
+from tf2iree.artifact.folder import is_library
 from tf2iree.errors import (
     InvalidTypeError,
     InvalidValueError,
     MissingAttributeError,
     MissingKeyError,
 )
-from tf2iree.runtime.devices import Device, open_device, parse_device
+from tf2iree.runtime.devices import parse_device
 from tf2iree.runtime.function import Function
-from tf2iree.runtime.processor import check_processor
+from tf2iree.runtime.library import Library
+from tf2iree.runtime.program import Instance, Program, Source
 from tf2iree.runtime.session import Session, flat_function
 from tf2iree.runtime.variables import Variables
-from tf2iree.runtime.vmfb import Source, Vmfb
+from tf2iree.runtime.vmfb import Vmfb
 from tf2iree.support.spelling import not_among
 
 
 def load(artifact: Source, device: str | None = None, threads: int | None = None) -> Model:
-    """Loads a `.vmfb` from a path or from bytes. Each load has variables of its own.
+    """Loads a `.vmfb` or a C library. Each load has variables of its own.
 
     Args:
-        artifact: The file, which must not change while the model lives, or its bytes.
+        artifact: The file or the library's folder, which must not change while the model lives, or
+            the file's bytes.
         device: `cpu`, `vulkan`, `cuda`, or one of several such as `cuda:1`. By default, the first
             one of the kind that the artifact was compiled for.
         threads: How many threads a call uses on the CPU. By default, one for each core that the
             process may use, within its CPU quota.
     """
-    return Model(Vmfb(artifact), device, threads)
+    return Model(open_program(artifact), device, threads)
 
 
-def _device_for(vmfb: Vmfb, name: str | None, threads: int | None) -> Device:
-    target = vmfb.target
-    kind, index = parse_device(vmfb.target_name if name is None else name)
-    if target and kind != target.name:
+def open_program(source: Source) -> Program:
+    if isinstance(source, str | os.PathLike) and is_library(Path(source)):
+        return Library(Path(source))
+    return Vmfb(source)
+
+
+def _start(program: Program, device: str | None, threads: int | None) -> Instance:
+    kind, index = parse_device(program.device_kind if device is None else device)
+    if program.target and kind != program.device_kind:
         raise InvalidValueError(
-            f"the artifact was compiled for {target.name}, and cannot run on {kind}; "
+            f"the artifact was compiled for {program.target.name}, and cannot run on {kind}; "
             f"compile it again with target={kind!r}"
         )
-    if target and kind == "cpu":
-        check_processor(target)
-    return open_device(kind, index, threads)
+    return program.start(kind, index, threads)
 
 
 class Namespace:
@@ -108,22 +116,22 @@ class Model(Namespace):
     signatures: Mapping[str, Function]
     variables: Variables
 
-    def __init__(self, vmfb: Vmfb, device: str | None, threads: int | None) -> None:
-        session = Session(vmfb, _device_for(vmfb, device, threads))
+    def __init__(self, program: Program, device: str | None, threads: int | None) -> None:
+        session = Session(program, _start(program, device, threads))
         traces = defaultdict(list)
-        for function, description in vmfb.exports:
-            traces[description.name].append(flat_function(session, function, description))
+        for number, (_, description, _) in enumerate(program.exports):
+            traces[description.name].append(flat_function(session, number, description))
         accessors = {name: flat[0] for name, flat in traces.items()}
-        names = dict.fromkeys(each.name for each in vmfb.describe().functions)
+        names = dict.fromkeys(each.name for each in program.describe().functions)
         functions = {name: Function(traces[name]) for name in names}
 
-        self.variables = Variables(session, vmfb.variables, accessors)
+        self.variables = Variables(session, program.variables, accessors)
         self.signatures = _Signatures(
             (name.removeprefix(manifest.SIGNATURE_PREFIX), function)
             for name, function in functions.items()
             if name.startswith(manifest.SIGNATURE_PREFIX)
         )
-        paths = {*functions, *(name for each in vmfb.variables for name in each.names)}
+        paths = {*functions, *(name for each in program.variables for name in each.names)}
         super().__init__(functions, self.variables, paths, "")
 
 

@@ -6,6 +6,8 @@ import contextlib
 import functools
 import platform
 import re
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from tf2iree.artifact.description import TargetDescription
@@ -58,16 +60,31 @@ def architecture() -> str:
     return _ARCHITECTURES.get(machine, machine)
 
 
+def this_system() -> str:
+    return {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
+
+
+def best_for_this_cpu(targets: Sequence[TargetDescription]) -> int:
+    """The position of the target that uses the most of this CPU, or else of the nearest miss.
+
+    Where the system does not say what the CPU has, it is the one that asks least.
+    """
+
+    def merit(position: int) -> tuple[bool, int, int]:
+        target = targets[position]
+        is_native, count = target.architecture == architecture(), len(_checked_features(target))
+        return is_native, -len(_missing_features(target)), count if _cpu_flags() else -count
+
+    return max(range(len(targets)), key=merit)
+
+
 def check_processor(target: TargetDescription) -> None:
     if target.architecture != architecture():
         raise InvalidValueError(
             f"the artifact is for {target.architecture} and this CPU is {architecture()}; "
             f"compile it again, with --cpu={architecture()}"
         )
-    needed = target.features
-    if "sve" not in needed:  # Where a system turns it off, LLVM still lists its extensions.
-        needed = tuple(each for each in needed if not each.startswith("sve"))
-    if _cpu_flags() and (missing := [each for each in needed if _is_missing(each)]):
+    if missing := _missing_features(target):
         raise InvalidValueError(
             f"this CPU lacks {', '.join(missing)}, which the artifact needs; compile it on this "
             f"machine, or for any such processor with --cpu={architecture()}"
@@ -76,13 +93,23 @@ def check_processor(target: TargetDescription) -> None:
 
 def describe_needs(target: TargetDescription) -> str:
     """Names the CPUs that can run an artifact, by the features that `load` checks."""
-    needed = [each for each in target.features if each in (*_LINUX_FLAGS, *cpuid.UNLISTED_FEATURES)]
-    kind = f"any {target.architecture} CPU"
+    needed, kind = _checked_features(target), f"any {target.architecture} CPU"
     for level, features in _X86_LEVELS.items() if target.architecture == "x86_64" else ():
         if not set(features.split()) <= set(needed):
             break
         kind, needed = f"any {level} CPU", [each for each in needed if each not in features.split()]
     return f"{kind} with {', '.join(needed)}" if needed else kind
+
+
+def _checked_features(target: TargetDescription) -> list[str]:
+    return [each for each in target.features if each in (*_LINUX_FLAGS, *cpuid.UNLISTED_FEATURES)]
+
+
+def _missing_features(target: TargetDescription) -> list[str]:
+    needed = target.features
+    if "sve" not in needed:  # Where a system turns it off, LLVM still lists its extensions.
+        needed = tuple(each for each in needed if not each.startswith("sve"))
+    return [each for each in needed if _is_missing(each)] if _cpu_flags() else []
 
 
 def _is_missing(feature: str) -> bool:

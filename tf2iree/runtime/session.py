@@ -1,67 +1,87 @@
-"""One instance of a module on a device: its variables, and calls on flat lists of arrays."""
+"""One loaded model: its variables, and which of its calls may overlap.
+
+Calls take turns on one instance of the program, which has the variables. A call that writes none,
+and finds that instance busy, runs on a replica instead.
+"""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
-from time import perf_counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from numpy.typing import NDArray
 
-from tf2iree.artifact.description import FunctionDescription, TensorType
-from tf2iree.errors import Error, InvalidTypeError, InvalidValueError, OutOfMemoryError
-from tf2iree.runtime.bindings import FAILURES, iree, is_out_of_memory, reason
-from tf2iree.runtime.devices import Device
+from tf2iree.artifact import manifest
+from tf2iree.artifact.description import FunctionDescription
+from tf2iree.artifact.manifest import StateUse
+from tf2iree.errors import InvalidTypeError
+from tf2iree.runtime.cores import core_count
 from tf2iree.runtime.images import with_pixels
-from tf2iree.runtime.spare_buffers import QUICK_CALL_SECONDS
-from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.runtime.program import Instance, Program
 from tf2iree.support import packed_strings
-from tf2iree.support.dtypes import dtype_named
 
-_ELEMENT_TYPES = {
-    "bool": "BOOL_8",
-    "bfloat16": "BFLOAT_16",
-    **{f"int{bits}": f"INT_{bits}" for bits in (8, 16, 32, 64)},
-    **{f"uint{bits}": f"UINT_{bits}" for bits in (8, 16, 32, 64)},
-    **{f"float{bits}": f"FLOAT_{bits}" for bits in (16, 32, 64)},
-    **{f"complex{bits}": f"COMPLEX_{bits}" for bits in (64, 128)},
-}
+Arrays = Sequence[NDArray[Any]]
+
+_CALLS_TO_A_CORE = 2
+"""More would gain nothing, and each needs memory of its own."""
+
+
+@dataclass
+class _Replica:
+    lane: int
+    instance: Instance | None = None
+    version: int | None = 0
+    """That of the variables which it has."""
 
 
 class Session:
-    def __init__(self, vmfb: Vmfb, device: Device) -> None:
-        self.device = device
-        self.lock = threading.RLock()
-        """A context runs one call at a time. Holding it makes several calls one step."""
-        self._vmfb = vmfb
-        self.reset()
+    def __init__(self, program: Program, instance: Instance) -> None:
+        self._instance, self._lock = instance, threading.RLock()
+        self._waiting: list[None] = []
+        """An item for each thread that waits for the lock. Later calls let those go first."""
+        self._version = 0
+        """Counts the calls that may have changed a variable."""
+        lanes = range(_CALLS_TO_A_CORE * max(core_count(), 2) - 1, 0, -1)
+        self._idle = [_Replica(lane) for lane in lanes] if instance.can_overlap else []
+        numbers = {each.description.name: n for n, each in enumerate(program.exports)}
+        names = (manifest.accessor_names(each.name) for each in program.variables)
+        self._accessors = [[numbers[n] for n in pair] for pair in names if {*pair} <= {*numbers}]
+        self._uses = [each.state_use for each in program.exports]
+        self._getters = {getter for getter, _ in self._accessors}
+
+    def call(self, number: int, arrays: Arrays) -> list[NDArray[Any]]:
+        if self._waiting or not self._lock.acquire(False):
+            return self._call_while_busy(number, arrays)
+        try:
+            return self._instance.call(number, arrays)
+        finally:
+            self._version += self._uses[number] is StateUse.WRITES
+            self._lock.release()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Makes several calls one step, as far as the variables go."""
+        self._waiting.append(None)
+        try:
+            self._lock.acquire()
+        finally:
+            self._waiting.pop()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def reset(self) -> None:
         """Starts again, with every global at its initial value."""
-        vmfb = self._vmfb
-        self.check_alive()
-        with self.lock:
-            try:
-                hal = iree.create_hal_module(vmfb.instance, self.device.hal)
-                modules = [hal, *vmfb.parameter_modules, vmfb.module]
-                self.context = iree.VmContext(vmfb.instance, modules)
-            except FAILURES as error:
-                if is_out_of_memory(error):
-                    raise OutOfMemoryError(
-                        f"{vmfb.label} does not fit in memory: {reason(error)}"
-                    ) from None
-                built = vmfb.target
-                hint = f"IREE {built.iree_release} compiled it" if built else "try another device="
-                raise InvalidValueError(
-                    f"{vmfb.label} cannot start on this device ({hint}): {reason(error)}"
-                ) from None
-        self.device.spare_buffers.skip_growth()
+        with self.turn():
+            self._instance = self._instance.fresh(0)
+            self._version += 1
 
-    def __del__(self) -> None:
-        self.context = None  # First, because the variables' buffers become spare ones.
-        if not self.device.is_lost_in_fork:
-            self.device.spare_buffers.free()
+    def expect_new_sizes(self) -> None:
+        self._instance.expect_new_sizes()
 
     def __reduce__(self) -> NoReturn:
         raise InvalidTypeError(
@@ -69,75 +89,60 @@ class Session:
             "state over with model.variables.save and restore"
         )
 
-    def check_alive(self) -> None:
-        if self.device.is_lost_in_fork:
-            raise InvalidValueError(
-                "the model was loaded before this process forked, and its threads did not follow; "
-                "load it after the fork, or with threads=1"
-            )
+    def _call_while_busy(self, number: int, arrays: Arrays) -> list[NDArray[Any]]:
+        use = self._uses[number]
+        if use is not StateUse.WRITES and number not in self._getters and (replica := self._take()):
+            try:
+                return self._ready(replica, use).call(number, arrays)
+            finally:
+                self._idle.append(replica)
+        with self.turn():
+            try:
+                return self._instance.call(number, arrays)
+            finally:
+                self._version += use is StateUse.WRITES
+
+    def _take(self) -> _Replica | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+    def _ready(self, replica: _Replica, use: StateUse) -> Instance:
+        """Starts a replica, and gives it the current variables if the call reads any."""
+        replica.instance = instance = replica.instance or self._instance.fresh(replica.lane)
+        if use is StateUse.READS and replica.version != self._version:
+            with self.turn():
+                replica.version = None  # In case one of the copies fails.
+                for getter, setter in self._accessors:
+                    instance.call(setter, self._instance.call(getter, []))
+                replica.version = self._version
+        return instance
 
 
 class FlatFunction:
-    """One function of the module. It takes arrays that already have the right types."""
+    """One export. It takes arrays that already have the right types."""
 
-    def __init__(self, session: Session, function: Any, description: FunctionDescription) -> None:
+    def __init__(self, session: Session, number: int, description: FunctionDescription) -> None:
         self.description = description
-        self._session = session
-        self._function = function
-        self._element_types = list(enumerate(map(_element_type, description.inputs.values())))
-        result_dtypes = (dtype_named(_numeric(each)) for each in description.results.values())
-        self._result_dtypes = list(enumerate(result_dtypes))
+        self._session, self._number = session, number
         self._shapes: list[tuple[int, ...]] | None = None
 
-    def prepare(self, arrays: Sequence[NDArray[Any]]) -> None:
-        """Frees the device's spare buffers when sizes change, since they would no longer fit."""
+    def prepare(self, arrays: Arrays) -> None:
+        """Notes the sizes of the next call."""
         shapes, earlier = [array.shape for array in arrays], self._shapes
         self._shapes = shapes
         if earlier not in (None, shapes):
-            self._session.device.spare_buffers.free()
+            self._session.expect_new_sizes()
 
-    def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        session = self._session
-        device = session.device
-        if device.is_lost_in_fork:
-            session.check_alive()
-        inputs, outputs = (
-            iree.VmVariantList(len(arrays)),
-            iree.VmVariantList(len(self._result_dtypes)),
-        )
-        results: list[NDArray[Any]] = []
-        start = perf_counter()
-        try:
-            for index, element_type in self._element_types:
-                inputs.push_ref(device.upload(arrays[index], element_type))
-            with session.lock:  # Until the results are read: one may be a variable's own buffer.
-                session.context.invoke(self._function, inputs, outputs)
-                for index, dtype in self._result_dtypes:
-                    view = outputs.get_as_object(index, iree.HalBufferView)
-                    results.append(device.download(view, dtype))
-        except (*FAILURES, MemoryError) as error:
-            raise self._failure(error, has_run=len(outputs) > 0) from None
-        finally:
-            if perf_counter() - start > QUICK_CALL_SECONDS:
-                device.spare_buffers.count_call(self)
-        return results
-
-    def _failure(self, error: Exception, *, has_run: bool) -> Error:
-        name = self.description.name
-        if not is_out_of_memory(error):
-            return InvalidValueError(f"{name!r} failed: {reason(error)}")
-        self._session.device.spare_buffers.free()
-        when = " for its results, after it had made its updates" if has_run else ""
-        return OutOfMemoryError(
-            f"{name!r} ran out of memory{when} ({reason(error)}); pass smaller inputs, and check "
-            "any value that sets a size"
-        )
+    def __call__(self, arrays: Arrays) -> list[NDArray[Any]]:
+        return self._session.call(self._number, arrays)
 
 
 class StringFunction(FlatFunction):
     """A function that takes or gives strings, which it packs and unpacks."""
 
-    def __call__(self, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    def __call__(self, arrays: Arrays) -> list[NDArray[Any]]:
         packed = packed_arguments(self.description, arrays)
         pairs = zip(super().__call__(packed), self.description.results.values(), strict=True)
         # Indexing with nothing makes plain `bytes` of a scalar, as TensorFlow does.
@@ -146,9 +151,7 @@ class StringFunction(FlatFunction):
         ]
 
 
-def packed_arguments(
-    description: FunctionDescription, arrays: Sequence[NDArray[Any]]
-) -> list[NDArray[Any]]:
+def packed_arguments(description: FunctionDescription, arrays: Arrays) -> list[NDArray[Any]]:
     """Gives the arrays that the compiled function takes."""
     packed = [packed_strings.pack(each) if each.dtype == object else each for each in arrays]
     for position in description.image_inputs:
@@ -156,21 +159,7 @@ def packed_arguments(
     return packed
 
 
-def flat_function(
-    session: Session, function: Any, description: FunctionDescription
-) -> FlatFunction:
+def flat_function(session: Session, number: int, description: FunctionDescription) -> FlatFunction:
     types = (*description.inputs.values(), *description.results.values())
     kind = StringFunction if any(each.dtype == "string" for each in types) else FlatFunction
-    return kind(session, function, description)
-
-
-def _numeric(type_: TensorType) -> str:
-    if type_.dtype == "string":
-        return "uint8"
-    if type_.dtype not in _ELEMENT_TYPES:
-        raise InvalidValueError(f"the artifact names an unknown dtype, {type_.dtype!r}")
-    return type_.dtype
-
-
-def _element_type(type_: TensorType) -> int:
-    return int(getattr(iree.HalElementType, _ELEMENT_TYPES[_numeric(type_)]))
+    return kind(session, number, description)

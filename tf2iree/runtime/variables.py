@@ -87,7 +87,7 @@ class Variables(Mapping[str, Variable]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes all values, as they are between two calls, to an `.npz` file."""
-        with self._session.lock:
+        with self._session.turn():
             arrays = {each.name: self[each.name].numpy() for each in self._stored}
         with _copying_state():
             for each in self._stored:
@@ -106,7 +106,7 @@ class Variables(Mapping[str, Variable]):
             arrays = {
                 each.name: _read(members[npz.key_of(each.name)], each) for each in self._stored
             }
-        with self._session.lock:
+        with self._session.turn():
             for name, array in arrays.items():
                 self[name].assign(array)
 
@@ -122,8 +122,7 @@ class Variables(Mapping[str, Variable]):
             if key not in found:
                 return f"{key!r} is missing"
             has_dtype = found[key].dtype == npz.stored_dtype(type_.dtype)
-            held = TensorType("uint8", (None,)) if type_.dtype == "string" else type_
-            if not has_dtype or not held.admits(found[key].shape or ()):
+            if not has_dtype or not type_.as_held().admits(found[key].shape or ()):
                 return f"{key!r} is {found[key]}, not {type_}"
         return ""
 

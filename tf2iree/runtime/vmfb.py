@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import mmap
 import os
 from collections.abc import Mapping
@@ -9,58 +10,55 @@ from pathlib import Path
 from typing import Any
 
 from tf2iree.artifact import archive, manifest
-from tf2iree.artifact.description import ModelDescription
+from tf2iree.artifact.description import TargetDescription
 from tf2iree.errors import FileError, InvalidTypeError, InvalidValueError, OutOfMemoryError
+from tf2iree.runtime import processor
 from tf2iree.runtime.bindings import FAILURES, iree, reason
-from tf2iree.support.files import open_to_read
-
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+from tf2iree.runtime.devices import open_device
+from tf2iree.runtime.program import Instance, Program, Source
+from tf2iree.runtime.vm_instance import Modules, VmInstance
+from tf2iree.support.files import map_to_read
 
 _MAKE_ONE = "make one with `tf2iree compile`"
 
 
-class Vmfb:
+class Vmfb(Program):
+    """Of an artifact for several CPUs, it is the best module that this one can run."""
+
     def __init__(self, source: Source) -> None:
         is_path = isinstance(source, str | os.PathLike)
         self.label = f"'{source!s}'" if is_path else "the artifact"
-        self.instance = iree.VmInstance()
-        data = self._map(source)
+        vm, data = iree.VmInstance(), self._map(source)
         members = self._members(data)
         self.contents = archive.Contents.of(members, len(data))
+        others = [each for name, each in members.items() if name.startswith(manifest.OTHER_CPUS)]
         try:
-            self.module = iree.VmModule.wrap_buffer(self.instance, data)
-            self.parameter_modules = _parameter_modules(self.instance, members)
-            functions = [self.module.lookup_function(name) for name in self.module.function_names]
-            reflected = [(function, function.reflection) for function in functions]
+            modules = [iree.VmModule.wrap_buffer(vm, each) for each in (data, *others)]
+            imported, reflections = _parameter_modules(vm, members), list(map(_reflection, modules))
         except FAILURES as error:
             if not members:
                 raise InvalidValueError(f"{self.label} is not a .vmfb; {_MAKE_ONE}") from None
             raise InvalidValueError(
                 f"this IREE cannot read {self.label} ({reason(error)}); compile it again"
             ) from None
-
-        reflected.sort(key=lambda each: manifest.split_symbol(each[0].name))
-        self.exports = [
-            (function, manifest.read_function(function.name, entries))
-            for function, entries in reflected
-            if manifest.FUNCTION_KEY in entries
+        self._targets = [
+            manifest.read_target(entries[manifest.TARGET_KEY])
+            for reflection in reflections
+            for entries in reflection.values()
+            if manifest.TARGET_KEY in entries
         ]
-        if not self.exports:
-            raise InvalidValueError(
-                f"{self.label} has no function with a signature; compile its source with tf2iree"
-            )
-        shared = {key: value for _, entries in reflected for key, value in entries.items()}
-        variables, target = shared.get(manifest.VARIABLES_KEY), shared.get(manifest.TARGET_KEY)
-        self.variables = manifest.read_variables(variables) if variables else ()
-        self.target = manifest.read_target(target) if target else None
-        self.rounding = manifest.Rounding.of(shared)
-        self.target_name = self.target.name if self.target else "cpu"
-        """The stock `iree-compile` records no target."""
+        chosen = processor.best_for_this_cpu(self._targets) if others else 0
+        self._modules = Modules(vm, modules[chosen], imported)
+        self._read_reflection(reflections[chosen])
 
-    def describe(self) -> ModelDescription:
-        accessors = {name for each in self.variables for name in manifest.accessor_names(each.name)}
-        functions = tuple(each for _, each in self.exports if each.name not in accessors)
-        return ModelDescription(functions, self.variables, self.target)
+    @property
+    def targets(self) -> list[TargetDescription]:
+        return self._targets
+
+    def start(self, kind: str, index: int, threads: int | None) -> Instance:
+        if self.target and kind == "cpu":
+            processor.check_processor(self.target)
+        return VmInstance(self, self._modules, functools.partial(open_device, kind, index, threads))
 
     def _map(self, source: Source) -> mmap.mmap:
         """Maps the artifact into memory.
@@ -70,11 +68,7 @@ class Vmfb:
         if isinstance(source, str | os.PathLike):
             if Path(source).is_dir():
                 raise FileError(f"{self.label} is a folder, not a .vmfb; {_MAKE_ONE}")
-            with open_to_read(source) as file:
-                try:
-                    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-                except (OSError, ValueError) as error:
-                    raise FileError(f"cannot read {self.label}: {error}") from None
+            return map_to_read(source)
         if not isinstance(source, bytes | bytearray | memoryview):
             raise InvalidTypeError(f"an artifact is a path or bytes, not {type(source).__name__}")
         if not (size := memoryview(source).nbytes):
@@ -103,8 +97,12 @@ class Vmfb:
             ) from None
 
 
+def _reflection(module: Any) -> dict[str, Mapping[str, str]]:
+    return {name: module.lookup_function(name).reflection for name in module.function_names}
+
+
 def _parameter_modules(instance: Any, members: Mapping[str, memoryview]) -> list[Any]:
-    """The module that serves the weights of a very large model; none for any other."""
+    """The module that serves the parameter file, if there is one."""
     if manifest.PARAMETER_FILE not in members:
         return []
     file = iree.FileHandle.wrap_memory(members[manifest.PARAMETER_FILE])

@@ -82,7 +82,9 @@ def depthwise_filter_gradient(p, x):
     steps = f"[1, {stride}, {stride}, 1], {p.choice([repr('SAME'), repr('VALID')])}"
     weights = p.weights(*shape, fan_in=shape[0] * shape[1])
     y = p.let(f"tf.nn.depthwise_conv2d({x}, {weights}, {steps})", x)
-    return p.let(f"tf.nn.depthwise_conv2d_backprop_filter({x}, {shape}, {y}, {steps})", y)
+    gradient = f"tf.nn.depthwise_conv2d_backprop_filter({x}, {shape}, {y}, {steps})"
+    # For an empty input, TensorFlow leaves its result unwritten.
+    return p.let(f"tf.where(tf.size({y}) > 0, {gradient}, 0.0)", y)
 
 
 def large_image(p):

@@ -15,7 +15,7 @@ from tf2iree.errors import InvalidValueError
 from tf2iree.passes.cpu.kernels.isa import ISAS
 from tf2iree.support.spelling import did_you_mean
 
-_DEVICE_FLAGS = (
+DEVICE_FLAGS = (
     "--iree-hal-target-device=local",
     "--iree-hal-local-target-device-backends=llvm-cpu",
 )
@@ -58,7 +58,7 @@ class Cpu(Target):
 def find_cpu(processor: str) -> Cpu:
     """`host`, an architecture, or LLVM's name for a processor, such as `znver4` or `cortex-a76`."""
     if processor == "host":
-        return cpu_chosen_by([*_DEVICE_FLAGS, "--iree-llvmcpu-target-cpu=host"])
+        return cpu_chosen_by([*DEVICE_FLAGS, "--iree-llvmcpu-target-cpu=host"])
     if processor == "generic":  # To LLVM it means something on every architecture.
         processor = find_cpu("host").architecture
     known = [*_BASELINES]
@@ -66,7 +66,7 @@ def find_cpu(processor: str) -> Cpu:
         names = _processors(architecture)
         if (name := _BASELINES.get(processor, processor)) in names:
             triple = f"--iree-llvmcpu-target-triple={architecture}-unknown-unknown-eabi-elf"
-            return cpu_chosen_by([*_DEVICE_FLAGS, triple, f"--iree-llvmcpu-target-cpu={name}"])
+            return cpu_chosen_by([*DEVICE_FLAGS, triple, f"--iree-llvmcpu-target-cpu={name}"])
         known += names
     hint = did_you_mean(processor, known) or (
         "; give host, x86_64, aarch64 or one of LLVM's names, such as x86-64-v3 or cortex-a76"
@@ -94,5 +94,5 @@ def _processors(architecture: str) -> list[str]:
     IREE takes an unknown processor for a generic one, but does list those that it knows.
     """
     flags = [f"--iree-llvmcpu-target-triple={architecture}", "--iree-llvmcpu-target-cpu=?"]
-    listed = re.search(r"accepted CPUs: (.*)", compile_nothing([*_DEVICE_FLAGS, *flags]).stderr)
+    listed = re.search(r"accepted CPUs: (.*)", compile_nothing([*DEVICE_FLAGS, *flags]).stderr)
     return listed[1].split(", ") if listed else []

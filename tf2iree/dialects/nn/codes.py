@@ -125,7 +125,7 @@ class Codes:
 
         def entry(x: NDArray[Any]) -> Array:
             places = (index if n > 1 else 0 for index, n in zip(indices, x.shape, strict=True))
-            return widened_element(x, tuple(places))
+            return _widened_element(x, tuple(places))
 
         if self.bits:
             place = _raveled(indices, self.shape)
@@ -161,11 +161,15 @@ class Codes:
         )
 
 
-def widened_element(x: NDArray[Any], indices: tuple[Array | int, ...]) -> Array:
+def _widened_element(x: NDArray[Any], indices: tuple[Array | int, ...]) -> Array:
     """Inside a loop nest, gives an element of a constant as a `float32`."""
     if x.dtype.name != "bfloat16":
         return xp.constant(x)[indices].astype(np.float32)
-    return xp.bitcast(xp.constant(x.view(np.int16))[indices].astype(np.int32) << 16, np.float32)
+    return float_of_bfloat16_bits(xp.constant(x.view(np.int16))[indices])
+
+
+def float_of_bfloat16_bits(bits: Array) -> Array:
+    return xp.bitcast(bits.astype(np.int32) << 16, np.float32)
 
 
 def _raveled(indices: tuple[Array, ...], shape: tuple[int, ...]) -> Array:

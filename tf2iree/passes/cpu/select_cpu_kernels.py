@@ -26,7 +26,7 @@ class SelectCpuKernels(Pass):
     name = "select-cpu-kernels"
     stage = "kernels"
 
-    isa: Literal["avx512", "avx2", "neon"] = "avx2"
+    isa: Literal["avx512", "avx2", "neon", "simd128"] = "avx2"
     """The registers to tile for."""
     winograd: bool = True
     """Computes 3x3 convolutions with a quarter of the multiplications, and more rounding error."""
@@ -36,13 +36,15 @@ class SelectCpuKernels(Pass):
     """Those of the processor that multiply codes, such as `avx2`, `avx512vnni` or `dotprod`."""
     emulate: bool = False
     """Spells their instructions in plain arithmetic, which is slow and runs on any processor."""
+    packs_at_load: bool = False
+    """Leaves the weights in the file as they came, so that several CPUs can share them."""
 
     def run(self, module: ir.Module) -> None:
         from tf2iree.passes.cpu.kernels.selection import select_kernels  # Slow to import.
 
         with statistics.recording(keeps_reasons=self.explain) as record:
             isa = ISAS[self.isa].with_dots(self.features, emulate=self.emulate)
-            select_kernels(module, isa, winograd=self.winograd)
+            select_kernels(module, isa, winograd=self.winograd, packs_at_load=self.packs_at_load)
         for name, reason in record.reasons:
             kernel, place = name.removeprefix("select_"), reason.place
             print(

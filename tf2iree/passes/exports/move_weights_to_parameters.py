@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -11,7 +12,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports, global_ops, ops
 from tf2iree.mlir.attributes import to_attribute
-from tf2iree.mlir.weights import find_weights
+from tf2iree.mlir.weights import bytes_of, find_weights
 
 PARAMETERS = "tf2iree.parameters"
 
@@ -35,6 +36,8 @@ class MoveWeightsToParameters(Pass):
     stage = "finish"
     min_bytes: int = 2_000_000_000
     """A module with fewer bytes of weights is left alone."""
+    by_content: bool = False
+    """Names each parameter by a digest of its bytes, so that several modules can share it."""
 
     def run(self, module: ir.Module) -> None:
         weights = find_weights(module)
@@ -45,12 +48,11 @@ class MoveWeightsToParameters(Pass):
         while any(symbol.startswith(prefix) for symbol in exports.symbols(module)):
             prefix += "_"
         names = {value: f"{prefix}{index}" for index, value in enumerate(sizes)}
+        keys = {value: _digest(value) for value in sizes} if self.by_content else names
         declared = set()
         for op, key, value in weights:
-            name = names[value]
-            parameter = ir.Attribute.parse(
-                f'#flow.parameter.named<"{manifest.PARAMETER_SCOPE}"::"{name}"> : {value.type}'
-            )
+            name, path = names[value], f'"{manifest.PARAMETER_SCOPE}"::"{keys[value]}"'
+            parameter = ir.Attribute.parse(f"#flow.parameter.named<{path}> : {value.type}")
             if op.name == global_ops.GLOBAL:
                 op.attributes[key] = parameter
                 continue
@@ -60,5 +62,9 @@ class MoveWeightsToParameters(Pass):
                     global_ops.declare(name, value.type, parameter)
             with ir.InsertionPoint(op), op.location:
                 ops.replace(op, [global_ops.load(name, value.type)])
-        values = {name: value for value, name in names.items()}
+        values = {name: value for value, name in keys.items()}
         module.operation.attributes[PARAMETERS] = to_attribute(values)
+
+
+def _digest(value: ir.Attribute) -> str:
+    return hashlib.sha256(bytes_of(value).data).hexdigest()[:32]

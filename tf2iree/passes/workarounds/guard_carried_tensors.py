@@ -31,7 +31,8 @@ class GuardCarriedTensors(Pass):
     - It takes a tensor's size from any user, even one that runs only if the size is right. A user
       that fixes an unknown size gets a copy.
     - It turns a branch that only chooses between two tensors into a choice for each element, as if
-      their unknown sizes were equal. One side gets an op that keeps it a branch.
+      their unknown sizes were equal. It can also crash on a side that only hands on a filled
+      tensor. Each side gets an op that keeps it from being empty.
     """
 
     name = "guard-carried-tensors"
@@ -79,8 +80,9 @@ def _keep_a_branch(op: ir.Operation) -> None:
     """Any side may turn out to be empty, once IREE has folded and hoisted its ops."""
     tensors = filter(_is_tensor, op.results)
     if op.name == "scf.if" and not all(each.type.has_static_shape for each in tensors):
-        with ir.InsertionPoint.at_block_begin(ops.body(op)), op.location:
-            ops.create(_BARRIER, [ops.integer(0)], [ir.IndexType.get()])
+        for side in ops.blocks(op):
+            with ir.InsertionPoint.at_block_begin(side), op.location:
+                ops.create(_BARRIER, [ops.integer(0)], [ir.IndexType.get()])
 
 
 def _is_tensor(value: ir.Value) -> bool:

@@ -90,8 +90,9 @@ def _record(artifact: bytes, call: Call, threads: int) -> str:
 
     The Python bindings cannot profile, so IREE's benchmark tool makes the calls.
     """
-    vmfb = Vmfb(artifact)
-    symbol = next(function.name for function, each in vmfb.exports if each == call.function)
+    symbol = next(
+        each.symbol for each in Vmfb(artifact).exports if each.description == call.function
+    )
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as name:
         folder = Path(name)
         (folder / "model.vmfb").write_bytes(artifact)

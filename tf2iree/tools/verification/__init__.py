@@ -11,7 +11,7 @@ from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call, select_function
-from tf2iree.runtime.vmfb import Source
+from tf2iree.runtime.program import Source
 from tf2iree.tools.verification.checking import Ends, check_all, open_pair
 from tf2iree.tools.verification.report import Verification
 

@@ -16,7 +16,8 @@ from tf2iree.compilation import compile
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call
-from tf2iree.runtime.vmfb import Source, Vmfb
+from tf2iree.runtime.model import open_program
+from tf2iree.runtime.program import Program, Source
 from tf2iree.tf_bridge.sources import graph_file, read_source
 from tf2iree.tools.input_search import Search
 from tf2iree.tools.sampling import Sampler
@@ -54,20 +55,22 @@ def open_pair(
         )
         inputs, outputs = ends
         if artifact is None:
-            vmfb = Vmfb(compile(file, tags=tags, inputs=inputs, outputs=outputs, pipeline=manager))
+            program = open_program(
+                compile(file, tags=tags, inputs=inputs, outputs=outputs, pipeline=manager)
+            )
         else:
-            vmfb = Vmfb(artifact)
-            inputs, outputs = ends if any(ends) else _find_ends(file, tags, vmfb)
+            program = open_program(artifact)
+            inputs, outputs = ends if any(ends) else _find_ends(file, tags, program)
         read = functools.partial(read_source, model, tags=tags, inputs=inputs, outputs=outputs)
         theirs = oracle.load(file, tags, inputs, outputs)
-        return ModelPair(vmfb, theirs, tolerance, PassManager(manager.passes), read)
+        return ModelPair(program, theirs, tolerance, PassManager(manager.passes), read)
 
 
-def _find_ends(file: Path, tags: Sequence[str] | None, vmfb: Vmfb) -> Ends:
+def _find_ends(file: Path, tags: Sequence[str] | None, program: Program) -> Ends:
     """Where an artifact's graph was cut, if it was: the keys of its signature name the tensors."""
     from tf2iree.frontend import cutting, graph_files
 
-    functions = vmfb.describe().functions
+    functions = program.describe().functions
     if {each.name for each in functions} != {SIGNATURE_PREFIX + cutting.SERVING}:
         return Ends()
     convention = functions[0].convention

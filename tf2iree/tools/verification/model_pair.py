@@ -15,7 +15,7 @@ from tf2iree.errors import Error
 from tf2iree.framework.manager import PassManager
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.model import Model
-from tf2iree.runtime.vmfb import Vmfb
+from tf2iree.runtime.program import Program
 from tf2iree.support.dtypes import as_array
 from tf2iree.support.quiet import silenced
 from tf2iree.tf_bridge import oracle, probe
@@ -36,7 +36,7 @@ _REPEATS = 16
 class ModelPair:
     def __init__(
         self,
-        vmfb: Vmfb,
+        program: Program,
         theirs: Any,
         tolerance: float | None,
         pipeline: PassManager,
@@ -47,11 +47,11 @@ class ModelPair:
         `pipeline`, and `read` which gives the model's IR, serve to find where a fault lies.
         """
         self._pipeline, self._read = pipeline, read
-        self._ours, self._theirs, self._tolerance = Model(vmfb, None, None), theirs, tolerance
+        self._ours, self._theirs, self._tolerance = Model(program, None, None), theirs, tolerance
         self.facts = ModelFacts(read)
-        self._target, self._rounding = vmfb.target_name, vmfb.rounding
-        self.functions = vmfb.describe().functions
-        stored = [each for each in vmfb.variables if not each.is_folded]
+        self._target, self._rounding = program.device_kind, program.rounding
+        self.functions = program.describe().functions
+        stored = [each for each in program.variables if not each.is_folded]
         found = {each.name: oracle.find_variable(theirs, each.names) for each in stored}
         self._variables = {name: each for name, each in found.items() if each is not None}
         self.unmatched = sorted(found.keys() - self._variables.keys())

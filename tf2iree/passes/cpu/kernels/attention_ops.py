@@ -110,7 +110,8 @@ def _element_wise(value: ir.Value, rewriter: Rewriter) -> Group:
 
 def _broadcast(product: Einsum, ahead: Group, nest: ir.Operation) -> Einsum:
     """The product with the sizes of a broadcast of it, as against a mask of unknown sizes."""
-    expect(broadcast_source(nest) == ahead.result, "its scores are gathered")
+    source = broadcast_source(nest)
+    expect(source is not None and source == ahead.result, "its scores are gathered")
     expect(nest.block == product.op.block, "its scores are broadcast in another block")
     reads = [value for step in ahead.steps.values() for value in step.inputs]
     expect(all(value in ahead.widths for value in reads), "it reads a tensor ahead of a broadcast")

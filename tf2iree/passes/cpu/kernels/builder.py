@@ -120,8 +120,12 @@ class Kernel:
         place.store_row([each.bitcast(np.float32) for each in vectors])
         return place
 
+    def on_host(self) -> AbstractContextManager[None]:
+        """Emits ops ahead of the dispatch."""
+        return self._host.entered(self._host_point)
+
     def _pass(self, x: Array) -> Pointer:
-        with self._host.entered(self._host_point):
+        with self.on_host():
             argument = xp.to_value(x), dynamic_values(x.shape)
         pointer = self._buffer(np.dtype(np.int8) if x.kind == "b" else x.dtype, x.size)
         self._arguments.append(argument)

@@ -66,4 +66,6 @@ ISAS = {
     "avx512": Isa(lanes=16, registers=32, cache_floats=192 * 1024, scratch_floats=250 * 1024),
     "avx2": Isa(lanes=8, registers=16, cache_floats=64 * 1024, scratch_floats=120 * 1024),
     "neon": Isa(lanes=4, registers=32, cache_floats=64 * 1024, scratch_floats=120 * 1024),
+    # V8 on x86 keeps one of 16 registers for itself, and a product needs another until it is added.
+    "simd128": Isa(lanes=4, registers=14, cache_floats=64 * 1024, scratch_floats=120 * 1024),
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Size
+from tf2iree.arrays import Array, Size
+from tf2iree.arrays.at_load import computed_at_load
 from tf2iree.dialects.nn.codes import Codes, paired
 from tf2iree.passes.cpu.kernels.activations import Activations
 from tf2iree.passes.cpu.kernels.builder import Kernel
@@ -22,26 +25,48 @@ from tf2iree.passes.cpu.kernels.weights import Cells, Dotted, Packed
 
 _LEAST_GROUP = 16
 """Smaller groups of rows would have nearly as many scales as weights."""
+_LEAST_SHARED = 2048
+"""Fewer cells take no more room than the code that would pack them."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Matrices in panels."""
 
-    data: NDArray[Any]
+    cells: NDArray[Any]
+    """`[matrices, depth, columns]`, or with one more axis. A `bfloat16` is its bits."""
     panels: Panels
-    elements: int = 1
+    is_packed_at_load: bool
 
     @classmethod
-    def of(cls, cells: NDArray[Any], width: int, lanes: int) -> Table:
-        """Packs `[matrices, depth, columns]`, or cells with one more axis."""
-        panels = Panels(cells.shape[1], cells.shape[2], width, lanes)
+    def of(cls, cells: NDArray[Any], width: int, lanes: int, *, at_load: bool) -> Table:
         bits = cells.view(np.int16) if cells.dtype.name == "bfloat16" else cells
-        return cls(panels.pack(bits), panels, *cells.shape[3:])
+        panels = Panels(cells.shape[1], cells.shape[2], width, lanes)
+        return cls(bits, panels, at_load and cells.size >= _LEAST_SHARED)
+
+    @property
+    def elements(self) -> int:
+        """In a cell."""
+        return math.prod(self.cells.shape[3:])
+
+    def array(self) -> Array:
+        if self.is_packed_at_load:
+            return computed_at_load(self._key, lambda: self.panels.emit_packing(self.cells))
+        return xp.constant(self._packed)
 
     def bind(self, kernel: Kernel, matrix: Size) -> Cells:
-        first = kernel.input(xp.constant(self.data)) + matrix * self.panels.size * self.elements
+        with kernel.on_host():
+            array = self.array()
+        first = kernel.input(array) + matrix * self.panels.size * self.elements
         return Cells(first, self.panels, self.elements)
+
+    @functools.cached_property
+    def _packed(self) -> NDArray[Any]:
+        return self.panels.pack(self.cells)
+
+    @functools.cached_property
+    def _key(self) -> str:
+        return f"{Codes.unscaled(self.cells).digest()}_panels_{self.panels.width}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +109,7 @@ class Packer:
     """Remembers the weights of a module. The first use of each decides how wide its panels are."""
 
     isa: Isa
+    packs_at_load: bool = False
     _packed: dict[str, list[PackedMatrices]] = field(default_factory=dict)
 
     def tile_for(
@@ -111,7 +137,10 @@ class Packer:
         if earlier and tile.width % earlier.cells.panels.width == (run or 0) % earlier.span == 0:
             return earlier
         width = self._panel_vectors(tile) * tile.lanes
-        packed = _pack(codes, dot, run or 0, lambda cells: Table.of(cells, width, tile.lanes))
+        table = functools.partial(
+            Table.of, width=width, lanes=tile.lanes, at_load=self.packs_at_load
+        )
+        packed = _pack(codes, dot, run or 0, table)
         self._packed.setdefault(codes.fingerprint, []).append(packed)
         return packed
 

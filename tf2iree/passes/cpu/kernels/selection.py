@@ -25,7 +25,7 @@ from tf2iree.passes.cpu.kernels.winograd import select_winograd
 from tf2iree.passes.lower.expand_nn_ops import look_up_in_codes
 
 
-def select_kernels(module: ir.Module, isa: Isa, *, winograd: bool) -> None:
+def select_kernels(module: ir.Module, isa: Isa, *, winograd: bool, packs_at_load: bool) -> None:
     heavy = [
         select_recurrence,
         select_quantize,
@@ -46,7 +46,7 @@ def select_kernels(module: ir.Module, isa: Isa, *, winograd: bool) -> None:
     if not winograd:
         heavy.remove(select_winograd)
     # Each takes in its element-wise neighbours, so the lighter kernels get what is left.
-    options = {"isa": isa, "packer": Packer(isa)}
+    options = {"isa": isa, "packer": Packer(isa, packs_at_load)}
     lookups = [look_up_in_panels, look_up_in_codes]
     for patterns in (heavy, lookups, [select_elementwise], [select_lookup]):
         apply_patterns(module, [each.with_options(**options) for each in patterns], once=True)

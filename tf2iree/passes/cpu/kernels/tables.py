@@ -5,16 +5,17 @@ A language model's largest tensor would otherwise be stored twice.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
-from tf2iree.dialects.nn.codes import Codes, nibble, widened_element
+from tf2iree.dialects.nn.codes import Codes, float_of_bfloat16_bits, nibble
 from tf2iree.dialects.nn.lookups import read_instead, tables_of
 from tf2iree.ir import Rewriter, expect, pattern
 from tf2iree.passes.cpu.kernels.packing import PackedMatrices, Packer, Table
-from tf2iree.support.dtypes import dtype_named
 
 
 @pattern("linalg.generic", where=tables_of)
@@ -27,27 +28,27 @@ def look_up_in_panels(op: ir.Operation, rewriter: Rewriter, packer: Packer) -> N
     expect(any(found.values()), "no product shares its table")
     for table, packed in found.items():
         if packed is not None:
-            read_instead(op, table, lambda column, row, packed=packed: _weight(packed, row, column))
+            read_instead(op, table, _reader(packed))
 
 
-def _weight(packed: PackedMatrices, row: Array, column: Array) -> Array:
+def _reader(packed: PackedMatrices) -> Callable[[Array, Array], Array]:
+    """Gives what reads a weight inside a loop nest, by its column and its row."""
     cells, depth = packed.cells, packed.codes.shape[1]
+    arrays = {each: each.array() for each in (cells, packed.zero_points, packed.scales) if each}
 
-    def of_group(table: Table) -> Array:
-        return _widened(table, _place(table, row // (depth // table.panels.depth), column))
+    def weight(column: Array, row: Array) -> Array:
+        def of_group(table: Table) -> Array:
+            group = row // (depth // table.panels.depth)
+            return _widened(arrays[table][_place(table, group, column)])
 
-    if packed.span == 2:
-        byte = xp.constant(cells.data)[_place(cells, row >> 1, column)]
-        weight = nibble(byte, row & 1).astype(np.float32)
-    elif cells.elements == 1:
-        weight = _widened(cells, _place(cells, row, column))
-    else:
-        weight = _widened(
-            cells, _place(cells, row // cells.elements, column) + row % cells.elements
-        )
-    if packed.zero_points:
-        weight -= of_group(packed.zero_points)
-    return weight * of_group(packed.scales) if packed.scales else weight
+        place = _place(cells, row // (packed.span * cells.elements), column)
+        cell = arrays[cells][place + row % cells.elements]
+        code = _widened(nibble(cell, row & 1) if packed.span == 2 else cell)
+        if packed.zero_points:
+            code -= of_group(packed.zero_points)
+        return code * of_group(packed.scales) if packed.scales else code
+
+    return weight
 
 
 def _place(table: Table, row: Array, column: Array) -> Array:
@@ -59,8 +60,5 @@ def _place(table: Table, row: Array, column: Array) -> Array:
     return (first * panels.depth + offset + column - first) * table.elements
 
 
-def _widened(table: Table, place: Array) -> Array:
-    is_bfloat16 = table.data.dtype == np.int16
-    return widened_element(
-        table.data.view(dtype_named("bfloat16") if is_bfloat16 else table.data.dtype), (place,)
-    )
+def _widened(cell: Array) -> Array:
+    return float_of_bfloat16_bits(cell) if cell.dtype == np.int16 else cell.astype(np.float32)

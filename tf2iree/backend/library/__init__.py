@@ -1,0 +1,1 @@
+"""Libraries that need no IREE runtime: for C, and for WebAssembly."""
