@@ -12,6 +12,7 @@ import pytest
 import tf2iree
 
 ROOT = Path(__file__).parents[1]
+SUPPORT = "tf2iree/backend/library/support"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,8 @@ def test_the_wheel_has_every_module_and_its_types(wheel):
     sources = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.py")}
     packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
     tables = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.json")}
-    assert packed == {*sources, *tables, "tf2iree/py.typed"}
+    support = {path.relative_to(ROOT).as_posix() for path in (ROOT / SUPPORT).iterdir()}
+    assert packed == {*sources, *tables, *support, "tf2iree/py.typed"}
 
 
 def test_the_light_install_runs_models_and_says_what_it_lacks(wheel, dense_model, tmp_path):

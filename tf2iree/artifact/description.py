@@ -58,6 +58,11 @@ class FunctionDescription:
     image_inputs: tuple[int, ...] = ()
     """The flat arguments whose image files are decoded ahead of the call."""
 
+    def named_path(self, path: IndexPath) -> IndexPath:
+        """Gives an input's path with the name of its parameter first."""
+        root, *rest = path
+        return (root if isinstance(root, str) else self.convention.parameters[root].name, *rest)
+
     def __str__(self) -> str:
         """As Python would declare it: `f(x: float32[?, 3], training=False) -> float32[?]`."""
         parts: list[str] = []

@@ -21,6 +21,7 @@ from tf2iree.cli import (
     passes,
     reduce,
     run,
+    serve,
     update_checks,
     verify,
 )
@@ -39,6 +40,7 @@ app.command("run")(run.run)
 app.command("inspect")(inspect.inspect)
 app.command("verify")(verify.verify)
 app.command("bench")(bench.bench)
+app.command("serve")(serve.serve)
 app.command("devices")(devices.devices)
 app.command("import")(import_.import_)
 app.command("iree-compile", context_settings=iree_compile.SETTINGS)(iree_compile.iree_compile)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -104,7 +104,6 @@ def compile(
       tf2iree compile saved_model_dir -o model.vmfb --target cuda --shape image=1x224x224x3
     """
     from tf2iree import compilation
-    from tf2iree.backend.targets import TargetOptions
     from tf2iree.framework.instruments import Instruments
     from tf2iree.pipelines.default import TfToIree
     from tf2iree.runtime.model import open_program
@@ -113,10 +112,11 @@ def compile(
     is_folder, cpus = target in ("c", "wasm"), options.split_names(cpu)
     (streams.check_output_folder if is_folder else streams.check_output_file)(output, source=model)
     # A pipeline that was planned for a CPU with no kernels could not be fitted to the others.
-    choices = [TargetOptions(target, each, gpu_arch, system) for each in cpus or [None]]
-    chosen = asdict(max(choices, key=lambda each: each.find_target().kernel_isa is not None))
+    default = TfToIree(target, None, gpu_arch, system)
+    choices = [replace(default, cpu=each) for each in cpus or ()] or [default]
+    planned = max(choices, key=lambda each: each.find_target().kernel_isa is not None)
     with progress(timing=timing) as on_step:
-        manager = options.pipeline(TfToIree(**chosen), pass_pipeline, insert_after)
+        manager = options.pipeline(planned, pass_pipeline, insert_after)
         manager.instruments = Instruments(
             print_before=options.select_names(print_before),
             print_after=options.select_names(print_after),
@@ -129,7 +129,10 @@ def compile(
         )
         artifact = compilation.compile(
             model,
-            **chosen | {"cpu": cpus},
+            target,
+            cpu=cpus,
+            gpu_arch=gpu_arch,
+            system=system,
             exported_names=options.split_names(exported_names),
             tags=options.split_names(tags),
             inputs=options.split_names(graph_inputs),

@@ -157,13 +157,12 @@ def _as_json(model: ModelDescription, unsupported: Sequence[Diagnostic] | None) 
 
 
 def _function_as_json(function: FunctionDescription) -> dict[str, Any]:
-    names = [parameter.name for parameter in function.convention.parameters]
     return {
         "name": function.name,
         "declaration": str(function),
         "inputs": [
-            {"path": [root if isinstance(root, str) else names[root], *rest], **asdict(type_)}
-            for (root, *rest), type_ in function.inputs.items()
+            {"path": function.named_path(path), **asdict(type_)}
+            for path, type_ in function.inputs.items()
         ],
         "results": [{"path": path, **asdict(type_)} for path, type_ in function.results.items()],
     }

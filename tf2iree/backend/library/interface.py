@@ -60,7 +60,7 @@ def entries_of(reflections: Mapping[str, Mapping[str, str]]) -> list[Entry]:
         if accessor := _ACCESSOR.fullmatch(symbol):
             wanted = f"{accessor[2]}_{accessor[1]}"
         name = _unused(identifier(wanted, "function"), taken, ("", "_inputs", "_results"))
-        inputs = {_by_name(path, description): type_ for path, type_ in description.inputs.items()}
+        inputs = {description.named_path(path): type_ for path, type_ in description.inputs.items()}
         fields = _fields(inputs, "input"), _fields(description.results, "result")
         entries.append(Entry(name, symbol, reflections[symbol], description, *fields))
     return entries
@@ -71,11 +71,6 @@ def identifier(text: str, kind: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     name = "_".join(re.findall("[A-Za-z0-9]+", plain))
     return name if name[:1].isalpha() else f"{kind}_{name}".rstrip("_")
-
-
-def _by_name(path: IndexPath, function: FunctionDescription) -> IndexPath:
-    root, *rest = path
-    return (root if isinstance(root, str) else function.convention.parameters[root].name, *rest)
 
 
 def _fields(types: Mapping[IndexPath, TensorType], kind: str) -> list[Field]:

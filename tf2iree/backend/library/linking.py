@@ -69,7 +69,7 @@ def _link_dll(folder: Path, target: LibraryTarget, output: str, symbols: Sequenc
         if names:
             lines = [f"LIBRARY {dll}.dll", "EXPORTS", *sorted(names)]
             (folder / "system.def").write_text("\n".join(lines))
-            _lld(folder, "link", machine, "/def:system.def", f"/out:{dll}.imports")
+            _lld(folder, "link", machine, "/def:system.def", f"/implib:{dll}.imports")
             common.append(f"{dll}.imports")
     _lld(folder, "link", *common)
 

@@ -35,6 +35,7 @@ CONSTANTS = "tf2iree.constants"
 HEAD_BYTES = ALIGNMENT
 """The weights' file starts with `tf2iree`, a zero, and the fingerprint."""
 
+_PREPARING = "iree-llvmcpu-link-executables{target=llvm-cpu},lower-affine,convert-scf-to-cf"
 _PUBLIC = "public."
 _MOST_BYTES = {"wasm32": 2**30}
 """Of one buffer. It is 2**46 elsewhere."""
@@ -65,7 +66,7 @@ class LowerHost(Pass):
     """A number that the head of the weights' file must hold."""
 
     def run(self, module: ir.Module) -> None:
-        run_native("iree-llvmcpu-link-executables,lower-affine,convert-scf-to-cf", module)
+        run_native(_PREPARING, module)
         program, entries = Program.of(module, self._weights()), exported_entries(module)
         result_count = max((len(each.results) for each in entries), default=0)
         result_cells = range(program.first_result_cell, program.first_result_cell + result_count)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import islice
+from typing import TypeAlias
 
 from iree.compiler import ir
 
@@ -14,8 +15,8 @@ from tf2iree.backend.library.program import WEIGHTS_CELL, lowered_type
 from tf2iree.mlir import global_ops, ops
 from tf2iree.mlir.predicates import CmpIPredicate
 
-Value = ir.Value
-Values = Sequence[ir.Value]
+Value: TypeAlias = ir.Value
+Values: TypeAlias = Sequence[ir.Value]
 
 RULES: dict[str, Rule] = {}
 """By the name of an op, or of its dialect."""
@@ -206,9 +207,6 @@ def read_file(f: Function, op: ir.Operation, *operands: Value) -> None:
 def fill(f: Function, op: ir.Operation, *operands: Value) -> None:
     target, _, offset, length, pattern = operands
     start, bits = f.call("address", target, offset), pattern.type.width
-    if bits == 8:
-        f.call("fill_bytes", start, length, pattern)
-        return
     if bits < 64:
         wide = f.create("arith.extui", [pattern], integer_type())
         pattern = f.create("arith.muli", [wide, (2**64 - 1) // (2**bits - 1)], wide.type)

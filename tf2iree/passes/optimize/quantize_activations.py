@@ -72,7 +72,7 @@ class QuantizeActivations(Pass):
     fine_steps: bool = True
     """Whether the processor multiplies 16-bit codes. Layers that are bound by reading their large
     weights then take 4,096 levels, and so does one that shares an embedding's table."""
-    winograd_on: Literal["avx512", "avx2", "neon"] | None = None
+    winograd_on: Literal["avx512", "avx2", "neon", "simd128"] | None = None
     """Leaves alone the convolutions that Winograd's larger tiles take, on such a processor."""
 
     def run(self, module: ir.Module) -> None:

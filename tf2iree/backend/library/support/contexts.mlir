@@ -35,8 +35,8 @@ func.func private @new_context(%threads: !ptr) -> !ptr attributes {no_inline} {
   %is_refused = func.call @is_null(%context) : (!ptr) -> i1
   cf.cond_br %is_refused, ^end(%null : !ptr), ^empty
 ^empty:
-  %nothing = arith.constant 0 : i8
-  func.call @fill_bytes(%context, %size, %nothing) : (!ptr, i64, i8) -> ()
+  %nothing = arith.constant 0 : i64
+  func.call @fill(%context, %size, %nothing) : (!ptr, i64, i64) -> ()
   %has_no_threads = func.call @is_null(%threads) : (!ptr) -> i1
   cf.cond_br %has_no_threads, ^start(%one : i64), ^take_threads
 ^take_threads:

@@ -219,13 +219,25 @@ func.func private @free_spare_blocks(%context: !ptr) attributes {no_inline} {
   return
 }
 
-func.func private @copy(%target: !ptr, %source: !ptr, %bytes: i64) {
-  "llvm.intr.memcpy"(%target, %source, %bytes) <{isVolatile = false}> : (!ptr, !ptr, i64) -> ()
-  return
-}
-
-func.func private @fill_bytes(%target: !ptr, %bytes: i64, %value: i8) {
-  "llvm.intr.memset"(%target, %value, %bytes) <{isVolatile = false}> : (!ptr, i8, i64) -> ()
+// IREE links a `memcpy` and a `memset` of its own into the object, which go byte by byte.
+func.func private @copy(%target: !ptr, %source: !ptr, %bytes: i64) attributes {no_inline} {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %line = arith.constant 64 : i64
+  %rest = arith.remui %bytes, %line : i64
+  %whole = arith.subi %bytes, %rest : i64
+  scf.for %offset = %zero to %whole step %line : i64 {
+    %from = func.call @advance(%source, %offset) : (!ptr, i64) -> !ptr
+    %to = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
+    %words = llvm.load %from <alignment = 1> : !ptr -> vector<8xi64>
+    llvm.store %words, %to <alignment = 1> : vector<8xi64>, !ptr
+  }
+  scf.for %offset = %whole to %bytes step %one : i64 {
+    %from = func.call @advance(%source, %offset) : (!ptr, i64) -> !ptr
+    %to = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
+    %byte = llvm.load %from : !ptr -> i8
+    llvm.store %byte, %to : i8, !ptr
+  }
   return
 }
 
@@ -233,18 +245,21 @@ func.func private @fill(%target: !ptr, %bytes: i64, %pattern: i64) attributes {n
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %eight = arith.constant 8 : i64
-  %rest = arith.remui %bytes, %eight : i64
+  %line = arith.constant 64 : i64
+  %rest = arith.remui %bytes, %line : i64
   %whole = arith.subi %bytes, %rest : i64
-  scf.for %offset = %zero to %whole step %eight : i64 {
-    %word = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
-    llvm.store %pattern, %word <alignment = 1> : i64, !ptr
+  %words = vector.broadcast %pattern : i64 to vector<8xi64>
+  scf.for %offset = %zero to %whole step %line : i64 {
+    %to = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
+    llvm.store %words, %to <alignment = 1> : vector<8xi64>, !ptr
   }
-  %unused = scf.for %offset = %whole to %bytes step %one iter_args(%bits = %pattern) -> i64 : i64 {
-    %place = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
+  scf.for %offset = %whole to %bytes step %one : i64 {
+    %to = func.call @advance(%target, %offset) : (!ptr, i64) -> !ptr
+    %position = arith.remui %offset, %eight : i64
+    %shift = arith.muli %position, %eight : i64
+    %bits = arith.shrui %pattern, %shift : i64
     %byte = arith.trunci %bits : i64 to i8
-    llvm.store %byte, %place : i8, !ptr
-    %later = arith.shrui %bits, %eight : i64
-    scf.yield %later : i64
+    llvm.store %byte, %to : i8, !ptr
   }
   return
 }

@@ -84,7 +84,7 @@ def _reader(results: Array, weights: Array, groups: int) -> _Reader:
 
     def read(image: Array, blocks: list[Array], phases: list[Array], channel: Array) -> Array:
         group, member = (0, channel) if groups == 1 else (channel // depth, channel % depth)
-        return rows[(image, *blocks, flat_index([group, *phases], [groups, *counts]), member)]
+        return rows[(image, *blocks, flat_index([group, *phases], (groups, *counts)), member)]
 
     return read
 

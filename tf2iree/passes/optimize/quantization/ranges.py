@@ -13,6 +13,8 @@ _WIDEST_SPREAD = 64
 """A channel that was much fainter than that is not trusted to stay so."""
 _HEADROOM = 1.25
 """Clipping a value costs far more than coarser steps do."""
+_FIXED_BALANCE = 1.5
+"""A fixed range is coarser than a row's own, so the weights take three quarters of the loss."""
 _ENOUGH_PIXELS = 4096
 
 
@@ -48,7 +50,7 @@ class Seen(NamedTuple):
 
     def fixed_rounding(self) -> tuple[Quantize, NDArray[np.float32]]:
         """Gives the op that spans the range, and its gains."""
-        gains = self.balancing_gains().astype(np.float64)
+        gains = self.balancing_gains().astype(np.float64) ** _FIXED_BALANCE
         lowest, highest = (self.low * gains).min(initial=0), (self.high * gains).max(initial=1e-20)
         gain = 255 / (highest - lowest)
         first = round(lowest * gain)

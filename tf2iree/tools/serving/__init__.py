@@ -1,0 +1,1 @@
+"""`tf2iree serve`: TensorFlow Serving's REST API, on the light install."""
