@@ -69,6 +69,19 @@ TARGETS = {
     ),
     "generation": Target("Tokens a second, beside the memory's bandwidth", {"share #": 0.8}),
     "mixed": Target("Mixed precision, beside float32", {"ratio #": 0.9}),
+    "library": Target("The suite through the C library, beside the .vmfb", {"mean #": 1.0}),
+    "library-call": Target(
+        "A whole call of mlp through it, beside LiteRT", {"LiteRT: ratio #": 1.0}
+    ),
+    "library-size": Target("MobileNetV2's library", at_most={"# kB of code": 300}),
+    "web": Target("WebAssembly in Node, beside onnxruntime-web", {"ratio #": 1.0}),
+    "callers": Target("Two callers of one model, beside one", {"ratio #": 1.7}),
+    "fleet": Target("A file for three x86 levels", {"speed #": 0.95}, {"size #": 1.1}),
+    "serve": Target(
+        "The server, under 64 connections for a minute",
+        {"share #": 0.8},
+        {"# failed": 0, "memory # times": 1.05},
+    ),
     "call": Target("A whole call of mlp, beside LiteRT", {"mean #": 0.36}),
     "stateful": Target("A training step, and a block of a streaming model", {"ratio #": 2}),
     "compiling": Target("Compiling ResNet-50", at_most={"time #,": 0.5, "memory #": 0.75}),
@@ -98,6 +111,15 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
         "accuracy": [["benchmarks.accuracy", models, "--json", results / "accuracy.json"]],
         "generation": [["benchmarks.generation", models, f"--threads={n}"] for n in (1, 2)],
         "mixed": [["benchmarks.mixed"]],
+        "library": [["benchmarks.library", models, "--only", *present]],
+        "library-call": [
+            ["benchmarks.library", models, "--only", "mlp", "--threads=1", "--litert"]
+        ],
+        "library-size": [["benchmarks.library", models, "--only", "mobilenet_v2"]],
+        "web": [["benchmarks.web", models / name] for name in ("mobilenet_v2", "minilm")],
+        "callers": [["benchmarks.callers", models / "mobilenet_v2"]],
+        "fleet": [["benchmarks.fleet", models / name] for name in ("mobilenet_v2", "minilm")],
+        "serve": [["benchmarks.serving", models / "minilm"]],
         "call": [[*suite, "mlp", "--runners", "tf2iree", "litert"]],
         "stateful": [["benchmarks.stateful", *options.streaming]],
         "compiling": [["benchmarks.compiling", models / "resnet50"]],

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from tf2iree.artifact import manifest
 from tf2iree.artifact.description import FunctionDescription, TensorType
+from tf2iree.artifact.reflection import Tensor, children
 from tf2iree.artifact.sip import IndexPath
 
 _OWN_NAMES = ("create", "clone", "destroy", "context", "library_query", "then")
@@ -60,9 +61,10 @@ def entries_of(reflections: Mapping[str, Mapping[str, str]]) -> list[Entry]:
         if accessor := _ACCESSOR.fullmatch(symbol):
             wanted = f"{accessor[2]}_{accessor[1]}"
         name = _unused(identifier(wanted, "function"), taken, ("", "_inputs", "_results"))
-        inputs = {description.named_path(path): type_ for path, type_ in description.inputs.items()}
-        fields = _fields(inputs, "input"), _fields(description.results, "result")
-        entries.append(Entry(name, symbol, reflections[symbol], description, *fields))
+        paths = [_input_path(path, description) for path in description.inputs]
+        inputs = _fields(paths, description.inputs.values(), "input")
+        results = _fields(description.results, description.results.values(), "result")
+        entries.append(Entry(name, symbol, reflections[symbol], description, inputs, results))
     return entries
 
 
@@ -73,10 +75,19 @@ def identifier(text: str, kind: str) -> str:
     return name if name[:1].isalpha() else f"{kind}_{name}".rstrip("_")
 
 
-def _fields(types: Mapping[IndexPath, TensorType], kind: str) -> list[Field]:
+def _input_path(path: IndexPath, function: FunctionDescription) -> IndexPath:
+    """TensorFlow makes up the name of a Keras model's parameter, so its spec's is better."""
+    named, structure = function.named_path(path), function.convention.inputs
+    for step in path:
+        structure = dict(children(structure))[step]
+    own_name = structure.name if isinstance(structure, Tensor) else None
+    return (own_name,) if own_name and re.fullmatch(r"args(_\d+)?", str(named[0])) else named
+
+
+def _fields(paths: Iterable[IndexPath], types: Iterable[TensorType], kind: str) -> list[Field]:
     taken = set(_KEYWORDS.split())
-    names = (_unused(identifier("_".join(map(str, path)), kind), taken) for path in types)
-    return list(map(Field, names, types.values()))
+    names = (_unused(identifier("_".join(map(str, path)), kind), taken) for path in paths)
+    return list(map(Field, names, types))
 
 
 def _unused(name: str, taken: set[str], endings: Iterable[str] = ("",)) -> str:
