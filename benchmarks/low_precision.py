@@ -31,6 +31,8 @@ FORMS: dict[str, dict[str, Any]] = {
     "int8": {"precision": "int8"},
     "int8_calibrated": {"precision": "int8"},
 }
+_CALIBRATING = 100
+"""Calls that calibration sees. With fewer, small images would get no fixed range."""
 _OURS = ("int8", "int8_calibrated")
 
 
@@ -58,7 +60,7 @@ def measure(model: Path, options: argparse.Namespace) -> dict[str, float]:
             runners.pop(name, None)
             print(f"{model.name}: {name} fails: {' '.join(str(error).split())[:200]}")
     for form in ("float32", *_OURS):
-        artifact = compile_form(model, form, [call])
+        artifact = compile_form(model, form, [call] * _CALIBRATING)
         runners[form] = call.bind(tf2iree.load(artifact, threads=options.threads))
         stored = Vmfb(artifact).contents.weights / (count * (4 if form == "float32" else 1))
         print(f"{model.name} {form}: {len(artifact) / 1e6:.3g} MB, stored {stored:.3f} times over")

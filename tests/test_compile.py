@@ -180,3 +180,11 @@ def test_a_list_written_by_hand_gets_the_safeguards_and_an_edited_one_does_not()
     for pipeline in (written, edited):
         fit_to_target(pipeline, TargetOptions())
     assert ("copy-shared-buffers" in written, "copy-shared-buffers" in edited) == (True, False)
+
+
+def test_compile_can_show_its_progress(dense_model, capsys):
+    heard = []
+    pipeline = tf2iree.PassManager("tf-to-iree", tf2iree.Instruments(on_step=heard.append))
+    tf2iree.compile(dense_model, pipeline=pipeline, progress=True)
+    assert capsys.readouterr().err.splitlines() == heard
+    assert (heard[0], heard[-1]) == ("read", "iree-compile")

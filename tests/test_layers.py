@@ -77,10 +77,10 @@ def test_imports_form_no_circle(imports):
     assert len(list(graphlib.TopologicalSorter(needs).static_order())) == len(modules)
 
 
-def test_only_the_bridge_and_the_reader_import_tensorflow(imports):
+def test_only_the_bridge_imports_tensorflow(imports):
     heavy = ("tensorflow", "keras", "tf_keras")
     users = {part for part, _, name in imports if name.split(".")[0] in heavy}
-    assert users == {"frontend", "tf_bridge"}
+    assert users == {"tf_bridge"}
 
 
 def test_the_runtime_and_all_beneath_it_do_without_the_compiler(imports):

@@ -12,7 +12,10 @@ import pytest
 import tf2iree
 
 ROOT = Path(__file__).parents[1]
-SUPPORT = "tf2iree/backend/library/support"
+LIGHT = ["iree-base-runtime", "numpy", "ml_dtypes"]
+COMPILING = [*LIGHT, "iree-base-compiler", "protobuf", "google-crc32c"]
+SERVING = ["orjson", "prometheus-client", "starlette", "uvicorn"]
+SERVING += ["anyio", "click", "h11", "idna", "typing_extensions"]  # What those need.
 
 
 @pytest.fixture(scope="module")
@@ -28,26 +31,45 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_has_every_module_and_its_types(wheel):
-    sources = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.py")}
-    packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    tables = {path.relative_to(ROOT).as_posix() for path in (ROOT / "tf2iree").rglob("*.json")}
-    support = {path.relative_to(ROOT).as_posix() for path in (ROOT / SUPPORT).iterdir()}
-    assert packed == {*sources, *tables, *support, "tf2iree/py.typed"}
+    files = (path for path in (ROOT / "tf2iree").rglob("*") if path.is_file())
+    sources = {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
+    assert {name for name in wheel.namelist() if ".dist-info/" not in name} == sources
 
 
-def test_the_light_install_runs_models_and_says_what_it_lacks(wheel, dense_model, tmp_path):
-    wheel.extractall(tmp_path)
-    for name in ("iree-base-runtime", "numpy", "ml_dtypes"):
-        for file in metadata.files(name):
-            if ".." not in file.parts:
-                (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-                (tmp_path / file).symlink_to(file.locate())
-    tf2iree.compile(dense_model).save(tmp_path / "model.vmfb")
+def installed(wheel, folder, packages):
+    """Gives a function that runs Python with only the wheel and these packages."""
+    wheel.extractall(folder)
+    for file in (file for name in packages for file in metadata.files(name)):
+        if ".." not in file.parts and not (folder / file).is_symlink():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            (folder / file).symlink_to(file.locate())
 
     def run(*arguments):  # With no site-packages and no PYTHONPATH, only this folder is seen.
         command = [sys.executable, "-S", "-E", "-B", *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True)
 
+    return run
+
+
+def test_a_saved_model_compiles_to_the_same_bytes_without_tensorflow(wheel, dense_model, tmp_path):
+    run = installed(wheel, tmp_path, COMPILING)
+    (tmp_path / "model.h5").write_bytes(b"\x89HDF\r\n\x1a\n")
+    script = f"import tf2iree; tf2iree.compile({str(dense_model)!r}).save('model.vmfb')"
+    done = run("-c", f"{script}; tf2iree.compile('model.h5')")
+    assert "reading a Keras file needs TensorFlow (pip install tensorflow tf-keras)" in done.stderr
+    assert (tmp_path / "model.vmfb").read_bytes() == tf2iree.compile(dense_model)
+    done = run("-c", f"import tf2iree; tf2iree.verify({str(dense_model)!r})")
+    assert "verify needs TensorFlow" in done.stderr
+
+
+def test_the_server_needs_only_the_light_install_and_its_extra(wheel, tmp_path):
+    run = installed(wheel, tmp_path, [*LIGHT, *SERVING])
+    assert run("-c", "import tf2iree.tools.serving.server").stderr == ""
+
+
+def test_the_light_install_runs_models_and_says_what_it_lacks(wheel, dense_model, tmp_path):
+    run = installed(wheel, tmp_path, LIGHT)
+    tf2iree.compile(dense_model).save(tmp_path / "model.vmfb")
     script = "import tf2iree; print(tf2iree.load('model.vmfb').serve([[1] * 20]).shape)"
     served = run("-c", f"{script}; tf2iree.compile")
     assert served.stdout == "(1, 3)\n"

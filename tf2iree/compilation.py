@@ -6,6 +6,7 @@ import ctypes
 import gc
 import platform
 import re
+import sys
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
@@ -22,7 +23,7 @@ from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.libraries import LibraryTarget
 from tf2iree.calibration import Calibration, checked_calls, measure_ranges
 from tf2iree.errors import InvalidTypeError, InvalidValueError
-from tf2iree.framework.instruments import announce
+from tf2iree.framework.instruments import also_on_step, announce
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.resolution import Steps
 from tf2iree.mlir import ops
@@ -31,6 +32,7 @@ from tf2iree.pipelines.default import TfToIree, fit_to_target
 from tf2iree.pipelines.low_precision import LowPrecision
 from tf2iree.runtime import npz
 from tf2iree.runtime.artifact import Artifact
+from tf2iree.support.progress import status_line
 from tf2iree.tf_bridge.sources import read_source
 
 _QUANTIZE = "quantize-activations"
@@ -58,6 +60,7 @@ def compile(
     keep_float32: Sequence[str] = (),
     pipeline: PassManager | Steps | None = None,
     iree_flags: Sequence[str] = (),
+    progress: bool = False,
 ) -> Any:
     """Compiles a model into one IREE module, an `Artifact`.
 
@@ -91,6 +94,8 @@ def compile(
             `block1_*`.
         pipeline: Runs in place of `tf-to-iree`. It is fitted to the target, and is not changed.
         iree_flags: More flags for `iree-compile`.
+        progress: Shows each step on standard error: in a terminal on one line, as the command
+            does, and else on a line of its own.
     """
     choices = [TargetOptions(target, each, gpu_arch, system) for each in _cpus(target, cpu)]
     managers = [_plan(options, pipeline) for options in choices]
@@ -105,11 +110,15 @@ def compile(
     calls = None if calibration is None else checked_calls(calibration)
     _check_flags(iree_flags)
     manager, options = managers[0], choices[0]
-    announce(manager.instruments, "read")
-    module = read_source(
-        model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
-    )
     with ExitStack() as stack:
+        if progress:
+            show = stack.enter_context(status_line(otherwise=sys.stderr))
+            for each in managers:
+                each.instruments = also_on_step(each.instruments, show)
+        announce(manager.instruments, "read")
+        module = read_source(
+            model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
+        )
         if calls:  # A target that rounds no activation has no use for them, but they are checked.
             announce(manager.instruments, "calibrate")
             ranges = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ranges.npz")

@@ -14,6 +14,7 @@ from tf2iree.artifact import manifest
 from tf2iree.backend import parameters
 from tf2iree.backend.driver import IreeJob
 from tf2iree.backend.targets.base import Target
+from tf2iree.framework.instruments import announce
 from tf2iree.framework.manager import PassManager
 
 _MOVE = "move-weights-to-parameters"
@@ -35,6 +36,7 @@ class Fleet:
         manager.configure(_MOVE, min_bytes=0, by_content=True)
         manager.run(module)
         self._parameters |= parameters.take_parameters(module)
+        announce(manager.instruments, "iree-compile")
         with IreeJob(module, [*target.iree_flags(module), *flags]) as job:
             self._modules.append(job.run(show_log=bool(flags)))
 

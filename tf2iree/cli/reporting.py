@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from tf2iree.support.progress import status_line
 from tf2iree.support.spelling import printable
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def print_warning(message: Warning | str, *_: object, **__: object) -> None:
 def progress(*, timing: bool = False) -> Iterator[Callable[[str], None]]:
     """Gives the function to call as each step starts. A terminal shows the current one."""
     starts: list[tuple[str, float]] = []
-    with _status_line() as show:
+    with status_line() as show:
 
         def start(step: str) -> None:
             starts.append((step, time.perf_counter()))
@@ -70,23 +71,6 @@ def describe_contents(program: Program) -> Iterator[str]:
 def format_size(size: int) -> str:
     unit, name = next((each for each in _LARGE_UNITS if size >= each[0]), (10**3, "kB"))
     return f"{size / unit:.1f} {name}"
-
-
-@contextlib.contextmanager
-def _status_line() -> Iterator[Callable[[str], None]]:
-    if not sys.stderr.isatty():
-        yield lambda step: None
-        return
-
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
-    console = Console(stderr=True, soft_wrap=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as line:
-        console.show_cursor()  # A kill would leave it hidden.
-        task = line.add_task("", total=None)
-        yield lambda step: line.update(task, description=printable(step))
 
 
 def _print_times(starts: list[tuple[str, float]]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -29,6 +30,14 @@ class Instruments:
     """Where a failing pass writes its input, for `tf2iree opt --run-reproducer`."""
     on_step: Callable[[str], None] | None = None
     """Called with the name of each step as it starts, to show progress."""
+
+
+def also_on_step(instruments: Instruments, listener: Callable[[str], None]) -> Instruments:
+    def on_step(step: str) -> None:
+        announce(instruments, step)
+        listener(step)
+
+    return dataclasses.replace(instruments, on_step=on_step)
 
 
 def announce(instruments: Instruments, step: str) -> None:

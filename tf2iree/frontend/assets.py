@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from iree.compiler import ir
-from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef
 
 from tf2iree.dialects.tf import saved_model
 from tf2iree.dialects.tf.expressions import string_constant
+from tf2iree.frontend import schema
 from tf2iree.mlir import ops
 
 _LARGEST = 2**30
@@ -42,5 +42,7 @@ def asset_tensors(meta_graph: Any) -> dict[str, str]:
         if "saved_model_assets" in collections
         else ()
     )
-    assets = meta_graph.asset_file_def or [AssetFileDef.FromString(each.value) for each in old]
+    assets = meta_graph.asset_file_def or [
+        schema.message("AssetFileDef").FromString(each.value) for each in old
+    ]
     return {each.tensor_info.name: each.filename for each in assets}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import glob
-import tempfile
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,13 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import tensorflow as tf
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
-from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 from tf2iree.errors import InvalidValueError
-from tf2iree.support.dtypes import as_array
+from tf2iree.frontend import schema
+from tf2iree.frontend.tensor_files import TensorFiles, open_tensors
 
 
 class CheckpointError(InvalidValueError):
@@ -35,7 +32,7 @@ class Checkpoint:
 
     def read(self, key: str) -> NDArray[Any]:
         with self._reporting():
-            return as_array(self._reader.get_tensor(key))
+            return self._files.read(key)
 
     def keys(self, objects: Sequence[Any]) -> dict[int, str]:
         """The key of each variable among the objects of a TF2 SavedModel, by its position.
@@ -43,8 +40,8 @@ class Checkpoint:
         That of a table lacks its end, `-keys` or `-values`.
         """
         with self._reporting():
-            data = self._reader.get_tensor("_CHECKPOINTABLE_OBJECT_GRAPH")
-            saved = TrackableObjectGraph.FromString(data).nodes
+            data = self._files.read("_CHECKPOINTABLE_OBJECT_GRAPH").item()
+            saved = schema.message("TrackableObjectGraph").FromString(data).nodes
         return {
             id_: tensor.checkpoint_key.removesuffix("-keys").removesuffix("-values")
             for id_, saved_id in _match(objects, saved).items()
@@ -53,23 +50,17 @@ class Checkpoint:
         }
 
     @cached_property
-    def _reader(self) -> Any:
-        prefix = self._prefix
-        if glob.escape(str(prefix)) != str(prefix):  # TensorFlow would take it for a pattern.
-            self._detour = tempfile.TemporaryDirectory(prefix="tf2iree-")
-            prefix = Path(self._detour.name, "link", prefix.name)
-            prefix.parent.symlink_to(self._prefix.parent)
-        return tf.compat.v1.train.NewCheckpointReader(str(prefix))
+    def _files(self) -> TensorFiles:
+        return open_tensors(self._prefix)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
         try:
             yield
-        except (tf.errors.OpError, DecodeError, LookupError, RuntimeError, ValueError) as error:
-            reason = getattr(error, "message", error)
+        except (OSError, DecodeError, LookupError, TypeError, ValueError) as error:
             raise CheckpointError(
                 f"the weights in '{self._prefix.parent}' are missing, cut short or corrupt; "
-                f"copy the whole model again ({reason})"
+                f"copy the whole model again ({error})"
             ) from error
 
 

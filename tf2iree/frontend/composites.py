@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tensorflow.core.framework.types_pb2 import DT_INT64
-
 from tf2iree.artifact.composites import RAGGED, SPARSE, Composite, composite_of, describe
 from tf2iree.artifact.description import TensorType
 from tf2iree.artifact.reflection import Structure, Tensor
@@ -37,7 +35,7 @@ def signature_parts(info: Any) -> tuple[Structure, dict[IndexPath, Any]]:
         case "coo_sparse":
             structure, types = _sparse(protos.shape(info.tensor_shape), "")
             infos = [
-                type(info)(name=getattr(info.coo_sparse, f"{field}_tensor_name"), dtype=DT_INT64)
+                type(info)(name=getattr(info.coo_sparse, f"{field}_tensor_name"), dtype="DT_INT64")
                 for field in Composite(SPARSE).fields
             ]
             infos[1].dtype = info.dtype

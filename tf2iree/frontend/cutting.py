@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from tensorflow.core.protobuf.meta_graph_pb2 import SignatureDef
-
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import schema
 from tf2iree.frontend.graph import Definitions, Graph
 from tf2iree.frontend.inference import find_results
 from tf2iree.frontend.program import INIT_SIGNATURE
@@ -49,7 +48,7 @@ def cut(meta_graph: Any, inputs: Sequence[str], outputs: Sequence[str]) -> Any:
         inputs = [*inputs, *(name for name in names if node_name(name) in reached)]
     _drop_controls_ahead_of(wiring, inputs, outputs)
 
-    signature = SignatureDef()
+    signature = schema.message("SignatureDef")()
     for name in (*inputs, *other_inputs(wiring, inputs, outputs)):
         signature.inputs[name.removesuffix(":0")].name = tensor_name(name)
     for name in outputs:

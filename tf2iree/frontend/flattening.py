@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from tensorflow.core.framework.node_def_pb2 import NodeDef
-
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import schema
 from tf2iree.frontend.cutting import declared_signatures, main_signature
 from tf2iree.frontend.graph import Definitions, Graph, Output
 from tf2iree.frontend.program import INIT_SIGNATURE
 from tf2iree.frontend.v1_state import node_name
 from tf2iree.frontend.wiring import Wiring, tensor_name
 from tf2iree.mlir.exports import unused_symbol
+
+NodeDef = schema.message("NodeDef")
 
 _CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 _MOST_NODES = 2_000_000

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tensorflow.python.framework import op_def_registry
-
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import schema
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 _MAX_TENSORS = 1_000_000
@@ -64,7 +63,7 @@ class Definitions:
         """
         if op in self.functions:
             return self.functions[op].signature
-        return op_def_registry.get(op) or self._saved_ops.get(op)
+        return schema.op_definition(op) or self._saved_ops.get(op)
 
     def function(self, name: str) -> Any:
         if name not in self.functions:

@@ -10,11 +10,9 @@ from typing import Any
 
 from google.protobuf import text_format
 from google.protobuf.message import DecodeError
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from tf2iree.errors import FileError, InvalidValueError
-from tf2iree.frontend import file_kinds
+from tf2iree.frontend import file_kinds, schema
 from tf2iree.frontend.v1_checkpoints import find_meta_file
 
 _SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -91,7 +89,8 @@ def read_meta_graph(path: Path, tags: Sequence[str] | None) -> Any:
     except OSError as error:
         raise FileError(f"'{path}' cannot be read: {error.strerror}") from error
     is_text = path.suffix == ".pbtxt" or bool(_TEXT_GRAPH.match(data))
-    saved_model, frozen, exported = SavedModel(), MetaGraphDef(), MetaGraphDef()
+    kinds = "SavedModel", "MetaGraphDef", "MetaGraphDef"
+    saved_model, frozen, exported = (schema.message(kind)() for kind in kinds)
     as_model = _parse(saved_model, data, is_text)
     if not as_model and any(each.graph_def.node for each in saved_model.meta_graphs):
         return _choose(saved_model.meta_graphs, tags)
@@ -120,7 +119,8 @@ def _parse(message: Any, data: bytes, is_text: bool) -> Exception | None:
     """Fills the message, and gives the fault that stopped it, if any."""
     try:
         if is_text:
-            text_format.ParseLines(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"), message)
+            lines = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig")
+            text_format.ParseLines(lines, message, descriptor_pool=schema.POOL)
         else:
             message.ParseFromString(data)
     except (DecodeError, text_format.ParseError, UnicodeDecodeError, RecursionError) as fault:

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from google.protobuf.message import DecodeError
 from iree.compiler import ir
-from tensorflow.core.framework.graph_debug_info_pb2 import GraphDebugInfo
+
+from tf2iree.frontend import schema
 
 
 class Locations:
     def __init__(self, model_folder: Path) -> None:
         self.function = ""
         """The function whose nodes are being written."""
-        self._info = GraphDebugInfo()
+        self._info = schema.message("GraphDebugInfo")()
         path = model_folder / "debug" / "saved_model_debug_info.pb"
         with contextlib.suppress(OSError, DecodeError):  # The model is whole without it.
-            self._info = GraphDebugInfo.FromString(path.read_bytes())
+            self._info = schema.message("GraphDebugInfo").FromString(path.read_bytes())
 
     def __call__(self, node: str) -> ir.Location:
         source = self._source(f"{node}@{self.function}") if self._info.files else None

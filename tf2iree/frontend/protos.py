@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree.artifact.description import TensorType
 from tf2iree.errors import InvalidValueError
+from tf2iree.frontend import schema
 from tf2iree.mlir import tensors, types
 from tf2iree.mlir.attributes import shape_attribute, to_attribute
 from tf2iree.support.dtypes import dtype_named
@@ -20,6 +20,21 @@ from tf2iree.support.dtypes import dtype_named
 Shape = tuple[int | None, ...] | None
 
 _MAX_CONSTANT_BYTES = 2**31
+_SPELLED_OTHERWISE = {"half": "float16", "float": "float32", "double": "float64"}
+_LISTS = {
+    "bool": ("bool_val", "bool"),
+    "float16": ("half_val", "uint16"),
+    "bfloat16": ("half_val", "uint16"),
+    "float32": ("float_val", "float32"),
+    "float64": ("double_val", "float64"),
+    "complex64": ("scomplex_val", "float32"),
+    "complex128": ("dcomplex_val", "float64"),
+    "int64": ("int64_val", "int64"),
+    "uint32": ("uint32_val", "uint32"),
+    "uint64": ("uint64_val", "uint64"),
+}
+"""The field of a `TensorProto` for each dtype but the smaller integers, and what its items are."""
+_INT32_LISTS = ("int_val", "half_val")
 
 
 def dtype_name(enum: int) -> str:
@@ -27,7 +42,9 @@ def dtype_name(enum: int) -> str:
 
     A reference to a TF1 variable has the dtype of its contents, and `qint8` is `int8`.
     """
-    return tf.as_dtype(enum).base_dtype.name.removeprefix("q")
+    name = schema.DATA_TYPES.values_by_number[enum or -1].name.lower()
+    name = name.removeprefix("dt_").removesuffix("_ref").removeprefix("q")
+    return _SPELLED_OTHERWISE.get(name, name)
 
 
 def shape(proto: Any) -> Shape:
@@ -62,12 +79,32 @@ def tensor_type(type_: TensorType) -> ir.Type:
 
 
 def array(tensor: Any) -> NDArray[Any]:
-    """The values of a `TensorProto`. A few bytes of one can claim any size."""
-    sizes = [axis.size for axis in tensor.tensor_shape.dim]
-    if math.prod(sizes) * max(tf.as_dtype(tensor.dtype).size, 1) > _MAX_CONSTANT_BYTES:
+    """The values of a `TensorProto`. If it lists too few, the last stands for the rest."""
+    sizes, dtype = (
+        [axis.size for axis in tensor.tensor_shape.dim],
+        dtype_named(dtype_name(tensor.dtype)),
+    )
+    check_constant_size(sizes, 1 if dtype.hasobject else dtype.itemsize)
+    if content := tensor.tensor_content:
+        return np.frombuffer(content, dtype).reshape(sizes)
+    values = listed_values(tensor, tensor.dtype)
+    if not values.size:
+        return np.full(sizes, b"" if dtype.hasobject else 0, dtype)
+    return np.pad(values, (0, math.prod(sizes) - values.size), "edge").reshape(sizes)
+
+
+def listed_values(tensor: Any, enum: int) -> NDArray[Any]:
+    if (name := dtype_name(enum)) == "string":
+        return np.array(list(tensor.string_val), object)
+    field, held = _LISTS.get(name, ("int_val", name))
+    items = np.array(list(getattr(tensor, field)), np.int32 if field in _INT32_LISTS else held)
+    return items.astype(held, copy=False).view(dtype_named(name))
+
+
+def check_constant_size(sizes: Sequence[int], element_bytes: int) -> None:
+    """A few bytes of a graph can claim any size."""
+    if math.prod(sizes) * element_bytes > _MAX_CONSTANT_BYTES:
         raise InvalidValueError(f"a constant of shape {sizes} is larger than the limit of 2 GiB")
-    values = np.asarray(tf.make_ndarray(tensor))
-    return values.view(dtype_name(tensor.dtype)) if values.dtype.names else values
 
 
 def attribute(value: Any) -> ir.Attribute:

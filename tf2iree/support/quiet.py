@@ -18,14 +18,14 @@ _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 _STDERR = 2
 
 
-def import_tensorflow() -> Any:
+def import_tensorflow(purpose: str = "this") -> Any:
     if "tensorflow" in sys.modules:
         return sys.modules["tensorflow"]
     try:
         with silenced():
             return importlib.import_module("tensorflow")
     except ImportError as error:
-        message = f"reading a model needs TensorFlow (pip install tensorflow): {error}"
+        message = f"{purpose} needs TensorFlow (pip install tensorflow tf-keras): {error}"
         raise MissingPackageError(message) from error
 
 

@@ -19,13 +19,14 @@ _NOTICE = (
 )
 
 
+def registered_ops() -> Any:
+    return OpList.FromString(pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList()))
+
+
 def generate() -> str:
     """One line of JSON for each op that `tf.raw_ops` has."""
-    registered = OpList.FromString(
-        pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList())
-    )
     public = sorted(
-        (op for op in registered.op if hasattr(tf.raw_ops, op.name)), key=lambda op: op.name
+        (op for op in registered_ops().op if hasattr(tf.raw_ops, op.name)), key=lambda op: op.name
     )
     lines = [f"{json.dumps(op.name)}:{json.dumps(_op(op), separators=(',', ':'))}" for op in public]
     return f'{{"notice": {json.dumps(_NOTICE)},\n"ops": {{\n' + ",\n".join(lines) + "\n}}\n"

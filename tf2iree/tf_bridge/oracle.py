@@ -46,6 +46,8 @@ def load(
             if has_objects:
                 flatten(meta_graph)
             signatures = {cutting.SERVING: cutting.cut(meta_graph, inputs or (), outputs or ())}
+        # TensorFlow takes only messages of its own classes.
+        meta_graph = tf.compat.v1.MetaGraphDef.FromString(meta_graph.SerializeToString())
         try:
             with silenced():
                 if is_cut or path.suffix == ".meta":

@@ -66,7 +66,6 @@ def read_model(
     `source` is a path or a live object. `tags` picks one of a SavedModel's graphs, and `inputs`
     and `outputs` name the tensors at which to cut it.
     """
-    import_tensorflow()
     from tf2iree.frontend import reader
 
     with graph_file(source) as path, reader.open_program(path, tags, inputs, outputs) as program:
@@ -81,7 +80,6 @@ def describe_model(
     outputs: Sequence[str] | None = None,
 ) -> ModelDescription:
     """The model's default exports and its variables. It reads no weights."""
-    import_tensorflow()
     from tf2iree.frontend import reader
 
     with graph_file(source) as path, reader.open_program(path, tags, inputs, outputs) as program:
@@ -94,23 +92,24 @@ def graph_file(source: object) -> Iterator[Path]:
 
     An archive is unpacked, and a Keras file or a live object saved, for the time being.
     """
-    import_tensorflow()
     from tf2iree.frontend.graph_files import find_graph, find_unpacked_graph
-    from tf2iree.tf_bridge import live
 
     if isinstance(source, str | os.PathLike) and _is_packed(Path(source)):
         with archives.unpacked(Path(source)) as unpacked:
             yield find_unpacked_graph(unpacked, Path(source))
         return
 
-    model = source
-    if isinstance(source, str | os.PathLike):
-        if not is_keras_file(Path(source)):
-            yield find_graph(Path(source))
-            return
-        model = load_keras_file(Path(source))
+    if isinstance(source, str | os.PathLike) and not is_keras_file(Path(source)):
+        yield find_graph(Path(source))
+        return
+
+    is_file = isinstance(source, str | os.PathLike)
+    import_tensorflow("reading a Keras file" if is_file else "compiling a live object")
+    from tf2iree.tf_bridge import live
+
+    model = load_keras_file(Path(source)) if isinstance(source, str | os.PathLike) else source
     with tempfile.TemporaryDirectory(prefix="tf2iree-") as folder:
-        live.save(model, folder, is_keras_file=model is not source)
+        live.save(model, folder, is_keras_file=is_file)
         yield find_graph(Path(folder))
 
 

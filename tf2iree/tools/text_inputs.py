@@ -17,6 +17,7 @@ from numpy.random import Generator
 
 from tf2iree.mlir import ops, tensors, types
 from tf2iree.support import packed_strings
+from tf2iree.support.examples import serialize_example
 from tf2iree.tools.sampling import DrawText, draw_image, draw_sentence, draw_word
 
 _CLEANING = ("RegexReplace", "Split", "UnicodeDecode")
@@ -96,7 +97,6 @@ def _features(op: ir.Operation) -> dict[bytes, tuple[Any, Sequence[int]]]:
 
 
 def _example(features: dict[bytes, tuple[Any, Sequence[int]]], random: Generator) -> bytes:
-    from tf2iree.tf_bridge.examples import serialize_example
 
     return serialize_example(
         {

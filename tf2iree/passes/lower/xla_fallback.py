@@ -72,7 +72,7 @@ def _function_for(op: ir.Operation, operands: Sequence[Array]) -> ir.Operation:
     while module.parent is not None:
         module = module.parent
     if symbol not in (table := ir.SymbolTable(module)):
-        import_tensorflow()
+        import_tensorflow("it")
         from tf2iree.tf_bridge.xla import compile_op
 
         converted = ir.Module.parse(_to_linalg(compile_op(op, known)))

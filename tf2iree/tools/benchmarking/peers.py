@@ -88,7 +88,7 @@ def limit_tensorflow_threads(threads: int) -> None:
 
     It must come before TensorFlow's first op, and reading a model can run some.
     """
-    import_tensorflow()
+    import_tensorflow("comparing")
     from tf2iree.tf_bridge import oracle
 
     oracle.limit_threads(threads)

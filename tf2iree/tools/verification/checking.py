@@ -18,6 +18,7 @@ from tf2iree.framework.resolution import Steps
 from tf2iree.runtime.calls import Call
 from tf2iree.runtime.model import open_program
 from tf2iree.runtime.program import Program, Source
+from tf2iree.support.quiet import import_tensorflow
 from tf2iree.tf_bridge.sources import graph_file, read_source
 from tf2iree.tools.input_search import Search
 from tf2iree.tools.sampling import Sampler
@@ -45,8 +46,8 @@ def open_pair(
     pipeline: PassManager | Steps | None,
     ends: Ends,
 ) -> ModelPair:
+    import_tensorflow("verify")  # In silence, ahead of the modules that use it.
     with graph_file(model) as file:  # A live object is saved once, for both.
-        # These import TensorFlow, which `graph_file` has just done in silence.
         from tf2iree.tf_bridge import oracle
         from tf2iree.tools.verification.model_pair import ModelPair
 
