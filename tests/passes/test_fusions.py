@@ -164,6 +164,32 @@ def test_a_branch_chooses_between_tensors_of_two_sizes():
     check([Graph("choice", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
 
 
+def test_a_branch_swaps_a_tensor_and_its_part():
+    source = """
+    def graph(x, n):
+        whole = x * 2
+        part = -whole[:n]
+        return [tf.concat(tf.cond(n > 1, lambda: [part, whole], lambda: [whole, part]), 0) ** 2]
+    """
+    signature = [tf.TensorSpec([None, 3]), tf.TensorSpec([], tf.int32)]
+    calls = [[trained(0, [4, 3]), np.array(n, np.int32)] for n in range(4)]
+    check([Graph("swap", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
+
+
+def test_a_loop_hands_on_one_tensor_twice():
+    source = """
+    def graph(x, n):
+        def step(t, h, a, b):
+            return t + 1, tf.tanh(h + x), a.write(t, h), b.write(t, h)
+        lists = [listed(tf.zeros([1, 3])) for _ in range(2)]
+        _, h, a, b = tf.while_loop(lambda t, *_: t < tf.minimum(n, 1), step, (0, x * 2, *lists))
+        return [tf.nn.relu6(b.stack()), h, a.stack()]
+    """
+    signature = [tf.TensorSpec([3]), tf.TensorSpec([], tf.int32)]
+    calls = [[trained(0, [3]), np.array(n, np.int32)] for n in range(2)]
+    check([Graph("twice", textwrap.dedent(source), signature, calls, 0.0)], forms.tuned("avx2"))
+
+
 def test_a_side_of_a_branch_hands_on_a_filled_tensor():
     source = """
     def graph(x, n):

@@ -21,13 +21,14 @@ _BARRIER = "util.optimization_barrier"
 @register_pass
 @dataclass(frozen=True)
 class GuardCarriedTensors(Pass):
-    """Works round five faults of IREE with the tensors that loops and branches carry.
+    """Works round six faults of IREE with the tensors that loops and branches carry.
 
     - It copies one whole at each use, so a loop over a list takes quadratic time. Where only a part
       is read or written, a barrier gives the tensor a name that IREE does not copy. Updates are
       then made in place, so `copy-shared-buffers` must have run.
     - It fails to compile if two jumps hand on the result of one barrier. Each gets its own.
     - It may fail if a constant and an argument are handed on in one place. The first is copied.
+    - It may fail if one jump hands on a tensor twice. The second is copied.
     - It takes a tensor's size from any user, even one that runs only if the size is right. A user
       that fixes an unknown size gets a copy.
     - It turns a branch that only chooses between two tensors into a choice for each element, as if
@@ -77,12 +78,16 @@ def _take_over(op: ir.Operation) -> None:
 
 
 def _keep_a_branch(op: ir.Operation) -> None:
-    """Any side may turn out to be empty, once IREE has folded and hoisted its ops."""
+    """Any side may turn out to be empty, once IREE has folded and hoisted its ops.
+
+    The sides get barriers of different types, since IREE merges blocks that look alike.
+    """
     tensors = filter(_is_tensor, op.results)
     if op.name == "scf.if" and not all(each.type.has_static_shape for each in tensors):
-        for side in ops.blocks(op):
+        for side, width in zip(ops.blocks(op), (32, 64), strict=True):
             with ir.InsertionPoint.at_block_begin(side), op.location:
-                ops.create(_BARRIER, [ops.integer(0)], [ir.IndexType.get()])
+                zero = ops.integer(0, ir.IntegerType.get_signless(width))
+                ops.create(_BARRIER, [zero], [zero.type])
 
 
 def _is_tensor(value: ir.Value) -> bool:
@@ -102,11 +107,16 @@ def _handed_on(op: ir.Operation) -> list[Use]:
 def _guard(use: Use) -> None:
     point = ir.InsertionPoint(use.op)
     with use.op.location:
-        if _may_be_constant(use.value):
+        if _may_be_constant(use.value) or _is_repeated(use):
             use.op.operands[use.position] = opaque_copy(use.value, point)
         elif _may_be_fenced(aliasing.origin(use.value)):
             with arrays.building(point):
                 use.op.operands[use.position] = arrays.values.fenced(use.value)
+
+
+def _is_repeated(use: Use) -> bool:
+    earlier = list(use.op.operands)[: use.position]
+    return aliasing.origin(use.value) in map(aliasing.origin, earlier)
 
 
 def _may_be_constant(value: ir.Value) -> bool:
