@@ -42,6 +42,13 @@ def test_stored_strings_and_images_still_work():
     assert model.pixels(file.getvalue()).tolist() == [[[1, 2, 3], [1, 2, 3]]]
 
 
+@pytest.mark.parametrize("name", ["fleet.vmfb", f"{architecture()}_library"])
+def test_stored_fleets_and_libraries_still_work(name):
+    model = tf2iree.load(FIXTURES / "v2" / name)
+    assert [model.add([1, 299]), model.add([4])] == [150, 152]
+    assert model.variables["total"].numpy() == 152
+
+
 def test_stored_parameters_still_work():
     path = FIXTURES / "v1" / f"{architecture()}-parameters.vmfb"
     with zipfile.ZipFile(path) as members:
@@ -52,5 +59,5 @@ def test_stored_parameters_still_work():
 @pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_the_stored_artifacts_need_only_what_every_x86_64_has(version):
     folder = FIXTURES / f"v{version}"
-    features = {each for path in folder.glob("x86*") for each in Vmfb(path).target.features}
+    features = {each for path in folder.glob("x86*.vmfb") for each in Vmfb(path).target.features}
     assert features == {"cmov", "cx8", "fxsr", "mmx", "sse", "sse2", "x87"}

@@ -60,6 +60,8 @@ def entries_of(reflections: Mapping[str, Mapping[str, str]]) -> list[Entry]:
         wanted = symbol.removeprefix(manifest.SIGNATURE_PREFIX)
         if accessor := _ACCESSOR.fullmatch(symbol):
             wanted = f"{accessor[2]}_{accessor[1]}"
+        if wanted in reflections:
+            wanted = symbol
         name = _unused(identifier(wanted, "function"), taken, ("", "_inputs", "_results"))
         paths = [_input_path(path, description) for path in description.inputs]
         inputs = _fields(paths, description.inputs.values(), "input")
