@@ -31,12 +31,13 @@ def resident_megabytes(process: int | str = "self") -> float:
     return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * mmap.PAGESIZE / 1e6
 
 
-def cost(tool: str, *arguments: object) -> Cost:
-    """Runs one of the tools that are installed beside this Python."""
+def cost(tool: str, *arguments: object, **variables: str) -> Cost:
+    """Runs a tool that is installed beside this Python. The cache is off, unless it is chosen."""
+    environment = {**os.environ, "TF2IREE_CACHE": "off", **variables}
     command = [str(Path(sys.executable).with_name(tool)), *map(str, arguments)]
     start, peak = time.perf_counter(), 0.0
     with tempfile.TemporaryFile() as log:
-        with subprocess.Popen(command, stdout=log, stderr=log) as process:
+        with subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
             while process.poll() is None:
                 peak = max(peak, _tree_megabytes(process.pid))
                 time.sleep(_POLL_SECONDS)

@@ -2,7 +2,7 @@
 
     python -m benchmarks.scaling [--layers 100] [--rounds 3]
 
-The time of a one-layer model, which is mostly that of importing TensorFlow, is taken off both.
+The time of a one-layer model, which is mostly that of starting up, is taken off both.
 Memory is the whole peak, as the smaller graph adds less to it than the noise does.
 """
 

@@ -85,6 +85,18 @@ TARGETS = {
     "call": Target("A whole call of mlp, beside LiteRT", {"mean #": 0.36}),
     "stateful": Target("A training step, and a block of a streaming model", {"ratio #": 2}),
     "compiling": Target("Compiling ResNet-50", at_most={"time #,": 0.5, "memory #": 0.75}),
+    "recompiling-small": Target(
+        "Compiling mlp, beside da63abb",
+        at_most={"empty cache: .* share #": 0.33, "(?:weights|inspect): .* share #": 0.2},
+    ),
+    "recompiling-large": Target(
+        "Compiling ResNet-50 and generate(), beside da63abb",
+        at_most={
+            "empty cache: .* share #": 0.5,
+            "# of the memory": 1.0,
+            "(?:weights|inspect): .* share #": 0.2,
+        },
+    ),
     "scaling": Target("Ten times the nodes", at_most={"# times the (?:time|memory)": 12}),
     "memory": Target(
         "A loaded model, without its activations", at_most={r"loaded \S+ MB \(# times": 1.25}
@@ -123,6 +135,10 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
         "call": [[*suite, "mlp", "--runners", "tf2iree", "litert"]],
         "stateful": [["benchmarks.stateful", *options.streaming]],
         "compiling": [["benchmarks.compiling", models / "resnet50"]],
+        "recompiling-small": [["benchmarks.recompiling", models / "mlp"]],
+        "recompiling-large": [
+            ["benchmarks.recompiling", models / name] for name in ("resnet50", "gpt2_generate")
+        ],
         "scaling": [["benchmarks.scaling"]],
         "memory": [
             ["tf2iree", "compile", models / "resnet50", "-o", large],

@@ -13,6 +13,7 @@ from tf2iree.passes.lower import registry as rule_registry
 # TensorFlow turns oneDNN on for some CPUs. Then an empty convolution has the wrong shape, and
 # `QuantizedAvgPool` rounds another way.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+os.environ["TF2IREE_CACHE"] = "off"  # So that no test depends on another, or on an earlier run.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

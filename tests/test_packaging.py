@@ -13,7 +13,7 @@ import tf2iree
 
 ROOT = Path(__file__).parents[1]
 LIGHT = ["iree-base-runtime", "numpy", "ml_dtypes"]
-COMPILING = [*LIGHT, "iree-base-compiler", "protobuf", "google-crc32c"]
+COMPILING = [*LIGHT, "iree-base-compiler", "protobuf", "google-crc32c", "platformdirs"]
 SERVING = ["orjson", "prometheus-client", "starlette", "uvicorn"]
 SERVING += ["anyio", "click", "h11", "idna", "typing_extensions"]  # What those need.
 

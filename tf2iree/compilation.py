@@ -16,10 +16,12 @@ from typing import Any
 
 from iree.compiler import ir
 
+from tf2iree.backend.cache.lookup import look_up
 from tf2iree.backend.driver import IreeJob
 from tf2iree.backend.fleet import Fleet
 from tf2iree.backend.library.job import build_library
 from tf2iree.backend.targets import TargetOptions
+from tf2iree.backend.targets.base import Target
 from tf2iree.backend.targets.libraries import LibraryTarget
 from tf2iree.calibration import Calibration, checked_calls, measure_ranges
 from tf2iree.errors import InvalidTypeError, InvalidValueError
@@ -133,14 +135,22 @@ def compile(
             for manager, options in zip(managers, choices, strict=True):
                 fleet.add(ops.clone_module(module), manager, options.find_target(), iree_flags)
             return Artifact(fleet.artifact())
-        job = stack.enter_context(prepare_job(module, manager, options, iree_flags))
+        manager.run(module)
+        chosen = options.find_target()
+        can_reuse = not iree_flags and not isinstance(chosen, LibraryTarget)
+        if isinstance(cached := look_up(module, chosen) if can_reuse else None, bytearray):
+            return Artifact(cached)
+        job = stack.enter_context(_job(module, chosen, iree_flags))
         del module
         if job.size > _WORTH_COLLECTING:
             _release_memory()
         announce(manager.instruments, "iree-compile")
-        if isinstance(library := options.find_target(), LibraryTarget):
-            return build_library(job, library, show_log=bool(iree_flags))
-        return Artifact(job.run(show_log=bool(iree_flags)))
+        if isinstance(chosen, LibraryTarget):
+            return build_library(job, chosen, show_log=bool(iree_flags))
+        artifact = Artifact(job.run(show_log=bool(iree_flags)))
+        if cached:
+            cached.keep(artifact)
+        return artifact
 
 
 def prepare_job(
@@ -148,7 +158,10 @@ def prepare_job(
 ) -> IreeJob:
     """Runs the passes, and writes the result out for IREE."""
     manager.run(module)
-    target = options.find_target()
+    return _job(module, options.find_target(), flags)
+
+
+def _job(module: ir.Module, target: Target, flags: Sequence[str]) -> IreeJob:
     return IreeJob(module, [*target.iree_flags(module), *flags], target.late_passes)
 
 

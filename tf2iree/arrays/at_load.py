@@ -11,19 +11,25 @@ from tf2iree.arrays.array import Array
 from tf2iree.arrays.values import emit_return, from_value, to_value
 from tf2iree.mlir import exports, global_ops, ops
 
+CONTENT_KEY = "tf2iree.content_key"
+"""It is no part of the global's name, so that new weights give the same artifact around them."""
+
 
 def computed_at_load(key: str, compute: Callable[[], Array]) -> Array:
     """Gives what `compute` makes of constants, which has known sizes. Equal keys share it."""
     function = ir.InsertionPoint.current.block.owner.operation
     while function.parent.name != "builtin.module":
         function = function.parent
-    name, symbols = f"loaded_{key}", ir.SymbolTable(function.parent)
-    if name not in symbols:
+    defined = [op for op in ops.block_ops(function.block) if CONTENT_KEY in op.attributes]
+    holder = next((op for op in defined if op.attributes[CONTENT_KEY].value == key), None)
+    if holder is None:
+        name = exports.unused_symbol(f"loaded_{len(defined)}", ir.SymbolTable(function.parent))
         with ir.InsertionPoint.at_block_begin(function.block):
             _define(name, compute)
-        symbols = ir.SymbolTable(function.parent)
+        holder = ir.SymbolTable(function.parent)[name].operation
+        holder.attributes[CONTENT_KEY] = ir.StringAttr.get(key)
     with ir.InsertionPoint.at_block_begin(ops.body(function)):
-        return from_value(global_ops.load(name, symbols[name].attributes["type"].value))
+        return from_value(global_ops.load(ops.symbol_name(holder), holder.attributes["type"].value))
 
 
 def _define(name: str, compute: Callable[[], Array]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import lzma
 import mmap
 import struct
@@ -26,6 +27,10 @@ ZIP_FAILURES = (
 _FIRST_MEMBER = b"module.fb"
 _LOCAL_HEADER = struct.Struct("<26xHH")
 """It ends with the lengths of the name and of the extra fields, which follow it."""
+_DIRECTORY_ENTRY = struct.Struct("<28x3H12x")
+"""Its three lengths are of what follows it."""
+_CHECKSUM = struct.Struct("<I")
+_CHECKSUM_IN_HEADER, _CHECKSUM_IN_DIRECTORY = 14, 16
 
 HEAD_SIZE = _LOCAL_HEADER.size + len(_FIRST_MEMBER)
 
@@ -62,9 +67,24 @@ def read_members(data: mmap.mmap) -> dict[str, memoryview]:
     """
     members = {}
     for entry in zipfile.ZipFile(cast(Any, data)).infolist():
-        lengths = _LOCAL_HEADER.unpack_from(data, entry.header_offset)
-        start = entry.header_offset + _LOCAL_HEADER.size + sum(lengths)
-        members[entry.filename] = member = memoryview(data)[start : start + entry.file_size]
+        members[entry.filename] = member = _member(memoryview(data), entry)
         if zlib.crc32(member) != entry.CRC:
             raise zipfile.BadZipFile(f"the checksum of {entry.filename!r} is wrong")
     return members
+
+
+def renew_checksums(data: bytearray) -> None:
+    """Makes the checksums fit members that were changed in place."""
+    members = zipfile.ZipFile(io.BytesIO(data))
+    position = members.start_dir
+    for entry in members.infolist():
+        checksum = zlib.crc32(_member(memoryview(data), entry))
+        _CHECKSUM.pack_into(data, entry.header_offset + _CHECKSUM_IN_HEADER, checksum)
+        _CHECKSUM.pack_into(data, position + _CHECKSUM_IN_DIRECTORY, checksum)
+        position += _DIRECTORY_ENTRY.size + sum(_DIRECTORY_ENTRY.unpack_from(data, position))
+
+
+def _member(data: memoryview, entry: zipfile.ZipInfo) -> memoryview:
+    lengths = _LOCAL_HEADER.unpack_from(data, entry.header_offset)
+    start = entry.header_offset + _LOCAL_HEADER.size + sum(lengths)
+    return data[start : start + entry.file_size]

@@ -118,7 +118,7 @@ def _joined(
     result = np.empty(shape, next(iter(parts.values()))[1].dtype)
     is_written = np.zeros(shape, bool)
     for spans, part in parts.values():
-        place = (*(slice(start, start + length) for start, length in spans), ...)
+        place: tuple[Any, ...] = (*(slice(start, start + length) for start, length in spans), ...)
         result[place], is_written[place] = part.reshape(result[place].shape), True
     if not is_written.all():
         raise ValueError(f"some slices of {name!r} are missing")

@@ -24,7 +24,7 @@ from tf2iree.support.dtypes import dtype_named
 _OUT_OF_MEMORY = 2
 _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 _Spawn = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, _Task, ctypes.c_void_p)
-_AnyBytes = ctypes.c_char * 2**47
+_AnyBytes: Any = ctypes.c_char * 2**47
 
 
 class _Threads(ctypes.Structure):
@@ -144,7 +144,8 @@ class LibraryInstance(Instance):
         """Its blocks come in a few sizes, which serve any call."""
 
     def call(self, number: int, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        entry, words, dense, has_run = self._entries[number], [], [], False
+        entry, dense, has_run = self._entries[number], [], False
+        words: list[int] = []
         try:
             for array in arrays:
                 dense.append(array := np.asarray(array, order="C"))

@@ -84,7 +84,8 @@ class EntryPoint(Emitter):
         """Gives each with the addresses of its pointer and of its sizes."""
         word = 0
         for field in fields:
-            yield field, *(self.element(record, integer_type(), word + n) for n in (0, 1))
+            pointer, sizes = (self.element(record, integer_type(), word + n) for n in (0, 1))
+            yield field, pointer, sizes
             word += 1 + len(field.held.shape or ())
 
     def _require(self, condition: ir.Value, failure: str) -> None:

@@ -11,6 +11,9 @@ from iree.compiler.version import VERSION
 
 from tf2iree.artifact.description import TargetDescription
 
+NO_EVALUATION = "--iree-opt-const-eval=false"
+"""What IREE would compute from constants as it compiles, the model computes as it loads."""
+
 
 class Target(ABC):
     name: ClassVar[str]
@@ -52,7 +55,7 @@ class Gpu(Target):
             # A command buffer that is recorded once gave wrong answers on Vulkan when used again.
             "--iree-hal-indirect-command-buffers=false",
             # IREE would run kernels on the CPU to fold constants. The device does, at load.
-            "--iree-opt-const-eval=false",
+            NO_EVALUATION,
         ]
 
     @abstractmethod

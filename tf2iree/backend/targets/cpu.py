@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from iree.compiler import ir
 
 from tf2iree.backend.driver import compile_nothing
-from tf2iree.backend.targets.base import Target
+from tf2iree.backend.targets.base import NO_EVALUATION, Target
 from tf2iree.errors import InvalidValueError
 from tf2iree.passes.cpu.kernels.isa import ISAS
 from tf2iree.support.spelling import did_you_mean
@@ -48,7 +48,9 @@ class Cpu(Target):
     def iree_flags(self, module: ir.Module) -> list[str]:
         # LLVM would hold an epilogue's constants in registers, and spill a kernel's sums for them.
         spill_guard = ["--disable-machine-licm"] if self.kernel_isa in _X86_ISAS else []
-        return [*self.flags, *spill_guard, "--iree-llvmcpu-debug-symbols=false"]
+        # Without our kernels, IREE rearranges weights itself, which is best done once.
+        evaluation = [NO_EVALUATION] if self.kernel_isa else []
+        return [*self.flags, *spill_guard, *evaluation, "--iree-llvmcpu-debug-symbols=false"]
 
     def required_features(self, module: ir.Module) -> tuple[str, ...]:
         return self.features

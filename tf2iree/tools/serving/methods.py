@@ -50,6 +50,7 @@ def _predict(document: Mapping[str, Any], signature: Signature) -> Request:
     if ("instances" in document) == ("inputs" in document):
         raise InvalidValueError("the request needs exactly one of 'instances' and 'inputs'")
     types, is_by_rows = signature.inputs, "instances" in document
+    values: Mapping[str, Any]
     if is_by_rows:
         rows = [_by_name(row, signature) for row in _items(document, "instances")]
         values = {name: [row[name] for row in rows] for name in types}

@@ -1,0 +1,133 @@
+"""Compiling the same network again reuses its code, and gives what a fresh compilation gives."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tf2iree
+from tf2iree.backend import driver
+from tf2iree.backend.cache import store
+from tf2iree.backend.cache.store import Store
+from tf2iree.backend.cache.templates import Fingerprint, cut_template
+
+X = np.random.default_rng(0).normal(size=(2, 12, 12, 32)).astype(np.float32)
+
+
+def weights(seed, *shapes):
+    random = np.random.default_rng(seed)
+    return [random.normal(0, 0.1, shape).astype(np.float32) for shape in shapes]
+
+
+def traced(function, shape=(None, 12, 12, 32)):
+    return tf.function(function, input_signature=[tf.TensorSpec(shape)], autograph=False)
+
+
+def network(seed):
+    filters, bias, matrix, last = weights(seed, (3, 3, 32, 32), 32, (32, 3), 3)
+
+    def layers(x):
+        features = tf.nn.relu(tf.nn.conv2d(x, filters, 1, "SAME") + bias)
+        return tf.reduce_mean(features, [1, 2]) @ matrix + last
+
+    return traced(layers)
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    """Turns the cache on, and gains an item each time IREE compiles."""
+    monkeypatch.setenv("TF2IREE_CACHE", str(tmp_path))
+    jobs, run = [], driver.IreeJob.run
+    monkeypatch.setattr(
+        driver.IreeJob, "run", lambda job, **more: jobs.append(1) or run(job, **more)
+    )
+    return jobs
+
+
+def compiled(function, **options):
+    artifact = tf2iree.compile(function, **{"cpu": "x86-64-v3", **options})
+    np.testing.assert_allclose(artifact.load()(X), function(X), atol=1e-4)
+    return artifact
+
+
+def test_new_weights_reuse_the_code(runs, monkeypatch):
+    compiled(network(0))
+    reused = compiled(network(1))
+    assert len(runs) == 1
+    monkeypatch.setenv("TF2IREE_CACHE", "off")
+    assert reused == compiled(network(1))
+    assert len(runs) == 2
+
+
+def test_another_target_does_not(runs):
+    compiled(network(0))
+    compiled(network(0), cpu="x86_64")
+    assert len(runs) == 2
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        lambda x, w: tf.sin(x) * w[0],
+        lambda x, w: tf.reduce_mean(x, [1, 2]) @ w + w[0, 0],
+        lambda x, w: tf.reduce_mean(x, [1, 2]) @ w + tf.gather(w, tf.argmax(x[:, 0, 0], 1)),
+    ],
+    ids=["inlined", "one element", "gathered too"],
+)
+def test_weights_that_iree_may_read_are_not_taken_for_the_old_ones(runs, layers):
+    for seed in range(2):
+        (w,) = weights(seed, (32, 32))
+        compiled(traced(lambda x, w=w: layers(x, w)))
+
+
+def test_weights_that_were_equal_may_come_to_differ(runs):
+    first, second = weights(0, (32, 32), (32, 32))
+    for a, b in [(first, first), (first, second)]:
+        compiled(traced(lambda x, a=a, b=b: tf.tanh(tf.reduce_mean(x, [1, 2]) @ a) @ b))
+
+
+def test_a_damaged_entry_is_replaced(runs, tmp_path):
+    whole = compiled(network(0))
+    (entry,) = tmp_path.rglob("*.entry")
+    entry.write_bytes(entry.read_bytes().replace(b"\x7fELF", b"\x7fELG"))
+    assert compiled(network(0)) == whole == compiled(network(0))
+    assert len(runs) == 2
+
+
+def test_a_weight_needs_exactly_one_place():
+    weight = np.arange(64, dtype=np.uint8)
+    prints = [Fingerprint.of(weight)]
+    assert cut_template(bytes(64) + weight.tobytes() + b"end", prints) == b"[64]\n%send" % bytes(64)
+    assert cut_template(weight.tobytes() * 2, prints) is None
+    assert cut_template(bytes(128), prints) is None
+    assert cut_template(weight.tobytes(), [*prints, Fingerprint.of(weight[:8])]) is None
+
+
+def test_the_least_recently_used_go_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES", 2500)
+    cache = Store(tmp_path)
+    for name in (".killed.partial", "not ours"):
+        (tmp_path / name).write_bytes(bytes(100))
+    cache.write("a", bytes(1000))
+    cache.write("b", bytes(1000))
+    for age, name in enumerate(["not ours", ".killed.partial", "a.entry", "b.entry"]):
+        os.utime(tmp_path / name, (age, age))
+    cache.read("a")
+    cache.write("c", bytes(1000))
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["a.entry", "c.entry", "not ours"]
+
+
+def test_a_reader_sees_whole_entries_while_others_write(tmp_path):
+    cache, entries = Store(tmp_path), [bytes([n]) * 100_000 for n in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        seen = pool.map(lambda entry: cache.write("key", entry) or cache.read("key"), entries)
+        assert {*seen} <= {*entries}
+
+
+def test_a_folder_that_cannot_be_written_is_no_error(tmp_path):
+    (tmp_path / "file").touch()
+    cache = Store(tmp_path / "file" / "below")
+    cache.write("key", b"entry")
+    assert cache.read("key") is None
