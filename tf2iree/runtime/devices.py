@@ -14,16 +14,19 @@ from numpy.typing import NDArray
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.runtime.bindings import FAILURES, iree, reason
 from tf2iree.runtime.cores import core_count
+from tf2iree.runtime.cuda_context import CudaContext
 from tf2iree.runtime.spare_buffers import CACHING_ALLOCATOR, SpareBuffers
 
 GPU_KINDS = ("vulkan", "cuda")
 
+_UNUSABLE = "[below baseline]"
 _MOST_THREADS = 64  # IREE's limit for one pool of workers.
 _SCRATCH_BYTES = 2**20
 """The most that a kernel asks for. By default a worker gets the size of its L2 cache."""
 
 _DEVICE_LOCAL = int(iree.MemoryType.DEVICE_LOCAL)
 _READABLE = int(iree.MemoryType.HOST_LOCAL) | int(iree.MemoryType.DEVICE_VISIBLE)
+_CACHED = int(iree.MemoryType.HOST_CACHED)
 _USAGE = int(iree.BufferUsage.DEFAULT)
 _STAGING_USAGE = int(iree.BufferUsage.TRANSFER_TARGET) | int(iree.BufferUsage.MAPPING_SCOPED)
 
@@ -39,6 +42,9 @@ class Device:
         self.is_lost_in_fork = False
         # A buffer that outlives its device's allocator crashes, and a traceback can hold one.
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(hal))
+
+    def make_current(self) -> None:
+        """Readies the calling thread to work with this device."""
 
     def upload(self, array: NDArray[Any], element_type: int) -> Any:
         contiguous = np.asarray(array, order="C")
@@ -58,13 +64,28 @@ class Device:
 
 
 class Gpu(Device):
+    _staging_type = _READABLE
+
     def _map(self, view: Any) -> Any:
         source = view.get_buffer()
-        staging = self.allocator.allocate_buffer(_READABLE, _STAGING_USAGE, source.byte_length())
+        staging = self.allocator.allocate_buffer(
+            self._staging_type, _STAGING_USAGE, source.byte_length()
+        )
         done = self.hal.create_semaphore(0)
         self.hal.queue_copy(source, staging, [], [(done, 1)])
         done.wait(1)
         return staging.map()
+
+
+class CudaGpu(Gpu):
+    _staging_type = _READABLE | _CACHED  # Else it is write-combined, and very slow to read.
+
+    def __init__(self, hal: Any, ordinal: int) -> None:
+        super().__init__(hal)
+        self._context = CudaContext(ordinal)
+
+    def make_current(self) -> None:
+        self._context.make_current()
 
 
 _open: dict[tuple[str, int, int], Device] = {}
@@ -126,7 +147,8 @@ def _open_gpu(kind: str, index: int) -> Device:
         present = ", ".join(f"{kind}:{at} ({gpu['name']})" for at, gpu in enumerate(gpus))
         raise InvalidValueError(f"there is no device {kind}:{index}; found {present or 'none'}")
     try:
-        return Gpu(driver.create_device(gpus[index]["device_id"]))
+        hal = driver.create_device(gpus[index]["device_id"])
+        return CudaGpu(hal, index) if kind == "cuda" else Gpu(hal)
     except FAILURES as error:
         raise InvalidValueError(f"cannot open {kind}:{index}: {reason(error)}") from None
 
@@ -134,9 +156,11 @@ def _open_gpu(kind: str, index: int) -> Device:
 def _find_gpus(kind: str) -> tuple[Any, list[dict[str, Any]]]:
     try:
         driver = iree.create_hal_driver(kind)
-        return driver, driver.query_available_devices()
+        gpus = driver.query_available_devices()
     except FAILURES as error:
         raise InvalidValueError(f"this machine has no {kind} driver: {reason(error)}") from None
+    # Those that IREE cannot open come last, so that none of them is the default.
+    return driver, sorted(gpus, key=lambda gpu: _UNUSABLE in gpu["name"])
 
 
 def _forget_devices() -> None:

@@ -48,6 +48,7 @@ class VmInstance(Instance):
             )
             for symbol, each, _ in program.exports
         ]
+        device.make_current()
         try:
             hal = iree.create_hal_module(modules.vm, device.hal)
             self._context = iree.VmContext(modules.vm, [hal, *modules.imported, modules.own])
@@ -56,15 +57,19 @@ class VmInstance(Instance):
         device.spare_buffers.skip_growth()
 
     def __del__(self) -> None:
-        self._context = None  # First, because the variables' buffers become spare ones.
         if hasattr(self, "_device") and not self._device.is_lost_in_fork:
+            self._device.make_current()
+            self._context = None  # First, because the variables' buffers become spare ones.
             self._device.spare_buffers.free()
+        self._context = None
 
     def fresh(self, lane: int) -> Instance:
         self._check_alive()
         return VmInstance(self._program, self._modules, self._devices, lane)
 
     def expect_new_sizes(self) -> None:
+        self._check_alive()
+        self._device.make_current()
         self._device.spare_buffers.free()
 
     def call(self, number: int, arrays: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
@@ -72,6 +77,7 @@ class VmInstance(Instance):
         function, element_types, result_dtypes = called
         if device.is_lost_in_fork:
             self._check_alive()
+        device.make_current()
         inputs, outputs = iree.VmVariantList(len(arrays)), iree.VmVariantList(len(result_dtypes))
         results: list[NDArray[Any]] = []
         start = perf_counter()

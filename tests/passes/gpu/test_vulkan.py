@@ -1,5 +1,8 @@
+import re
+import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,7 +10,10 @@ import tensorflow as tf
 
 import tf2iree
 from tf2iree.passes.gpu import vulkan_require_features
+from tf2iree.runtime import devices
 from tf2iree.runtime.vmfb import Vmfb
+
+from .conftest import absent
 
 pytestmark = pytest.mark.usefixtures("vulkan")
 
@@ -22,6 +28,27 @@ def test_the_hardware_check_agrees_with_no_package_installed(bundle):
     assert (process.returncode, process.stderr) == (0, ""), process.stdout
     assert "fails, as in TensorFlow" in process.stdout
     assert process.stdout.endswith("Everything agrees with TensorFlow.\n")
+
+
+def test_every_shader_is_valid(artifacts, tmp_path):
+    if not shutil.which("spirv-val"):
+        absent("no spirv-val; install spirv-tools")
+    artifact = artifacts["vulkan"]
+    starts = [each.start() for each in re.finditer(b"\x03\x02\x23\x07", artifact)]
+    assert starts
+    for start in starts:
+        words = int.from_bytes(artifact[start - 4 : start], "little")  # As in any FlatBuffer.
+        (tmp_path / "shader.spv").write_bytes(artifact[start : start + 4 * words])
+        command = ["spirv-val", "--target-env", "vulkan1.3", tmp_path / "shader.spv"]
+        process = subprocess.run(command, capture_output=True, text=True)
+        assert process.returncode == 0, process.stderr
+
+
+def test_a_device_below_the_baseline_is_not_the_default(monkeypatch):
+    listed = [{"name": "old [below baseline]"}, {"name": "new"}]
+    driver = SimpleNamespace(query_available_devices=lambda: listed)
+    monkeypatch.setattr(devices.iree, "create_hal_driver", lambda kind: driver)
+    assert devices.gpu_names("vulkan") == ["new", "old [below baseline]"]
 
 
 def test_variables_stay_on_the_device_and_can_be_read_and_reset(artifacts):

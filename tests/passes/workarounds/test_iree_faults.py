@@ -23,6 +23,7 @@ from iree.compiler import ir
 
 import tf2iree
 from tf2iree.backend.driver import iree_command, run_iree
+from tf2iree.backend.targets.cuda import Cuda
 from tf2iree.backend.targets.vulkan import Vulkan
 from tf2iree.framework import registry
 from tf2iree.mlir.context import new_context
@@ -113,7 +114,7 @@ def test_every_workaround_pass_has_a_pin():
     _, table = (
         (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("## Faults of IREE")
     )
-    late = ",".join(Vulkan.late_passes.values()).split(",")
+    late = ",".join([*Vulkan.late_passes.values(), *Cuda.late_passes.values()]).split(",")
     guards = [name for name in registry.entries() if re.search("guard|fence|protect", name)]
     workarounds = {*re.findall(r"`([\w-]+)`", table), *late, *guards} & registry.entries().keys()
     assert (

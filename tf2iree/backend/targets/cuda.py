@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from iree.compiler import ir
 
@@ -17,6 +19,7 @@ _PTX_VERSIONS = {60: 76, 70: 76, 75: 76, 80: 76, 86: 76, 89: 78, 120: 87}
 @dataclass(frozen=True)
 class Cuda(Gpu):
     name = "cuda"
+    late_passes: ClassVar[Mapping[str, str]] = {"hal": "cuda-skip-empty-grids"}
     architecture: str = "sm_60"
 
     def __post_init__(self) -> None:

@@ -25,7 +25,7 @@ class Vulkan(Gpu):
     name = "vulkan"
     last_passes = ("select-gpu-kernels{narrow-sizes}",)
     late_passes: ClassVar[Mapping[str, str]] = {
-        "executable-targets": "vulkan-keep-rounding",
+        "executable-targets": "vulkan-keep-rounding,vulkan-declare-version",
         "hal": "vulkan-guard-empty-bindings,vulkan-require-features",
     }
     architecture: str = _GENERIC

@@ -1,0 +1,46 @@
+"""`cuda-skip-empty-grids`: empty tensors on CUDA."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from iree.compiler import ir
+from iree.compiler.dialects import arith, scf
+
+from tf2iree.framework.base import Pass
+from tf2iree.framework.registry import register_pass
+from tf2iree.mlir import ops
+
+_COUNTS = slice(3, 6)
+"""A dispatch's counts of workgroups follow its command buffer, executable and entry point."""
+
+
+@register_pass
+@dataclass(frozen=True)
+class SkipEmptyGrids(Pass):
+    """Launches a kernel only if its grid has a workgroup.
+
+    CUDA refuses an empty grid, as IREE's copy of an empty tensor has, and after that every call of
+    the process fails. The pass runs after IREE's `hal` phase.
+    """
+
+    name = "cuda-skip-empty-grids"
+
+    def run(self, module: ir.Module) -> None:
+        for dispatch in ops.walk(module.operation, "hal.command_buffer.dispatch"):
+            if counts := list(filter(_may_be_zero, list(dispatch.operands)[_COUNTS])):
+                with ir.InsertionPoint(dispatch), dispatch.location:
+                    _skip_if_empty(dispatch, counts)
+
+
+def _may_be_zero(count: ir.Value) -> bool:
+    return not ops.is_result_of(count, "arith.constant") or not ops.attribute(count.owner, "value")
+
+
+def _skip_if_empty(dispatch: ir.Operation, counts: list[ir.Value]) -> None:
+    least = counts[0]
+    for count in counts[1:]:
+        least = arith.minui(least, count)
+    has_work = arith.cmpi(arith.CmpIPredicate.ne, least, ops.integer(0))
+    with ir.InsertionPoint(scf.IfOp(has_work).then_block):
+        dispatch.move_before(scf.YieldOp([]))
