@@ -49,7 +49,7 @@ def serve(
         int, typer.Option(min=1, metavar="N", help="A larger request gets a 413.")
     ] = 2**25,
 ) -> None:
-    """Serves a compiled model, with TensorFlow Serving's REST API.
+    """Serves a compiled model with TensorFlow Serving's API.
 
     \b
     Examples:

@@ -1,9 +1,11 @@
-"""CUDA without a GPU: the PTX is assembled, and never run."""
+"""CUDA without a GPU: the PTX is assembled, and run on a simulator."""
 
 import importlib.metadata
 import re
 import subprocess
+import sys
 
+import cuda_simulator
 import pytest
 import tensorflow as tf
 
@@ -40,6 +42,44 @@ def ptxas():
 def test_the_ptx_assembles(architecture, artifacts, ptxas, tmp_path):
     for program in find_programs(artifacts["cuda"]):
         assemble(program, architecture, ptxas, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def simulated(tmp_path_factory):
+    """Runs Python with the simulator as its CUDA driver."""
+    environment = cuda_simulator.environment(tmp_path_factory.mktemp("simulator"))
+    return lambda *arguments: subprocess.run(
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True
+    )
+
+
+def test_the_hardware_check_agrees_on_the_simulator(simulated, bundle):
+    process = simulated(bundle, "cuda:0")
+    assert (process.returncode, process.stderr) == (0, ""), process.stdout
+    assert process.stdout.endswith("Everything agrees with TensorFlow.\n")
+
+
+CALLS_FROM_TWO_THREADS = """
+import sys, threading, tf2iree
+
+def call_each():
+    print([model(x).tolist() for x in ([[-1, 2]], [[1, 2]]) for model in models])
+
+models = [tf2iree.load(sys.argv[1], device) for device in ("cuda:0", "cuda:1")]
+call_each()
+threading.Thread(target=call_each).start()
+"""
+
+
+def test_any_thread_calls_any_gpu_and_a_mask_may_match_nothing(simulated, tmp_path):
+    def rows_twice(x):
+        return tf.concat([tf.boolean_mask(x, x[:, 0] > 0)] * 2, 1)
+
+    function = tf.function(rows_twice, [tf.TensorSpec([None, 2], "int32")], autograph=False)
+    tf2iree.compile(function, "cuda").save(tmp_path / "model.vmfb")
+    process = simulated("-c", CALLS_FROM_TWO_THREADS, tmp_path / "model.vmfb")
+    assert (process.returncode, process.stderr) == (0, "")
+    assert process.stdout == "[[], [], [[1, 2, 1, 2]], [[1, 2, 1, 2]]]\n" * 2
 
 
 def test_a_kernel_uses_the_offsets_of_its_buffers():
