@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import tempfile
 import zipfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def main() -> None:
             shutil.rmtree(cache, ignore_errors=True)
             return new("compile", model, "-o", output)
 
-        jobs = [
+        jobs: list[Callable[[], Cost]] = [
             partial(old, "compile", model, "-o", output),
             with_an_empty_cache,
             partial(new, "compile", retrained, "-o", output),

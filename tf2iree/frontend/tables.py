@@ -24,7 +24,7 @@ def read_table(file: memoryview) -> dict[bytes, memoryview]:
     if int.from_bytes(footer[-8:], "little") != _MAGIC:
         raise ValueError("the index does not end as a table does")
     (*_, start, size), _ = varints(footer, 0, 4)
-    entries: dict[bytes, bytes] = {}
+    entries: dict[bytes, memoryview] = {}
     end = 0
     for _, handle in _block(file, start, size):
         (first, length), _ = varints(handle, 0, 2)
