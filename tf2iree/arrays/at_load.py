@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 from iree.compiler import ir
@@ -23,13 +24,19 @@ def computed_at_load(key: str, compute: Callable[[], Array]) -> Array:
     defined = [op for op in ops.block_ops(function.block) if CONTENT_KEY in op.attributes]
     holder = next((op for op in defined if op.attributes[CONTENT_KEY].value == key), None)
     if holder is None:
-        name = exports.unused_symbol(f"loaded_{len(defined)}", ir.SymbolTable(function.parent))
+        name = _unused_name(ir.SymbolTable(function.parent))
         with ir.InsertionPoint.at_block_begin(function.block):
             _define(name, compute)
         holder = ir.SymbolTable(function.parent)[name].operation
         holder.attributes[CONTENT_KEY] = ir.StringAttr.get(key)
     with ir.InsertionPoint.at_block_begin(ops.body(function)):
         return from_value(global_ops.load(ops.symbol_name(holder), holder.attributes["type"].value))
+
+
+def _unused_name(symbols: ir.SymbolTable) -> str:
+    """A tensor that is still being defined, and needs this one, has only its function so far."""
+    names = (f"loaded_{number}" for number in itertools.count())
+    return next(each for each in names if each not in symbols and f"compute_{each}" not in symbols)
 
 
 def _define(name: str, compute: Callable[[], Array]) -> None:
