@@ -21,6 +21,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--target", default="cpu", help="what the table of op cases is compiled for")
+    parser.addoption("--thorough", action="store_true", help="adds what CI has no time for")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        items[:] = [each for each in items if not each.get_closest_marker("thorough")]
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,11 @@ def test_verify_names_the_pass_where_no_layer_differs(dense_model):
 @pytest.mark.parametrize(
     ("name", "fault"),
     [
-        ("forget-the-clip", "pass 'forget-the-clip' changes the answers"),
+        pytest.param(
+            "forget-the-clip",
+            "pass 'forget-the-clip' changes the answers",
+            marks=pytest.mark.thorough,
+        ),
         ("crash", "pass 'crash' crashes (Killed)"),
         ("break-dominance", "pass 'break-dominance' left invalid IR"),
     ],

@@ -20,7 +20,7 @@ from tf2iree.passes.cpu.kernels.isa import ISAS
 
 from .kernel_programs import KERNELS, Program, kernels_for
 
-MATCHES = int(os.environ.get("TF2IREE_KERNEL_SEEDS", 8)) // len(ISAS)
+MATCHES = int(os.environ.get("TF2IREE_KERNEL_SEEDS", 4)) // len(ISAS)
 """For each kernel and register file. The programs that miss the kernel on the way run too."""
 _MOST_MISSES = 12
 

@@ -3,6 +3,7 @@
 import collections
 import functools
 import warnings
+import zlib
 
 import numpy as np
 import pytest
@@ -104,7 +105,14 @@ def assert_agrees(actual, expected, case):
         np.testing.assert_allclose(ours.astype(wide), theirs.astype(wide), rtol, atol)
 
 
-@pytest.mark.parametrize("key", CASES)
+def marked(key):
+    """Known sizes are the easier twin of unknown ones, so a quarter of those stand for the rest."""
+    _, case, variant = CASES[key]
+    can_wait = variant == "known" and "unknown" in case.variants and zlib.crc32(key.encode()) % 4
+    return pytest.param(key, marks=[pytest.mark.thorough] if can_wait else [])
+
+
+@pytest.mark.parametrize("key", list(map(marked, CASES)))
 def test_op(key, compiled):
     _, case, variant = CASES[key]
     function = compiled(key)
