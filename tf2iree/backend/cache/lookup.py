@@ -22,6 +22,7 @@ from tf2iree.mlir.weights import bytes_of, find_weights
 from tf2iree.passes.exports.move_weights_to_parameters import PARAMETERS
 
 _OPAQUE_USERS = ("flow.dispatch", "util.optimization_barrier")
+_LEAST_BYTES_OF_CODES = 256
 _LARGEST_ENTRY = MOST_BYTES // 8
 
 
@@ -71,7 +72,11 @@ def _take_opaque_weights(module: ir.Module) -> dict[Fingerprint, NDArray[np.uint
             values[value] = Fingerprint.of(data := bytes_of(value))
             weights[values[value]] = data
         holders.setdefault(values[value], []).append(op)
-    opaque = [each for each in weights if all(map(_is_opaque, holders[each]))]
+    opaque = [
+        each
+        for each in weights
+        if all(_is_opaque(op) and _looks_trained(op, each) for op in holders[each])
+    ]
     for number, each in enumerate(opaque):
         for op in holders[each]:
             with op.context, op.location:
@@ -103,6 +108,12 @@ def _is_opaque(op: ir.Operation) -> bool:
         return False
     users = [use.op.name for use in aliasing.uses(op.result)]
     return bool(users) and all(name in _OPAQUE_USERS for name in users)
+
+
+def _looks_trained(op: ir.Operation, weight: Fingerprint) -> bool:
+    """A few sizes or indices do not change with training, and their bytes lie in many places."""
+    is_float = isinstance(op.result.type.element_type, ir.FloatType)
+    return weight.size >= _LEAST_BYTES_OF_CODES or (is_float and weight.probe != 0)
 
 
 @functools.cache
