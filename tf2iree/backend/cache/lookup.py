@@ -111,9 +111,9 @@ def _is_opaque(op: ir.Operation) -> bool:
 
 
 def _looks_trained(op: ir.Operation, weight: Fingerprint) -> bool:
-    """A few sizes or indices do not change with training, and their bytes lie in many places."""
+    """Zeros, and a few sizes or indices, are not trained, and their bytes lie in many places."""
     is_float = isinstance(op.result.type.element_type, ir.FloatType)
-    return weight.size >= _LEAST_BYTES_OF_CODES or (is_float and weight.probe != 0)
+    return weight.probe != 0 and (is_float or weight.size >= _LEAST_BYTES_OF_CODES)
 
 
 @functools.cache

@@ -35,9 +35,11 @@ class Batcher:
 
     async def call(self, signature: Signature, inputs: Tensors) -> Tensors:
         rows = _rows(signature, inputs) if self._most_rows > 1 else None
-        shapes = tuple(x.shape[1:] for x in inputs.values())
-        key = (signature, shapes) if rows else object()
-        batch, rows = self._open.get(key), rows or self._most_rows
+        if not rows:  # In the pool's own queue, it starts without waiting for the event loop.
+            self._on_call(1)
+            return await asyncio.get_running_loop().run_in_executor(self._pool, signature, inputs)
+        key = (signature, tuple(x.shape[1:] for x in inputs.values()))
+        batch = self._open.get(key)
         if batch is None or batch.rows + rows > self._most_rows:
             if batch:
                 batch.is_full.set()
