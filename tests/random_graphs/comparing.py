@@ -1,5 +1,6 @@
 """Compiles many graphs at once, and compares each call with TensorFlow's."""
 
+import contextlib
 import functools
 import re
 import tempfile
@@ -82,7 +83,8 @@ class Oracle:
     def traced(self):
         function, variables = self.graph.instantiate()
         traced = tf.function(function, input_signature=self.graph.signature, autograph=False)
-        return self._results(traced, variables)
+        with _without_grappler():
+            return self._results(traced, variables)
 
     def _results(self, function, variables):
         """Each call as its inputs, its results, and for each result which elements count."""
@@ -94,6 +96,16 @@ class Oracle:
         results = [_run(function, variables, inputs) for inputs in spoiled]
         unmoved = [np.all([x == each[n] for each in results], 0) for n, x in enumerate(clean)]
         return calls + [(inputs, clean, unmoved) for inputs in spoiled]
+
+
+@contextlib.contextmanager
+def _without_grappler():
+    """It can empty a list that nested loops fill."""
+    tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": True})
+    try:
+        yield
+    finally:
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": False})
 
 
 def _with(array, position, value):
