@@ -19,6 +19,7 @@ from iree.compiler import ir
 from tf2iree.backend.cache.lookup import look_up
 from tf2iree.backend.driver import IreeJob
 from tf2iree.backend.fleet import Fleet
+from tf2iree.backend.jobs import job_for
 from tf2iree.backend.library.job import build_library
 from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Target
@@ -140,7 +141,7 @@ def compile(
         can_reuse = not iree_flags and not isinstance(chosen, LibraryTarget)
         if isinstance(cached := look_up(module, chosen) if can_reuse else None, bytearray):
             return Artifact(cached)
-        job = stack.enter_context(_job(module, chosen, iree_flags))
+        job = stack.enter_context(job_for(module, chosen, iree_flags))
         del module
         if job.size > _WORTH_COLLECTING:
             _release_memory()
@@ -158,11 +159,7 @@ def prepare_job(
 ) -> IreeJob:
     """Runs the passes, and writes the result out for IREE."""
     manager.run(module)
-    return _job(module, options.find_target(), flags)
-
-
-def _job(module: ir.Module, target: Target, flags: Sequence[str]) -> IreeJob:
-    return IreeJob(module, [*target.iree_flags(module), *flags], target.late_passes)
+    return job_for(module, options.find_target(), flags)
 
 
 def _recording(module: ir.Module, manager: PassManager) -> bytes:

@@ -54,6 +54,9 @@ def modulo(a: Size, b: Size) -> Size:
 
 def _exact_quotient(a: Size, b: Size) -> Size | None:
     """Tries the one-term divisor that each term of `a` must then hold, and checks the product."""
+    if not isinstance(b, Symbolic):
+        pairs, b = terms(a).items(), int(b)
+        return None if any(n % b for _, n in pairs) else polynomial((m, n // b) for m, n in pairs)
     divisor, factor = max(terms(b).items(), key=lambda term: len(term[0]))
     candidate = polynomial(
         (monomial_of((Counter(monomial) - Counter(divisor)).elements()), coefficient // factor)

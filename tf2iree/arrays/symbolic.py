@@ -76,6 +76,9 @@ class Symbolic:
             return NotImplemented
         if other == 1:
             return self
+        if not isinstance(other, Symbolic):
+            factor = int(other)
+            return Symbolic({m: n * factor for m, n in self.terms.items()}) if factor else 0
         pairs = itertools.product(self.terms.items(), terms(other).items())
         return polynomial((monomial_of(a + b), m * n) for (a, m), (b, n) in pairs)
 

@@ -19,7 +19,7 @@ from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
 
 from tf2iree.artifact.manifest import PARAMETER_FILE
-from tf2iree.backend import late_passes, stream_phase
+from tf2iree.backend import kernel_files, late_passes, stream_phase
 from tf2iree.backend.parameters import append_member, take_parameters, write_parameters
 from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
 from tf2iree.mlir.diagnostics import op_named_in
@@ -69,11 +69,17 @@ class IreeJob:
     """A module written out for IREE. The caller can free its own copy before `run`."""
 
     def __init__(
-        self, module: ir.Module, flags: Sequence[str], pipelines: Mapping[str, str] | None = None
+        self,
+        module: ir.Module,
+        flags: Sequence[str],
+        pipelines: Mapping[str, str] | None = None,
+        *,
+        outlines: bool = False,
     ) -> None:
         """Writes the module to a scratch folder.
 
-        IREE is stopped after each phase that `pipelines` has one for, and resumed.
+        IREE is stopped after each phase that `pipelines` has one for, and resumed. With `outlines`,
+        the module loses the code of its kernels to files of their own.
         """
         self._stops = late_passes.Stops.of(module, flags, pipelines or {})
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
@@ -82,6 +88,8 @@ class IreeJob:
         try:
             if values := take_parameters(module):
                 write_parameters(values, self.parameters)
+            if outlines:
+                self.flags += kernel_files.outline_kernels(module, Path(self._folder.name))
             self.input = write_input(module, Path(self._folder.name))
         except BaseException:
             self._folder.cleanup()
@@ -191,6 +199,9 @@ def keep_reproducer(
     """Copies IREE's input to a folder that stays, and says how to fail again."""
     folder = Path(tempfile.mkdtemp(prefix="tf2iree-reproducer-"))
     kept = shutil.copyfile(module_file, folder / module_file.name)
+    if (kernels := module_file.with_name(kernel_files.FOLDER)).is_dir():
+        copied = shutil.copytree(kernels, folder / kernels.name)
+        flags = [each.replace(kernels.as_posix(), copied.as_posix()) for each in flags]
     command = shlex.join([tool, str(kept), *flags, "-o", str(folder / "output")])
     (folder / "log.txt").write_text(f"$ {command}\n{log}", encoding="utf-8")
     return f"its input and log are in {folder}; reproduce it with: {command}"

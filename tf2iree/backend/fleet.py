@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tf2iree.artifact import manifest
 from tf2iree.backend import parameters
-from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.jobs import job_for
 from tf2iree.backend.targets.base import Target
 from tf2iree.framework.instruments import announce
 from tf2iree.framework.manager import PassManager
@@ -37,7 +37,7 @@ class Fleet:
         manager.run(module)
         self._parameters |= parameters.take_parameters(module)
         announce(manager.instruments, "iree-compile")
-        with IreeJob(module, [*target.iree_flags(module), *flags]) as job:
+        with job_for(module, target, flags) as job:
             self._modules.append(job.run(show_log=bool(flags)))
 
     def artifact(self) -> bytes:

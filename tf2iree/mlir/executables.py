@@ -167,7 +167,9 @@ class Executable:
             ops.create("func.return")
         signature = ir.FunctionType.get([argument.type for argument in self.block.arguments], [])
         self._function.attributes["function_type"] = ir.TypeAttr.get(signature)
-        code = self._function.get_asm(print_generic_op_form=True, use_local_scope=True)
+        code = self._function.get_asm(
+            print_generic_op_form=True, use_local_scope=True, assume_verified=True
+        )
         symbol = f"{name}_{hashlib.sha256(code.encode()).hexdigest()[:12]}"
         module = ir.InsertionPoint.current.block.owner.operation
         while module.name != "builtin.module":
@@ -180,6 +182,17 @@ class Executable:
         self._export.attributes["function_ref"] = ir.FlatSymbolRefAttr.get(symbol)
         ir.InsertionPoint.at_block_begin(ops.body(module)).insert(self._op)
         return symbol
+
+
+def finished_entry(op: ir.Operation) -> ir.Operation | None:
+    """Gives an executable's only function, if that needs none of IREE's tiling and vectorising."""
+    if op.name != "stream.executable":
+        return None
+    modules = [each for each in ops.block_ops(ops.body(op)) if each.name == "builtin.module"]
+    match [inner for each in modules for inner in ops.block_ops(ops.body(each))]:
+        case [entry] if "no_pipeline" in str(entry.attributes.get("translation_info")):
+            return entry
+    return None
 
 
 def has_workers(op: ir.Operation) -> bool:

@@ -81,9 +81,12 @@ def _downstream(rewriter: Rewriter, value: ir.Value, width: Size, *, reduces: bo
                 heapq.heappush(pending, (rewriter.position(op), op))
 
     visit_users(value)
+    needed_outside: set[ir.Value] = set()
     while pending and len(group.steps) < _MOST_CANDIDATES:
         _, op = heapq.heappop(pending)
-        with contextlib.suppress(Declined):
+        try:
+            # Else the search would follow a residual connection through the whole network.
+            expect(reduces or needed_outside.isdisjoint(op.operands), "its operand must be stored")
             expect(op.name != "tensor.extract_slice", "the other columns would be wasted")
             group.admit(op)
             result = op.results[0]
@@ -92,6 +95,8 @@ def _downstream(rewriter: Rewriter, value: ir.Value, width: Size, *, reduces: bo
                 visit_users(result)
             else:
                 del group.steps[result], group.widths[result]
+        except Declined:
+            needed_outside.update(each for each in op.operands if each in group.widths)
     return group
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from iree.compiler import ir
-from iree.compiler.dialects import arith, scf
 
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import ops
+from tf2iree.mlir.predicates import CmpIPredicate
 
 _COUNTS = slice(3, 6)
 """A dispatch's counts of workgroups follow its command buffer, executable and entry point."""
@@ -40,7 +40,8 @@ def _may_be_zero(count: ir.Value) -> bool:
 def _skip_if_empty(dispatch: ir.Operation, counts: list[ir.Value]) -> None:
     least = counts[0]
     for count in counts[1:]:
-        least = arith.minui(least, count)
-    has_work = arith.cmpi(arith.CmpIPredicate.ne, least, ops.integer(0))
-    with ir.InsertionPoint(scf.IfOp(has_work).then_block):
-        dispatch.move_before(scf.YieldOp([]))
+        least = ops.create("arith.minui", [least, count], [least.type]).result
+    bit, operands = ir.IntegerType.get_signless(1), [least, ops.integer(0)]
+    has_work = ops.create("arith.cmpi", operands, [bit], predicate=CmpIPredicate.ne).result
+    with ir.InsertionPoint(ops.create("scf.if", [has_work], regions=2).regions[0].blocks.append()):
+        dispatch.move_before(ops.create("scf.yield"))
