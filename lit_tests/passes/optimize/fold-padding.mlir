@@ -16,9 +16,12 @@ func.func @folded(%arg0: tensor<?x4x4x2xf32>, %arg1: tensor<3x3x2x5xf32>) -> ten
   return %1 : tensor<?x3x3x5xf32>
 }
 
-// The zeros could be the maximum.
+// The zeros could be the maximum, in the first row and the last column.
 // CHECK-LABEL: func.func @may_be_negative
-// CHECK: tensor.pad
+// CHECK-DAG: dense<[0.000000e+00, -3.40282347E+38, -3.40282347E+38, -3.40282347E+38]>
+// CHECK-DAG: dense<[-3.40282347E+38, -3.40282347E+38, -3.40282347E+38, 0.000000e+00]>
+// CHECK: "nn.pool"(%arg0
+// CHECK-COUNT-2: arith.maximumf
 func.func @may_be_negative(%arg0: tensor<?x4x4x2xf32>) -> tensor<?x4x4x2xf32> {
   %c0 = arith.constant 0 : index
   %dim = tensor.dim %arg0, %c0 : tensor<?x4x4x2xf32>
