@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from iree.compiler import ir
 from numpy.typing import NDArray
 
 from tf2iree.artifact.description import FunctionDescription
+from tf2iree.backend.jobs import prepare_job
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.errors import Error, InvalidTypeError, InvalidValueError
+from tf2iree.framework.instruments import announce
+from tf2iree.framework.manager import PassManager
+from tf2iree.mlir import ops
 from tf2iree.passes.optimize.quantization.ranges import Seen
 from tf2iree.passes.optimize.record_ranges import READER
+from tf2iree.pipelines.default import fit_to_target
+from tf2iree.runtime import npz
 from tf2iree.runtime.calls import Call, select_function
 from tf2iree.runtime.model import Model
 from tf2iree.runtime.vmfb import Vmfb
@@ -21,6 +32,7 @@ Traces: TypeAlias = Sequence[FunctionDescription]
 Given: TypeAlias = tuple[Any, ...] | Mapping[str, Any] | Callable[[Traces], Call]
 """A call. The command line cannot arrange its files as one until it knows the function."""
 
+_QUANTIZE = "quantize-activations"
 _FORM = (
     "calibration gives each function a list of calls, each a tuple of arguments or a dict of "
     "keyword arguments: write {'serve': [(x,)]}"
@@ -42,6 +54,33 @@ def checked_calls(calibration: object) -> dict[str, list[Given]]:
                 raise InvalidTypeError(_FORM)
             _check_finite(_leaves(call), _label(name, number))
     return calls
+
+
+@contextmanager
+def calibrated(
+    module: ir.Module, managers: Sequence[PassManager], calls: Mapping[str, list[Given]]
+) -> Iterator[None]:
+    """Gives the pipelines the ranges of the module's activations, in a file that lasts so long.
+
+    A target that rounds no activation has no use for the calls, but they are checked.
+    """
+    announce(managers[0].instruments, "calibrate")
+    rounding = [each for each in managers if _QUANTIZE in each]
+    ranges = measure_ranges(_recording(module, [*rounding, *managers][0]), calls)
+    del module
+    with tempfile.TemporaryDirectory() as folder:
+        npz.write_npz(file := Path(folder, "ranges.npz"), ranges)
+        for each in rounding:
+            each.configure(_QUANTIZE, ranges=str(file))
+        yield
+
+
+def _recording(module: ir.Module, manager: PassManager) -> bytes:
+    """Compiles the model in `float32` for this machine, so that it notes its layers' ranges."""
+    steps = PassManager([each for each in manager if each.name != _QUANTIZE])
+    fit_to_target(steps.replace("compress-weights", "record-ranges"), TargetOptions())
+    with prepare_job(ops.clone_module(module), steps, TargetOptions()) as job:
+        return job.run()
 
 
 def measure_ranges(artifact: bytes, calls: Mapping[str, list[Given]]) -> dict[str, NDArray[Any]]:

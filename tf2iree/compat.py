@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
+from tf2iree.backend.jobs import prepare_job
 from tf2iree.backend.targets import TargetOptions
-from tf2iree.compilation import prepare_job
 from tf2iree.errors import InvalidValueError
 from tf2iree.framework.instruments import Instruments
 from tf2iree.framework.manager import PassManager

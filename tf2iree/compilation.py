@@ -7,24 +7,21 @@ import gc
 import platform
 import re
 import sys
-import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from iree.compiler import ir
 
-from tf2iree.backend.cache.lookup import look_up
-from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.cache.lookup import find_entry
 from tf2iree.backend.fleet import Fleet
 from tf2iree.backend.jobs import job_for
+from tf2iree.backend.library.folders import Folder
 from tf2iree.backend.library.job import build_library
 from tf2iree.backend.targets import TargetOptions
-from tf2iree.backend.targets.base import Target
 from tf2iree.backend.targets.libraries import LibraryTarget
-from tf2iree.calibration import Calibration, checked_calls, measure_ranges
+from tf2iree.calibration import Calibration, calibrated, checked_calls
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.instruments import also_on_step, announce
 from tf2iree.framework.manager import PassManager
@@ -33,12 +30,10 @@ from tf2iree.mlir import ops
 from tf2iree.passes.simplify.refine_input_shapes import spell_shapes
 from tf2iree.pipelines.default import TfToIree, fit_to_target
 from tf2iree.pipelines.low_precision import LowPrecision
-from tf2iree.runtime import npz
 from tf2iree.runtime.artifact import Artifact
 from tf2iree.support.progress import status_line
 from tf2iree.tf_bridge.sources import read_source
 
-_QUANTIZE = "quantize-activations"
 _WORTH_COLLECTING = 2**24
 _TARGET_FLAG = re.compile(r"--?iree-(hal-target-|llvmcpu-target-(cpu|triple))")
 
@@ -101,7 +96,7 @@ def compile(
             does, and else on a line of its own.
     """
     choices = [TargetOptions(target, each, gpu_arch, system) for each in _cpus(target, cpu)]
-    managers = [_plan(options, pipeline) for options in choices]
+    managers = [_manager(options, pipeline) for options in choices]
     low_precision = LowPrecision(weights, precision, _strings("keep_float32", keep_float32))
     for manager in managers:
         _pass_on_options(manager, shapes, assignable)
@@ -112,62 +107,59 @@ def compile(
         raise InvalidValueError("calibration is only for the precision int8")
     calls = None if calibration is None else checked_calls(calibration)
     _check_flags(iree_flags)
-    manager, options = managers[0], choices[0]
+    plans = [_Plan(*pair) for pair in zip(managers, choices, strict=True)]
     with ExitStack() as stack:
         if progress:
             show = stack.enter_context(status_line(otherwise=sys.stderr))
             for each in managers:
                 each.instruments = also_on_step(each.instruments, show)
-        announce(manager.instruments, "read")
-        module = read_source(
-            model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
-        )
-        if calls:  # A target that rounds no activation has no use for them, but they are checked.
-            announce(manager.instruments, "calibrate")
-            ranges = Path(stack.enter_context(tempfile.TemporaryDirectory()), "ranges.npz")
-            rounding = [each for each in managers if _QUANTIZE in each]
-            npz.write_npz(
-                ranges, measure_ranges(_recording(module, [*rounding, manager][0]), calls)
+
+        def read() -> ir.Module:
+            announce(managers[0].instruments, "read")
+            module = read_source(
+                model, exported_names=exported_names, tags=tags, inputs=inputs, outputs=outputs
             )
-            for each in rounding:
-                each.configure(_QUANTIZE, ranges=str(ranges))
-        if len(choices) > 1:
-            fleet = Fleet()
-            for manager, options in zip(managers, choices, strict=True):
-                fleet.add(ops.clone_module(module), manager, options.find_target(), iree_flags)
-            return Artifact(fleet.artifact())
-        manager.run(module)
-        chosen = options.find_target()
-        can_reuse = not iree_flags and not isinstance(chosen, LibraryTarget)
-        if isinstance(cached := look_up(module, chosen) if can_reuse else None, bytearray):
-            return Artifact(cached)
-        job = stack.enter_context(job_for(module, chosen, iree_flags))
+            if calls:
+                stack.enter_context(calibrated(module, managers, calls))
+            return module
+
+        if len(plans) > 1:
+            return _compile_fleet(read(), plans, iree_flags)
+        return _compile_one(read, plans[0], iree_flags)
+
+
+class _Plan(NamedTuple):
+    manager: PassManager
+    options: TargetOptions
+
+
+def _compile_one(
+    read: Callable[[], ir.Module], plan: _Plan, flags: Sequence[str]
+) -> Artifact | Folder:
+    """It reads the module itself, so that nothing else keeps the weights while IREE runs."""
+    plan.manager.run(module := read())
+    target = plan.options.find_target()
+    entry = None if flags or isinstance(target, LibraryTarget) else find_entry(module, target)
+    if entry and (reused := entry.take()):
+        return Artifact(reused)
+    with job_for(module, target, flags) as job:
         del module
         if job.size > _WORTH_COLLECTING:
             _release_memory()
-        announce(manager.instruments, "iree-compile")
-        if isinstance(chosen, LibraryTarget):
-            return build_library(job, chosen, show_log=bool(iree_flags))
-        artifact = Artifact(job.run(show_log=bool(iree_flags)))
-        if cached:
-            cached.keep(artifact)
-        return artifact
+        announce(plan.manager.instruments, "iree-compile")
+        if isinstance(target, LibraryTarget):
+            return build_library(job, target, show_log=bool(flags))
+        artifact = Artifact(job.run(show_log=bool(flags)))
+    if entry:
+        entry.keep(artifact)
+    return artifact
 
 
-def prepare_job(
-    module: ir.Module, manager: PassManager, options: TargetOptions, flags: Sequence[str] = ()
-) -> IreeJob:
-    """Runs the passes, and writes the result out for IREE."""
-    manager.run(module)
-    return job_for(module, options.find_target(), flags)
-
-
-def _recording(module: ir.Module, manager: PassManager) -> bytes:
-    """Compiles the model in `float32` for this machine, so that it notes its layers' ranges."""
-    steps = PassManager([each for each in manager if each.name != _QUANTIZE])
-    fit_to_target(steps.replace("compress-weights", "record-ranges"), TargetOptions())
-    with prepare_job(ops.clone_module(module), steps, TargetOptions()) as job:
-        return job.run()
+def _compile_fleet(module: ir.Module, plans: Sequence[_Plan], flags: Sequence[str]) -> Artifact:
+    fleet = Fleet()
+    for manager, options in plans:
+        fleet.add(ops.clone_module(module), manager, options.find_target(), flags)
+    return Artifact(fleet.artifact())
 
 
 def _release_memory() -> None:
@@ -187,7 +179,7 @@ def _cpus(target: str, cpu: str | Sequence[str] | None) -> Sequence[str | None]:
     return names
 
 
-def _plan(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:
+def _manager(options: TargetOptions, pipeline: PassManager | Steps | None) -> PassManager:
     if pipeline is None:
         return PassManager(TfToIree(**asdict(options)))
     if isinstance(pipeline, PassManager):

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tf2iree.compilation import prepare_job
+from tf2iree.backend.jobs import prepare_job
 from tf2iree.errors import InvalidTypeError, InvalidValueError
 from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import exports, ops, types

@@ -51,6 +51,31 @@ REGRESSIONS = [
         [[1, 5, 6, 2]],
     ),
     regression(
+        "zeros_beside_nan_in_a_maximum",
+        """
+        def graph(x):
+            def pooled(y, padding):
+                return tf.nn.max_pool2d(tf.pad(y, [[0, 0], [0, 1], [1, 0], [0, 0]]), 3, 2, padding)
+            nan = tf.nn.relu(x * float("nan"))
+            whole = tf.cast(x * 4, tf.int32) - 9
+            return [pooled(y, how) for y in (nan, x - 3, whole) for how in ("VALID", "SAME")]
+        """,
+        [[None, 6, 6, 2]],
+        [[2, 6, 6, 2]],
+    ),
+    regression(
+        "many_columns_share_a_copy",
+        """
+        def graph(x, y):
+            pairs, columns = tf.split(x, 18, 1), tf.unstack(y, axis=2)
+            joined = tf.concat([tf.tanh(each) for each in pairs[::-1]], 1)
+            return [joined, tf.stack(columns[1:] + columns[:1], 1), *columns]
+        """,
+        [[None, 36], [2, 3, 18]],
+        [[5, 36], [2, 3, 18]],
+        [[0, 36], [2, 3, 18]],
+    ),
+    regression(
         "empty_rows",
         """
         stored = tf.Variable(values(0, [2, 0], "float32"), shape=[None, None])

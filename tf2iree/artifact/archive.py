@@ -73,12 +73,12 @@ def read_members(data: mmap.mmap) -> dict[str, memoryview]:
     return members
 
 
-def renew_checksums(data: bytearray) -> None:
+def renew_checksums(file: io.BytesIO) -> None:
     """Makes the checksums fit members that were changed in place."""
-    members = zipfile.ZipFile(io.BytesIO(data))
+    members, data = zipfile.ZipFile(file), file.getbuffer()
     position = members.start_dir
     for entry in members.infolist():
-        checksum = zlib.crc32(_member(memoryview(data), entry))
+        checksum = zlib.crc32(_member(data, entry))
         _CHECKSUM.pack_into(data, entry.header_offset + _CHECKSUM_IN_HEADER, checksum)
         _CHECKSUM.pack_into(data, position + _CHECKSUM_IN_DIRECTORY, checksum)
         position += _DIRECTORY_ENTRY.size + sum(_DIRECTORY_ENTRY.unpack_from(data, position))

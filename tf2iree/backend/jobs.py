@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from iree.compiler import ir
 
 from tf2iree.backend.driver import IreeJob
+from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Target
 from tf2iree.backend.targets.cpu import Cpu
+from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import ops
 
 _GPU_PLUGINS = {
@@ -19,6 +21,14 @@ _GPU_PLUGINS = {
 }
 _INPUT_DIALECTS = {"chlo", "stablehlo", "vhlo", "shape", "tm_tensor", "torch", "torch_c", "tosa"}
 _INPUT_PLUGINS = ("input_stablehlo", "input_torch", "input_tosa")
+
+
+def prepare_job(
+    module: ir.Module, manager: PassManager, options: TargetOptions, flags: Sequence[str] = ()
+) -> IreeJob:
+    """Runs the passes, and writes the result out for IREE."""
+    manager.run(module)
+    return job_for(module, options.find_target(), flags)
 
 
 def job_for(module: ir.Module, target: Target, flags: Sequence[str] = ()) -> IreeJob:

@@ -105,6 +105,7 @@ def compile(
     """
     from tf2iree import compilation
     from tf2iree.framework.instruments import Instruments
+    from tf2iree.framework.plugins import quick_unless_loaded
     from tf2iree.pipelines.default import TfToIree
     from tf2iree.runtime.model import open_program
 
@@ -115,7 +116,7 @@ def compile(
     default = TfToIree(target, None, gpu_arch, system)
     choices = [replace(default, cpu=each) for each in cpus or ()] or [default]
     planned = max(choices, key=lambda each: each.find_target().kernel_isa is not None)
-    with progress(timing=timing) as on_step:
+    with progress(timing=timing) as on_step, quick_unless_loaded():
         manager = options.pipeline(planned, pass_pipeline, insert_after)
         manager.instruments = Instruments(
             print_before=options.select_names(print_before),

@@ -56,6 +56,7 @@ def inspect(
             "precision": program.rounding.precision,
         }
     else:
+        from tf2iree.framework.plugins import quick_unless_loaded
         from tf2iree.tf_bridge.sources import describe_model, graph_file
 
         choice = {
@@ -63,7 +64,7 @@ def inspect(
             "inputs": options.split_names(graph_inputs),
             "outputs": options.split_names(graph_outputs),
         }
-        with progress() as on_step:
+        with progress() as on_step, quick_unless_loaded():
             on_step("read")
             with graph_file(model) as file:  # A Keras file is exported once, for both.
                 description = describe_model(file, **choice)

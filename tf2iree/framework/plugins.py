@@ -24,10 +24,21 @@ def load_file(path: Path) -> None:
 
 
 @functools.cache
-def load_entry_points() -> None:
-    for entry_point in metadata.entry_points(group=ENTRY_POINT_GROUP):
+def load_entry_points() -> int:
+    """Imports the installed plug-ins, and gives their number."""
+    entry_points = metadata.entry_points(group=ENTRY_POINT_GROUP)
+    for entry_point in entry_points:
         with _blaming(entry_point.value):
             entry_point.load()
+    return len(entry_points)
+
+
+def quick_unless_loaded() -> contextlib.AbstractContextManager[None]:
+    """Spares a command the imports that only a plug-in could need."""
+    from tf2iree.mlir.context import without_op_classes  # `--help` needs no compiler.
+
+    has_plugins = load_entry_points() or _import_file.cache_info().currsize
+    return contextlib.nullcontext() if has_plugins else without_op_classes()
 
 
 @functools.cache

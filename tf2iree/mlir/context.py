@@ -2,9 +2,12 @@
 
 import importlib.util
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 from iree.compiler import ir
+from iree.compiler._mlir_libs._mlir import globals as _globals
 
 
 def declare_dialect(name: str) -> None:
@@ -20,6 +23,19 @@ def declare_dialect(name: str) -> None:
 
 for _dialect in ("tf", "tf_saved_model", "tf_type"):
     declare_dialect(_dialect)
+
+
+@contextmanager
+def without_op_classes() -> Iterator[None]:
+    """Stops the bindings from importing a class for each op, which takes a quarter of a second.
+
+    We use none, but a plug-in may. The setting is the whole process's.
+    """
+    searched, _globals.dialect_search_modules = list(_globals.dialect_search_modules), []
+    try:
+        yield
+    finally:
+        _globals.dialect_search_modules = searched
 
 
 def new_context() -> ir.Context:

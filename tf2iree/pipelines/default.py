@@ -36,7 +36,7 @@ class TfToIree(TargetOptions, Pipeline):
 
 def lowering_steps(target: Target | None) -> list[str | Pass]:
     """From `tf` IR to `linalg`, with generated kernels if the target has an instruction set."""
-    ending = ["nn-expand-to-linalg", *SAFEGUARDS]
+    ending = ["nn-expand-to-linalg", "share-equal-copies", *SAFEGUARDS]
     if target is None or target.kernel_isa is None:
         return ["tf-to-nn", "expand-plugin-ops", *ending]
     kernels = PassManager(_KERNELS)

@@ -16,8 +16,8 @@ import numpy as np
 from iree.compiler import ir
 from numpy.typing import NDArray
 
+from tf2iree.backend.jobs import prepare_job
 from tf2iree.backend.targets import TargetOptions
-from tf2iree.compilation import prepare_job
 from tf2iree.errors import CompileError, Error, InvalidValueError
 from tf2iree.framework import stages
 from tf2iree.framework.base import Pass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
@@ -26,37 +26,43 @@ _LEAST_BYTES_OF_CODES = 256
 _LARGEST_ENTRY = MOST_BYTES // 8
 
 
-class Lookup:
-    """The place of one module in the cache. It keeps no weight alive."""
+class Entry:
+    """The place of one module in the cache."""
 
-    def __init__(self, store: Store, key: str, weights: Sequence[Fingerprint]) -> None:
-        self._store, self._key, self._weights = store, key, weights
+    def __init__(
+        self, store: Store, key: str, weights: Mapping[Fingerprint, NDArray[np.uint8]]
+    ) -> None:
+        self._store, self._key = store, key
+        self._fingerprints, self._weights = list(weights), list(weights.values())
+
+    def take(self) -> memoryview | None:
+        """Gives the artifact, if the cache has its code. After that it keeps no weight alive."""
+        weights, self._weights = self._weights, []
+        template = self._store.read(self._key)
+        return fill_template(template, weights) if template else None
 
     def keep(self, artifact: bytes) -> None:
-        if len(artifact) - sum(each.size for each in self._weights) > _LARGEST_ENTRY:
+        if len(artifact) - sum(each.size for each in self._fingerprints) > _LARGEST_ENTRY:
             return
-        if template := cut_template(artifact, self._weights):
+        if template := cut_template(artifact, self._fingerprints):
             self._store.write(self._key, template)
 
 
-def look_up(module: ir.Module, target: Target) -> bytearray | Lookup | None:
-    """Gives the artifact; or else where to keep it, unless it cannot be kept."""
-    if (store := Store.of_user()) is None:
+def find_entry(module: ir.Module, target: Target) -> Entry | None:
+    """Gives `None` if the cache is off, or cannot hold such a module."""
+    if (store := Store.of_user()) is None or PARAMETERS in module.operation.attributes:
         return None
     flags, outline = target.iree_flags(module), ops.clone_module(module)
     weights = _take_opaque_weights(outline) if NO_EVALUATION in flags else {}
     others = {each.value: each.size for each in find_weights(outline)}
-    if sum(others.values()) > _LARGEST_ENTRY or PARAMETERS in module.operation.attributes:
+    if sum(others.values()) > _LARGEST_ENTRY:
         return None
     for op in ops.block_ops(outline.body):
         if CONTENT_KEY in op.attributes:
             del op.attributes[CONTENT_KEY]
     outline.operation.write_bytecode(code := io.BytesIO())
     settings = repr([_versions(), target, flags, target.late_passes])
-    key = hashlib.sha256(settings.encode() + code.getvalue()).hexdigest()
-    if template := store.read(key):
-        return fill_template(template, list(weights.values()))
-    return Lookup(store, key, list(weights))
+    return Entry(store, hashlib.sha256(settings.encode() + code.getvalue()).hexdigest(), weights)
 
 
 def _take_opaque_weights(module: ir.Module) -> dict[Fingerprint, NDArray[np.uint8]]:
@@ -88,7 +94,7 @@ def _stored_tensors(module: ir.Module) -> list[tuple[ir.Operation, ir.Attribute]
     """Gives the host's constants and initial values that IREE stores byte for byte."""
     held = [
         (op, op.attributes[key])
-        for op in (*ops.block_ops(module.body), *ops.host_ops(module.operation))
+        for op in ops.host_ops(module.operation)
         for key in ("value", "initial_value")
         if key in op.attributes
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import itertools
 import json
 from collections.abc import Sequence
@@ -68,17 +69,15 @@ def cut_template(artifact: bytes, weights: Sequence[Fingerprint]) -> bytes | Non
     return b"".join([json.dumps(starts).encode(), b"\n", *pieces])
 
 
-def fill_template(template: bytes, weights: Sequence[NDArray[np.uint8]]) -> bytearray:
+def fill_template(template: bytes, weights: Sequence[NDArray[np.uint8]]) -> memoryview:
     line, _, rest = template.partition(b"\n")
-    artifact, taken = bytearray(), 0
+    artifact, others = io.BytesIO(), io.BytesIO(rest)
     for start, number in sorted((start, n) for n, start in enumerate(json.loads(line))):
-        gap = start - len(artifact)
-        artifact += rest[taken : taken + gap]
-        artifact += weights[number].data
-        taken += gap
-    artifact += rest[taken:]
+        artifact.write(others.read(start - artifact.tell()))
+        artifact.write(weights[number].data)
+    artifact.write(others.read())
     renew_checksums(artifact)
-    return artifact
+    return artifact.getbuffer()
 
 
 def _aligned_words(data: memoryview) -> NDArray[np.uint32]:
