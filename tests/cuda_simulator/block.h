@@ -60,7 +60,7 @@ inline bool wake(int count, State state) {
 inline void run(KernelCode code, bool waits, const std::vector<Thread> &threads, void **parameters) {
   int count = threads.size();
   if (!waits) {
-    while (count--) code(threads[count], parameters);
+    for (current = count - 1; current >= 0; current--) code(threads[current], parameters);
     return;
   }
   job = {code, threads.data(), parameters};

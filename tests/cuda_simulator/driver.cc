@@ -3,12 +3,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <mutex>
 #include <string>
 
 #include "block.h"
+#include "counts.h"
 #include "memory.h"
+
+Counts simulator_counts;
 
 namespace {
 
@@ -24,7 +29,7 @@ enum Status {
   kNotSupported = 801,
 };
 
-// A context, stream, event or pool is only the number of its GPU, plus 1.
+// A context, stream or pool is only the number of its GPU, plus 1.
 using Handle = intptr_t;
 using Lock = std::lock_guard<std::recursive_mutex>;
 
@@ -45,6 +50,9 @@ Memory &memory = *new Memory;
 thread_local Handle current_context;
 const Kernel *running;
 bool has_faulted;
+uint64_t bytes_loaded, multiply_adds;  // By the running kernel.
+std::atomic<uint64_t> submissions;
+std::map<Handle, uint64_t> &submission_of_event = *new std::map<Handle, uint64_t>;
 
 Status describe(int status, const char **text) {
   static const std::map<int, const char *> names = {
@@ -79,6 +87,7 @@ Status in_context(Handle *handle) { return (*handle = current_context) ? kOk : k
 Status allocate(uint64_t *address, size_t size, int gpu) {
   Lock lock(mutex);
   if (!current_context) return kInvalidContext;
+  simulator_counts.allocations++;
   return (*address = memory.allocate(size, gpu)) ? kOk : kOutOfMemory;
 }
 
@@ -136,7 +145,9 @@ Status find_kernel(Kernel **kernel, const Module *module, const char *name) {
 }
 
 // LLVM may widen an aligned load past the end of a tensor, which a GPU allows.
-void *checked(uint64_t address, int bytes, bool is_store) {
+void *checked(uint64_t address, int bytes, bool is_store, uint64_t repeats) {
+  simulator_counts.most_accesses_of_a_thread = std::max(simulator_counts.most_accesses_of_a_thread, repeats);
+  bytes_loaded += is_store ? 0 : bytes;
   const Memory::Allocation *found = memory.find(address, is_store ? bytes : 1);
   const char *fault = nullptr;
   if (!found) fault = "out-of-bounds";
@@ -164,17 +175,45 @@ Status launch(const Kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned g
   if (!blocks || grid_y > 65535 || grid_z > 65535 || x * y * z > block::kMostThreads) return kInvalidValue;
   if (kernel->context != stream) return kInvalidHandle;
   Lock lock(mutex);
-  running = kernel, has_faulted = false;
+  running = kernel, has_faulted = false, bytes_loaded = multiply_adds = 0;
   std::vector<Thread> threads;
   for (unsigned n = 0; n < x * y * z; n++) {
     unsigned lane = n % block::kWarp;
-    threads.push_back({unravel(n, size), size, {}, grid, lane, checked, block::wait_for_block, block::exchange});
+    threads.push_back({unravel(n, size), size, {}, grid, lane, checked, block::wait_for_block, block::exchange,
+                       &multiply_adds});
   }
   while (blocks--) {
     for (Thread &each : threads) each.ctaid = unravel(blocks, grid);
     block::run(kernel->code, kernel->waits, threads, parameters);
   }
+  simulator_counts.launches++;
+  if (kernel->name.rfind("product", 0) == 0) {
+    simulator_counts.multiply_adds_of_products += multiply_adds;
+    simulator_counts.bytes_loaded_by_products += bytes_loaded;
+  }
   return has_faulted ? kIllegalAddress : kOk;
+}
+
+// An event is a number of its own, with its context in the lowest byte.
+Status create_event(Handle *event) {
+  static std::atomic<Handle> events;
+  *event = ++events << 8 | current_context;
+  return current_context ? kOk : kInvalidContext;
+}
+
+Status record_event(Handle event, Handle stream) {
+  Lock lock(mutex);
+  submission_of_event[event] = ++submissions;
+  return (event & 0xFF) == stream ? kOk : kInvalidHandle;
+}
+
+// IREE has a thread that does this for each submission. If none has followed, the GPU runs dry.
+Status synchronize_event(Handle event) {
+  if (!simulator_counts.latency_in_microseconds) return kOk;
+  usleep(simulator_counts.latency_in_microseconds);
+  Lock lock(mutex);
+  simulator_counts.waits += submission_of_event[event] == submissions;
+  return kOk;
 }
 
 Status succeed() { return kOk; }
@@ -203,8 +242,9 @@ extern "C" int cuGetProcAddress(const char *name, void **function, int, uint64_t
       {"cuDevicePrimaryCtxRetain", address_of([](Handle *context, int gpu) { return *context = gpu + 1, kOk; })},
       {"cuCtxSetCurrent", address_of([](Handle context) { return current_context = context, kOk; })},
       {"cuStreamCreate", address_of(in_context)},
-      {"cuEventCreate", address_of(in_context)},
-      {"cuEventRecord", address_of([](Handle event, Handle stream) { return event == stream ? kOk : kInvalidHandle; })},
+      {"cuEventCreate", address_of(create_event)},
+      {"cuEventRecord", address_of(record_event)},
+      {"cuEventSynchronize", address_of(synchronize_event)},
       {"cuMemAlloc", address_of([](uint64_t *address, size_t size) {
          return size ? allocate(address, size, current_context - 1) : kInvalidValue;
        })},

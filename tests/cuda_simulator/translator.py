@@ -14,6 +14,7 @@ KERNEL = re.compile(r"\.entry ([\w$]+)\(.*?^\{\n(.*?)^\}\n(?=\s*(?:\.visible|\Z)
 STATEMENT = re.compile(r"\s*([{}]|[\w$]+:|[^;]+;)")
 DIRECTIONS = {"rz": "FE_TOWARDZERO", "rm": "FE_DOWNWARD", "rp": "FE_UPWARD"}
 WITHOUT_EFFECT = {"rn", "approx", "full", "ftz", "lo", "to", "global", "local", "shared", "const"}
+REPEATS = "++repeats[__COUNTER__ - first_access]"
 MOST_SHARED_BYTES = 232448
 
 
@@ -26,6 +27,8 @@ def operand(text):
         return f"Register(!{name(text[1:])}.bits)"
     if special := re.fullmatch(r"%(n?tid\.[xyz]|n?ctaid\.[xyz]|laneid)", text):
         return f"Register(thread.{special[1]})"
+    if parameter := re.search(r"_param_(\d+)$", text):
+        return f"Register(parameters[{parameter[1]}])"
     if re.match(r"0[fFdD][0-9A-F]{8}", text):
         return f"Register(0x{text[2:]}ull)"
     if re.match(r"-?\d", text):
@@ -52,7 +55,7 @@ class Instruction:
         if self.opcode in ("ret", "exit"):
             return "return;"
         if self.opcode == "trap":
-            return "thread.global(0, 1, true); return;"
+            return "thread.global(0, 1, true, 0); return;"
         if self.opcode == "bra":
             return f"goto {self.operands[0]};"
         if self.opcode in ("bar", "barrier"):
@@ -81,7 +84,8 @@ class Instruction:
                 f"Rounding rounding({directions[0]}); volatile u64 found = Register({call}).bits;"
             )
             return f"{found} {name(result)} = found;"
-        return f"{name(result)} = {call};"
+        count = "++*thread.multiply_adds;" if self.opcode == "fma" else ""
+        return f"{name(result)} = {call}; {count}"
 
     def _combine_comparison(self):
         result, a, b, other = self.operands
@@ -94,12 +98,10 @@ class Instruction:
         place, values = self.operands if is_store else self.operands[::-1]
         base, _, offset = place.strip("[]").partition("+")
         values = items(values)
-        if "param" in self.modifiers:
-            address = f"(char *)parameters[{base.rpartition('_')[2]}] + {offset or 0}"
-        else:
-            address = f"{operand(base)}.bits + {offset or 0}"
+        address = f"{operand(base)}.bits + {offset or 0}"
         if "global" in self.modifiers:
-            address = f"thread.global({address}, {self.bits // 8 * len(values)}, {int(is_store)})"
+            size = self.bits // 8 * len(values)
+            address = f"thread.global({address}, {size}, {int(is_store)}, {REPEATS})"
         steps = (
             f"data[{n}] = {operand(each)}.bits;" if is_store else f"{name(each)} = data[{n}];"
             for n, each in enumerate(values)
@@ -189,7 +191,8 @@ def translate(ptx):
         if re.search(r"\b(bar|barrier|shfl)\.", body):
             yield f'extern "C" {{ bool waits_{symbol}; }}'
         yield f'extern "C" void kernel_{symbol}(const Thread &thread, void **parameters) {{'
-        yield "Register discarded;"
+        yield "Register discarded; constexpr int first_access = __COUNTER__;"
+        yield f"u32 repeats[{body.count('.global') + 1}] = {{}};"
         yield from map(statement, STATEMENT.findall(body))
         yield "}"
 
@@ -199,7 +202,7 @@ def main():
     source, library = ptx.with_suffix(".cc"), ptx.with_suffix(".so")
     source.write_text("\n".join(translate(ptx.read_text())))
     semantics = ["-fwrapv", "-frounding-math", "-ffp-contract=off", "-fno-strict-aliasing"]
-    command = ["g++", "-std=c++17", "-w", "-Og", "-shared", "-fPIC", *semantics]
+    command = ["g++", "-std=c++17", "-w", "-Og", "-march=native", "-shared", "-fPIC", *semantics]
     sys.exit(subprocess.call([*command, "-I", Path(__file__).parent, source, "-o", library]))
 
 

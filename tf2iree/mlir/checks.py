@@ -34,3 +34,17 @@ def is_check(op: ir.Operation) -> bool:
         return op.name == "util.status.check_ok"
     inner = [each.name for each in ops.walk(op) if each.name not in ("arith.constant", "scf.yield")]
     return inner == ["util.status.check_ok"]
+
+
+def steps_from_read(check: ir.Operation) -> list[ir.Operation]:
+    """The ops from a read to its check, in order; none if anything else needs them."""
+    steps = [check]
+    while steps[0].name != "tensor.extract":
+        producers = [ops.producer(value) for value in steps[0].operands]
+        varying = [op for op in producers if op is None or op.name != "arith.constant"]
+        if len(varying) != 1 or (op := varying[0]) is None or op.block != check.block:
+            return []
+        if len(op.results) != 1 or ops.users(op.result) != steps[:1]:
+            return []
+        steps.insert(0, op)
+    return steps

@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass
 from tf2iree.backend.record_target import RecordTarget
 from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Gpu, Target
+from tf2iree.backend.targets.cuda import Cuda
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.registry import register_pass
 from tf2iree.pipelines.standard import SAFEGUARDS
 
+_DEFER = "defer-checks"
+_LOWERING = "tf-lower-to-linalg"
 _KERNELS = "select-cpu-kernels"
 _BUFFERS = "plan-cpu-buffers"
 _FOR_THE_KERNELS = ("widen-half-floats", "find-quantized-layers")
@@ -37,6 +40,10 @@ class TfToIree(TargetOptions, Pipeline):
 def lowering_steps(target: Target | None) -> list[str | Pass]:
     """From `tf` IR to `linalg`, with generated kernels if the target has an instruction set."""
     ending = ["nn-expand-to-linalg", "share-equal-copies", *SAFEGUARDS]
+    if isinstance(target, Gpu):
+        start = PassManager("tf-to-nn")
+        _fit_to_gpu(start)
+        return [*start, "expand-plugin-ops", *ending]
     if target is None or target.kernel_isa is None:
         return ["tf-to-nn", "expand-plugin-ops", *ending]
     kernels = PassManager(_KERNELS)
@@ -50,17 +57,26 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
     planned = [each.find_target() for each in manager if isinstance(each, RecordTarget)]
     if _KERNELS in manager and (target.name != "cpu" or planned not in ([], [target])):
         _choose_kernels(manager, target)
+    if isinstance(target, Gpu):
+        _fit_to_gpu(manager)
     if not planned:  # A list written by hand, which has not left these out on purpose.
         if _KERNELS in manager and _BUFFERS not in manager:
             manager.insert_after(_KERNELS, _BUFFERS)
         manager.append([n for n in ("protect-variables", *SAFEGUARDS) if n not in manager])
-    for name in {*Gpu.last_passes} - {*target.last_passes}:
+    for name in Cuda.last_passes:  # Those that this target needs are put back below.
         if name in manager:
             manager.remove(name)
     for step in PassManager(_last_steps(options)):
         if step.name in manager:
             manager.remove(step.name)
         manager.append(step)
+
+
+def _fit_to_gpu(manager: PassManager) -> None:
+    if _LOWERING in manager:
+        manager.configure(_LOWERING, parallel=True)
+    if "protect-variables" in manager and _DEFER not in manager:
+        manager.insert_before("protect-variables", _DEFER)
 
 
 def _choose_kernels(manager: PassManager, target: Target) -> None:

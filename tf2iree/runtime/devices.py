@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import os
 import re
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from tf2iree.runtime.spare_buffers import CACHING_ALLOCATOR, SpareBuffers
 GPU_KINDS = ("vulkan", "cuda")
 
 _UNUSABLE = "[below baseline]"
+_ALIGNMENT = 64
 _MOST_THREADS = 64  # IREE's limit for one pool of workers.
 _SCRATCH_BYTES = 2**20
 """The most that a kernel asks for. By default a worker gets the size of its L2 cache."""
@@ -33,6 +36,9 @@ _STAGING_USAGE = int(iree.BufferUsage.TRANSFER_TARGET) | int(iree.BufferUsage.MA
 
 class Device:
     """A device whose memory the host can read. All the models of a process share it."""
+
+    _argument_type = _DEVICE_LOCAL
+    _argument_usage = _USAGE
 
     def __init__(self, hal: Any, *, has_threads: bool = True) -> None:
         self.hal = hal
@@ -49,36 +55,42 @@ class Device:
     def upload(self, array: NDArray[Any], element_type: int) -> Any:
         contiguous = np.asarray(array, order="C")
         return self.allocator.allocate_buffer_copy(
-            _DEVICE_LOCAL, _USAGE, self.hal, contiguous, element_type
+            self._argument_type, self._argument_usage, self.hal, contiguous, element_type
         )
 
-    def download(self, view: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """A copy, because the buffer may be an argument, a constant or another result too."""
-        shape = view.shape
-        if 0 in shape:
-            return np.empty(shape, dtype)
-        return np.ndarray(shape, dtype, self._map(view)).copy()
-
-    def _map(self, view: Any) -> Any:
-        return view.map()
+    def download(self, views: Sequence[Any], dtypes: Sequence[np.dtype[Any]]) -> list[NDArray[Any]]:
+        """Copies, because a buffer may be an argument, a constant or another result too."""
+        return list(map(_copy_of, views, dtypes))
 
 
 class Gpu(Device):
     _staging_type = _READABLE
 
-    def _map(self, view: Any) -> Any:
-        source = view.get_buffer()
-        staging = self.allocator.allocate_buffer(
-            self._staging_type, _STAGING_USAGE, source.byte_length()
-        )
-        done = self.hal.create_semaphore(0)
-        self.hal.queue_copy(source, staging, [], [(done, 1)])
+    def download(self, views: Sequence[Any], dtypes: Sequence[np.dtype[Any]]) -> list[NDArray[Any]]:
+        """Copies results to the host, and waits once for all of them."""
+        sources = [view.get_buffer() for view in views]
+        lengths = [0 if 0 in view.shape else view.byte_length for view in views]
+        rounded = (-(-length // _ALIGNMENT) * _ALIGNMENT for length in lengths)
+        *offsets, total = itertools.accumulate(rounded, initial=0)
+        if not total:
+            return [np.empty(view.shape, dtype) for view, dtype in zip(views, dtypes, strict=True)]
+        staging = self.allocator.allocate_buffer(self._staging_type, _STAGING_USAGE, total)
+        commands, done = iree.HalCommandBuffer(self.hal), self.hal.create_semaphore(0)
+        for source, offset, length in zip(sources, offsets, lengths, strict=True):
+            if length:
+                commands.copy(source, staging, target_offset=offset, length=length)
+        commands.end()
+        self.hal.queue_execute(commands, [], [(done, 1)])
         done.wait(1)
-        return staging.map()
+        memory, places = staging.map(), zip(views, dtypes, offsets, strict=True)
+        return [np.ndarray(view.shape, dtype, memory, at).copy() for view, dtype, at in places]
 
 
 class CudaGpu(Gpu):
     _staging_type = _READABLE | _CACHED  # Else it is write-combined, and very slow to read.
+    # Pinned memory takes no wait to fill. `cuda-copy-arguments` makes the call fetch it.
+    _argument_type = _READABLE | _CACHED
+    _argument_usage = _USAGE | _STAGING_USAGE
 
     def __init__(self, hal: Any, ordinal: int) -> None:
         super().__init__(hal)
@@ -86,6 +98,11 @@ class CudaGpu(Gpu):
 
     def make_current(self) -> None:
         self._context.make_current()
+
+
+def _copy_of(view: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
+    shape = view.shape
+    return np.empty(shape, dtype) if 0 in shape else np.ndarray(shape, dtype, view.map()).copy()
 
 
 _open: dict[tuple[str, int, int], Device] = {}
@@ -147,13 +164,18 @@ def _open_gpu(kind: str, index: int) -> Device:
         present = ", ".join(f"{kind}:{at} ({gpu['name']})" for at, gpu in enumerate(gpus))
         raise InvalidValueError(f"there is no device {kind}:{index}; found {present or 'none'}")
     try:
-        hal = driver.create_device(gpus[index]["device_id"])
-        return CudaGpu(hal, index) if kind == "cuda" else Gpu(hal)
+        identifier = gpus[index]["device_id"]
+        if kind == "cuda":
+            return CudaGpu(driver.create_device(identifier, allocators=[CACHING_ALLOCATOR]), index)
+        # This driver has pools of its own for a call's buffers, and fails behind the cache.
+        return Gpu(driver.create_device(identifier))
     except FAILURES as error:
         raise InvalidValueError(f"cannot open {kind}:{index}: {reason(error)}") from None
 
 
 def _find_gpus(kind: str) -> tuple[Any, list[dict[str, Any]]]:
+    # CUDA's pools would give their memory back after each call. Our cache keeps it.
+    iree.parse_flags("--cuda_async_allocations=false")
     try:
         driver = iree.create_hal_driver(kind)
         gpus = driver.query_available_devices()

@@ -44,7 +44,7 @@ class VmInstance(Instance):
             (
                 modules.own.lookup_function(symbol),
                 list(enumerate(map(_element_type, each.inputs.values()))),
-                list(enumerate(dtype_named(_numeric(x)) for x in each.results.values())),
+                [dtype_named(_numeric(x)) for x in each.results.values()],
             )
             for symbol, each, _ in program.exports
         ]
@@ -79,21 +79,18 @@ class VmInstance(Instance):
             self._check_alive()
         device.make_current()
         inputs, outputs = iree.VmVariantList(len(arrays)), iree.VmVariantList(len(result_dtypes))
-        results: list[NDArray[Any]] = []
         start = perf_counter()
         try:
             for index, element_type in element_types:
                 inputs.push_ref(device.upload(arrays[index], element_type))
             self._context.invoke(function, inputs, outputs)
-            for index, dtype in result_dtypes:
-                view = outputs.get_as_object(index, iree.HalBufferView)
-                results.append(device.download(view, dtype))
+            views = [outputs.get_as_object(n, iree.HalBufferView) for n in range(len(outputs))]
+            return device.download(views, result_dtypes)
         except (*FAILURES, MemoryError) as error:
             raise self._failure(number, error, has_run=len(outputs) > 0) from None
         finally:
             if perf_counter() - start > QUICK_CALL_SECONDS:
                 device.spare_buffers.count_call(called)
-        return results
 
     def _check_alive(self) -> None:
         if self._device.is_lost_in_fork:

@@ -53,12 +53,15 @@ func.func @long_sum(%arg0: tensor<?xi32>) -> tensor<i32> {
 
 // -----
 
-// A product of known size stays for IREE to tile, with its activation.
+// A product is computed in tiles of shared memory, and takes in its activation.
+// CHECK: stream.executable private @product_
+// CHECK: memref.alloc() {{.*}}#gpu.address_space<workgroup>
+// CHECK: gpu.barrier
+// CHECK-COUNT-32: math.fma
+// CHECK: arith.maximumf
 // CHECK-LABEL: func.func @known_product
-// CHECK-NOT: flow.dispatch
-// CHECK: linalg.generic {{.*}}"reduction"
-// CHECK-NOT: flow.dispatch
-// CHECK: return
+// CHECK: flow.dispatch @product_
+// CHECK-NEXT: return
 func.func @known_product(%arg0: tensor<8x8xf32>) -> tensor<8x8xf32> {
   %cst = arith.constant 0.000000e+00 : f32
   %0 = tensor.empty() : tensor<8x8xf32>

@@ -1,10 +1,12 @@
 import contextlib
 import os
+import sys
 import threading
 import time
 import zipfile
 from pathlib import Path
 
+import cuda_simulator
 import pytest
 import tensorflow as tf
 
@@ -45,6 +47,27 @@ def vulkan():
         spinning &= running_threads()
     for thread in spinning:
         os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
+
+
+@pytest.fixture(scope="session")
+def validated():
+    """The variables under which Khronos's layer checks a process, and prints what it finds."""
+    prefix = Path(sys.prefix, "vulkan")
+    if not (layers := prefix / "share/vulkan/explicit_layer.d").is_dir():
+        absent("no validation layer; install it as .ci/run does")
+    return os.environ | {
+        "LD_LIBRARY_PATH": str(prefix / "lib"),
+        "VK_LAYER_PATH": str(layers),
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LAYER_VALIDATE_SYNC": "1",
+        "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC": "1",
+    }
+
+
+@pytest.fixture(scope="session")
+def simulator(tmp_path_factory):
+    """The variables under which a process has the simulator as its CUDA driver."""
+    return cuda_simulator.environment(tmp_path_factory.mktemp("simulator"))
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 
-import cuda_simulator
 import pytest
 import tensorflow as tf
 
@@ -45,11 +44,10 @@ def test_the_ptx_assembles(architecture, artifacts, ptxas, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def simulated(tmp_path_factory):
+def simulated(simulator):
     """Runs Python with the simulator as its CUDA driver."""
-    environment = cuda_simulator.environment(tmp_path_factory.mktemp("simulator"))
     return lambda *arguments: subprocess.run(
-        [sys.executable, *arguments], env=environment, capture_output=True, text=True
+        [sys.executable, *arguments], env=simulator, capture_output=True, text=True
     )
 
 

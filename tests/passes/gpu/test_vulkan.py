@@ -22,10 +22,11 @@ def doubler(dtype):
     return tf.function(lambda x: x + x, input_signature=[tf.TensorSpec([None], dtype)])
 
 
-def test_the_hardware_check_agrees_with_no_package_installed(bundle):
+def test_the_hardware_check_agrees_with_no_package_installed(bundle, validated):
     command = [sys.executable, "-I", "-S", bundle, "vulkan"]
-    process = subprocess.run(command, capture_output=True, text=True)
+    process = subprocess.run(command, env=validated, capture_output=True, text=True)
     assert (process.returncode, process.stderr) == (0, ""), process.stdout
+    assert "Validation" not in process.stdout
     assert "fails, as in TensorFlow" in process.stdout
     assert process.stdout.endswith("Everything agrees with TensorFlow.\n")
 

@@ -47,7 +47,7 @@ class Target(ABC):
 
 
 class Gpu(Target):
-    last_passes = ("select-gpu-kernels",)
+    last_passes: ClassVar[tuple[str, ...]] = ("select-gpu-kernels",)
 
     def iree_flags(self, module: ir.Module) -> list[str]:
         return [

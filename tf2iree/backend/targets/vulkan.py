@@ -18,6 +18,8 @@ from tf2iree.mlir import ops, types
 _GENERIC = "generic"
 _GENERIC_PROFILE = "vp_android_baseline_2022"
 """IREE's name for the limits that every Vulkan device meets."""
+_ONE_DISPATCH_AT_A_TIME = "--iree-stream-partitioning-favor=debug"
+"""IREE binds the whole buffer of temporaries, so a validator takes any overlap for a hazard."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ class Vulkan(Gpu):
             "subgroup = none",
             _iree_device(self.architecture),
         )
-        return [f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}"]
+        return [
+            f"--iree-hal-target-device=gpu={device.replace('spirv:v1.3', 'spirv:v1.5')}",
+            _ONE_DISPATCH_AT_A_TIME,
+        ]
 
 
 @functools.cache

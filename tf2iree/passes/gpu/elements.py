@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from iree.compiler import ir
 
@@ -23,31 +24,63 @@ _MOST_BUFFERS = 6
 _MOST_FUSED = 32
 
 
+class _Consumer(NamedTuple):
+    op: ir.Operation
+    runs_once: bool
+    """For each of its elements."""
+    is_in_step: bool
+    """Whether its loops are the axes of the root's result."""
+
+
 class Elements:
     """Decides what one kernel fuses, and emits it."""
 
-    def __init__(self, root: ir.Operation, tensors: Tensors, kept: set[ir.Value]) -> None:
-        """Chooses the producers to fuse into `root`.
-
-        `kept` are the results of the ops that IREE compiles.
-        """
-        self._tensors = tensors
+    def __init__(self, root: ir.Operation, tensors: Tensors) -> None:
+        """Chooses the producers to fuse into `root`."""
+        self.root, self._tensors = root, tensors
+        self.reduction: ir.Operation | None = None
+        """One that the root follows element by element. Its loops are the kernel's."""
         self._fused: set[ir.Value] = set()
-        buffers, queue = len(_tensor_operands(root)), [(root, True)]
-        for consumer, runs_once in queue:
+        buffers = len(_tensor_operands(root))
+        queue = [
+            _Consumer(root, runs_once=True, is_in_step=_is_map(root) and _writes_in_order(root))
+        ]
+        for consumer, runs_once, is_in_step in queue:
             for value, reads_once in _tensor_operands(consumer).items():
                 producer = ops.producer(value)
-                if producer is None or value in kept or value in self._fused:
+                if producer is None or value in self._fused:
                     continue
-                is_only_use = runs_once and reads_once and _is_only_user(consumer, value, tensors)
-                is_only_use = is_only_use and producer.block == root.block
-                if not (_is_free(producer) or (is_only_use and _is_map(producer))):
+                more = len(_tensor_operands(producer)) - 1 if can_generate(producer) else None
+                if more is None or len(queue) >= _MOST_FUSED:
                     continue
-                more = len(_tensor_operands(producer)) - 1
-                if (more <= 0 or buffers + more <= _MOST_BUFFERS) and len(queue) < _MOST_FUSED:
+                if more > 0 and buffers + more > _MOST_BUFFERS:
+                    continue
+                is_private = (
+                    _is_only_user(consumer, value, tensors) and producer.block == root.block
+                )
+                is_only_use = is_private and runs_once and reads_once
+                stays_in_step = is_only_use and is_in_step and _reads_in_order(consumer, value)
+                if stays_in_step and self.reduction is None and _is_reduction(producer):
+                    self.reduction = producer
+                    queue.append(_Consumer(producer, runs_once=True, is_in_step=False))
+                elif (
+                    _is_free(producer)
+                    or (is_only_use and _is_map(producer))
+                    or (is_private and producer.name == "tensor.pad" and _is_reduction(consumer))
+                ):
                     self._fused.add(value)
-                    buffers += more
-                    queue.append((producer, is_only_use))
+                    in_step = stays_in_step and _is_map(producer) and _writes_in_order(producer)
+                    queue.append(_Consumer(producer, is_only_use, in_step))
+                else:
+                    continue
+                buffers += more
+
+    def finish(self, indices: Indices, value: ir.Value) -> ir.Value:
+        """Gives an element of the root's result, from that of the kernel's own nest."""
+        if self.reduction is None:
+            return value
+        scopes.current().once((self.reduction.result, *indices), lambda: value)
+        return self.compute(self.root, indices)
 
     def at(self, tensor: ir.Value, indices: Indices) -> ir.Value:
         return scopes.current().once((tensor, *indices), lambda: self._emit(tensor, indices))
@@ -162,6 +195,21 @@ def _is_free(op: ir.Operation) -> bool:
 def _is_map(op: ir.Operation) -> bool:
     is_nest = op.name == "linalg.generic" and len(op.results) == 1
     return is_nest and not Nest.of(op).reductions and can_generate(op)
+
+
+def _is_reduction(op: ir.Operation) -> bool:
+    return op.name == "linalg.generic" and len(op.results) == 1 and bool(Nest.of(op).reductions)
+
+
+def _writes_in_order(op: ir.Operation) -> bool:
+    nest = Nest.of(op)
+    return nest.loops_of(len(nest.inputs)) == list(range(nest.depth))
+
+
+def _reads_in_order(op: ir.Operation, value: ir.Value) -> bool:
+    nest = Nest.of(op)
+    positions = (n for n, operand in enumerate(op.operands) if operand == value)
+    return all(nest.loops_of(n) == list(range(nest.depth)) for n in positions)
 
 
 def _widens_bfloat16(op: ir.Operation) -> bool:

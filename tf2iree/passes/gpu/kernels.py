@@ -1,4 +1,4 @@
-"""Replaces one op, and the producers that it fuses, with a procedure."""
+"""Replaces one op, and the producers that it fuses, with the kernel that suits it."""
 
 from __future__ import annotations
 
@@ -7,31 +7,36 @@ from collections.abc import Sequence
 from iree.compiler import ir
 
 from tf2iree import arrays as xp
-from tf2iree.arrays import Array, Buffer, Shape, sizes
-from tf2iree.arrays.size_values import index_value
-from tf2iree.arrays.values import index_array, scalar_index, scalar_value
+from tf2iree.arrays import Array, Buffer, Size, sizes, symbolic
+from tf2iree.arrays.values import index_array, scalar_index
 from tf2iree.ir.analysis.nests import Nest
-from tf2iree.mlir import ops
 from tf2iree.passes.gpu.elements import Elements
-from tf2iree.passes.gpu.kinds import combiner_of, identity_of, is_product
-from tf2iree.passes.gpu.tensors import Tensors, scalar_of
+from tf2iree.passes.gpu.kinds import combiner_of, is_product
+from tf2iree.passes.gpu.loops import Loops, Position
+from tf2iree.passes.gpu.reductions import Split, Teams
+from tf2iree.passes.gpu.tensors import Tensors, scalar_of, unravel
+from tf2iree.passes.gpu.tiles import Tiles
+from tf2iree.passes.gpu.workgroups import Schedule, by_workgroup
 
 _FEW_RESULTS = 1024
+_FEW_LINES = 4
+"""A product with so few rows or columns has nothing to reuse."""
+_SHORT_REDUCTION = 48
 _LONG_REDUCTION = 1024
-_MOST_PARTS = 512
-_LEAST_STEPS = 32
+_LONGEST_FOR_A_TEAM = 16384
 
 
-def generate(op: ir.Operation, tensors: Tensors, elements: Elements) -> Sequence[Array]:
-    """The op's results."""
+def generate(op: ir.Operation, tensors: Tensors) -> Sequence[Array]:
+    """Gives the op's results."""
+    elements = Elements(op, tensors)
     if op.name == "tensor.insert_slice":
         return _insert(op, tensors, elements)
     if op.name == "linalg.generic":
-        return _Loops(Nest.of(op), tensors, elements).generate()
+        return _nest(Loops(Nest.of(elements.reduction or op), tensors, elements))
     result = tensors.array(op.result)
 
     def work(worker: Array, out: Buffer) -> None:
-        indices = _unravel(worker, result.shape)
+        indices = unravel(worker, result.shape)
         out[_key(indices)] = scalar_of(elements.compute(op, indices))
 
     return xp.procedure(op.name.partition(".")[2], work, _like(result), workers=result.size)
@@ -41,129 +46,91 @@ def _insert(op: ir.Operation, tensors: Tensors, elements: Elements) -> Sequence[
     box = tensors.box(op)
 
     def work(worker: Array, whole: Buffer) -> None:
-        indices = _unravel(worker, box.sizes)
+        indices = unravel(worker, box.sizes)
         whole[_key(box.place(indices))] = scalar_of(elements.at(op.operands[0], indices))
 
     whole = tensors.array(op.operands[1])
     return xp.procedure("insert_slice", work, whole, workers=sizes.product(box.sizes))
 
 
-class _Loops:
-    """A thread for each point of the parallel loops, which runs the reductions in turn."""
+def _nest(loops: Loops) -> Sequence[Array]:
+    points, steps = loops.points.size, loops.steps.size
+    if steps in (0, 1) or (combiner := combiner_of(loops.nest)) is None:
+        return _one_thread_each(loops)
+    split, multiplies = Split(loops, combiner), is_product(loops.nest)
+    if multiplies and _has_reuse(tiles := Tiles.of(loops)):
+        return [_product(tiles, split)]
+    if _at_most(steps, _SHORT_REDUCTION):
+        return _one_thread_each(loops)
+    teams = _teams(split)
+    suits_teams = loops.dtypes[0] in ("float32", "int32") and (teams.along_rows or multiplies)
+    is_long = not _at_most(steps, _LONGEST_FOR_A_TEAM if suits_teams else _LONG_REDUCTION)
+    has_few_results = points <= _FEW_RESULTS if isinstance(points, int) else isinstance(steps, int)
+    if is_long and has_few_results:
+        return [split.in_two_kernels()]
+    return [_run("reduce_in_teams", teams, loops)] if suits_teams else _one_thread_each(loops)
 
-    def __init__(self, nest: Nest, tensors: Tensors, elements: Elements) -> None:
-        self._nest, self._elements = nest, elements
-        self._results = [tensors.array(result) for result in nest.op.results]
-        self._outputs = range(len(nest.inputs), len(nest.op.operands))
-        extents = nest.lengths(tensors.rewriter)
-        self._parallel = {n: extents[n] for n in range(nest.depth) if n not in nest.reductions}
-        self._serial = {n: extents[n] for n in nest.reductions}
-        self._points = sizes.product(self._parallel.values())
-        self._steps = sizes.product(self._serial.values())
 
-    def generate(self) -> Sequence[Array]:
-        if self._needs_more_threads() and (combiner := combiner_of(self._nest)) is not None:
-            return self._in_two_stages(combiner)
+def _has_reuse(tiles: Tiles) -> bool:
+    return not any(_at_most(axis.size, _FEW_LINES) for axis in (tiles.rows, tiles.columns))
 
-        def work(worker: Array, *buffers: Buffer) -> None:
-            loops = self._place(worker)
-            if self._serial:
-                found = self._reduce(loops, list(self._serial), self._starts(loops))
-            else:
-                found = self._step(loops, [])
-            self._store(buffers, loops, found)
 
-        name = "reduce" if self._serial else "map"
-        return xp.procedure(name, work, *map(_like, self._results), workers=self._points)
+def _product(tiles: Tiles, split: Split) -> Array:
+    """If the rows are only an unknown batch, there may be too few for a tile."""
+    rows, loops = tiles.rows, tiles.loops
+    is_only_a_batch = [type(n) for n in rows.extents.values() if n != 1] == [symbolic.Symbolic]
+    if not is_only_a_batch or _at_most(loops.steps.size, _SHORT_REDUCTION):
+        return _run("product", tiles, loops)
+    teams = _teams(split)
 
-    def _needs_more_threads(self) -> bool:
-        """Whether the reduction is known to have few results or to be long, and may be both."""
-        knows_points, knows_steps = isinstance(self._points, int), isinstance(self._steps, int)
-        if (knows_points and self._points > _FEW_RESULTS) or is_product(self._nest):
-            return False
-        return bool(self._steps >= _LONG_REDUCTION) if knows_steps else knows_points
+    def emit(group: Array, thread: Array, out: Buffer) -> None:
+        xp.cond(
+            xp.asarray(rows.size) <= _FEW_LINES,
+            lambda: teams.emit(group, thread, out),
+            lambda: tiles.emit(group, thread, out),
+        )
 
-    def _in_two_stages(self, combiner: ir.Operation) -> Sequence[Array]:
-        """Reduces in two kernels.
+    groups = sizes.where(rows.size <= _FEW_LINES, teams.groups, tiles.groups)
+    return by_workgroup("product", emit, groups, *loops.results)
 
-        Too few results would leave a GPU idle, so many threads share each.
-        """
-        (result,) = self._results
-        parts = sizes.clamp(self._steps // _LEAST_STEPS, 1, _MOST_PARTS)
-        identity = identity_of(combiner)
 
-        def fold_part(worker: Array, out: Buffer) -> None:
-            point, part = map(index_array, _unravel(worker, (self._points, parts)))
-            loops = self._place(point)
+def _teams(split: Split) -> Teams:
+    """The largest operand decides which threads are neighbours."""
+    loops = split.loops
+    moving = {n for n, size in loops.points.extents.items() if size != 1}
+    last = max(moving, default=None)
+    operands = range(len(loops.nest.inputs))
+    largest = max(operands, key=lambda n: last in loops.moving(n), default=None)
+    return Teams(split, largest is not None and loops.steps_along_rows(largest))
 
-            def step(number: Array, *so_far: Array) -> list[Array]:
-                inner = _unravel(number, tuple(self._serial.values()))
-                return self._step(loops | dict(zip(self._serial, inner, strict=True)), so_far)
 
-            if identity is None:
-                start = self._starts(loops)
-            else:
-                start = [xp.asarray(identity, result.dtype)]
-            (out[point, part],) = xp.for_loop(part, self._steps, step, start, step=parts)
+def _run(name: str, schedule: Schedule, loops: Loops) -> Array:
+    return by_workgroup(name, schedule.emit, schedule.groups, *loops.results)
 
-        table = xp.empty((self._points, parts), result.dtype)
-        (partial,) = xp.procedure("reduce_parts", fold_part, table, workers=table.size)
 
-        def join(point: Array, out: Buffer) -> None:
-            def step(part: Array, so_far: Array) -> list[Array]:
-                operands = [scalar_value(partial[point, part]), scalar_value(so_far)]
-                return [scalar_of(ops.recreate(combiner, operands).result)]
+def _one_thread_each(loops: Loops) -> Sequence[Array]:
+    """A thread for each point, which takes all its steps in turn."""
 
-            loops = self._place(point)
-            self._store([out], loops, xp.for_loop(0, parts, step, self._starts(loops)))
-
-        return xp.procedure("join_parts", join, _like(result), workers=self._points)
-
-    def _place(self, point: Array) -> dict[int, ir.Value]:
-        indices = _unravel(point, tuple(self._parallel.values()))
-        first = dict.fromkeys(self._serial, index_value(0))
-        return first | dict(zip(self._parallel, indices, strict=True))
-
-    def _starts(self, loops: dict[int, ir.Value]) -> list[Array]:
-        operands = (self._elements.operand(self._nest, n, _in_order(loops)) for n in self._outputs)
-        return list(map(scalar_of, operands))
-
-    def _reduce(
-        self, loops: dict[int, ir.Value], remaining: list[int], so_far: Sequence[Array]
-    ) -> list[Array]:
+    def reduce(position: Position, remaining: list[int], so_far: Sequence[Array]) -> list[Array]:
         if not remaining:
-            return self._step(loops, so_far)
+            return loops.step(position, so_far)
         loop, *inner = remaining
 
         def body(index: Array, *values: Array) -> list[Array]:
-            return self._reduce(loops | {loop: scalar_index(index)}, inner, values)
+            return reduce(position | {loop: scalar_index(index)}, inner, values)
 
-        return xp.for_loop(0, self._serial[loop], body, so_far)
+        return xp.for_loop(0, loops.steps.extents[loop], body, so_far)
 
-    def _step(self, loops: dict[int, ir.Value], so_far: Sequence[Array]) -> list[Array]:
-        values = [scalar_value(each) for each in so_far]
-        return list(map(scalar_of, self._elements.run_body(self._nest, _in_order(loops), values)))
+    def work(worker: Array, *buffers: Buffer) -> None:
+        point, serial = loops.points.at(worker), list(loops.steps.extents)
+        loops.store(buffers, point, reduce(point, serial, loops.starts(point) if serial else []))
 
-    def _store(
-        self, buffers: Sequence[Buffer], loops: dict[int, ir.Value], values: Sequence[Array]
-    ) -> None:
-        for buffer, position, value in zip(buffers, self._outputs, values, strict=True):
-            axes = self._nest.loops_of(position)
-            buffer[_key([index_value(0) if n is None else loops[n] for n in axes])] = value
+    name = "reduce" if loops.steps.extents else "map"
+    return xp.procedure(name, work, *map(_like, loops.results), workers=loops.points.size)
 
 
-def _unravel(flat: Array, shape: Shape) -> list[ir.Value]:
-    """The indices of an element, from its position in row-major order."""
-    rest, indices = scalar_index(flat), []
-    for size in reversed(shape[1:]):
-        operands = [rest, index_value(size)]
-        indices.append(ops.create("arith.remui", operands, [rest.type]).result)
-        rest = ops.create("arith.divui", operands, [rest.type]).result
-    return [rest, *reversed(indices)] if shape else []
-
-
-def _in_order(loops: dict[int, ir.Value]) -> list[ir.Value]:
-    return [loops[number] for number in range(len(loops))]
+def _at_most(size: Size, limit: int) -> bool:
+    return symbolic.bounds(size)[1] <= limit
 
 
 def _key(indices: Sequence[ir.Value]) -> tuple[Array, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from iree.compiler import ir
 
 from tf2iree.ir.analysis.nests import Nest
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import ops
 
 _IDENTITIES = {"arith.addf": 0, "arith.addi": 0, "arith.mulf": 1, "arith.muli": 1}
 _IDEMPOTENT = (
@@ -15,22 +15,18 @@ _IDEMPOTENT = (
 
 
 def is_product(nest: Nest) -> bool:
-    """Whether it is a matrix product or a convolution of floats that GPUs have units for."""
-    arithmetic = [op.name for op in ops.block_ops(nest.body) if op.name != "arith.extf"]
-    is_multiply_add = arithmetic == ["arith.mulf", "arith.addf", "linalg.yield"]
-    contracts = len(nest.inputs) == 2 and bool(nest.reductions)
-    return is_multiply_add and contracts and _is_float(nest)
+    """Whether it sums products of two floats in `float32`, as a convolution does."""
+    if len(nest.inputs) != 2 or (total := combiner_of(nest)) is None or total.name != "arith.addf":
+        return False
+    *factors, so_far = nest.body.arguments
+    product = ops.producer(next(each for each in total.operands if each != so_far))
+    if product is None or product.name != "arith.mulf" or str(so_far.type) != "f32":
+        return False
+    return set(map(_before_widening, product.operands)) == set(factors)
 
 
-def is_plain_map(nest: Nest) -> bool:
-    """Whether it is element-wise arithmetic on floats, such as a bias or an activation."""
-    names = [op.name for op in ops.walk(nest.op)]
-    is_arithmetic = all(name.startswith(("arith.", "math.", "linalg.yield")) for name in names)
-    return is_arithmetic and not nest.reductions and len(nest.outputs) == 1 and _is_float(nest)
-
-
-def is_static(nest: Nest) -> bool:
-    return all(value.type.has_static_shape for value in nest.op.operands)
+def _before_widening(value: ir.Value) -> ir.Value:
+    return value.owner.operands[0] if ops.is_result_of(value, "arith.extf") else value
 
 
 def combiner_of(nest: Nest) -> ir.Operation | None:
@@ -40,10 +36,6 @@ def combiner_of(nest: Nest) -> ir.Operation | None:
     last = ops.producer(ops.terminator(nest.body).operands[0])
     is_free = last is not None and (last.name in _IDENTITIES or last.name in _IDEMPOTENT)
     return last if is_free and ops.users(nest.body.arguments[-1]) == [last] else None
-
-
-def _is_float(nest: Nest) -> bool:
-    return all(types.dtype_of(each.type) in ("float32", "float16") for each in nest.op.operands)
 
 
 def identity_of(combiner: ir.Operation) -> int | None:

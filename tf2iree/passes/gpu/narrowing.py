@@ -10,25 +10,33 @@ from tf2iree.mlir import ops
 from tf2iree.mlir.executables import Dispatch
 from tf2iree.mlir.signatures import update_type
 
+_ANY_LENGTH = 2**31 - 1
+
 
 def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:
     """Passes each kernel its sizes as `i32`.
 
     IREE's own `--iree-stream-resource-index-bits=32` would drop signs, and spoil offsets.
     """
+    # A shader never looks at a buffer's length, so a constant will do, which IREE need not pass.
+    unneeded: dict[str, set[int]] = {ops.symbol_name(kernel): set() for kernel in kernels}
     for kernel in kernels:
         (function,) = ops.walk(kernel, "func.func")
         for argument in filter(_is_size, ops.body(function).arguments):
+            if all(user.name == "stream.binding.subspan" for user in ops.users(argument)):
+                unneeded[ops.symbol_name(kernel)].add(argument.arg_number)
             _narrow_argument(argument)
         update_type(function)
-    names = set(map(ops.symbol_name, kernels))
     for op in ops.walk(module.operation, "flow.dispatch"):
         dispatch = Dispatch.of(op)
-        if dispatch.entry.value[0] in names:
-            for position, (value, _) in enumerate(dispatch.arguments, len(dispatch.workload)):
-                if _is_size(value):
-                    with ir.InsertionPoint(op), op.location:
-                        op.operands[position] = _cast(value, ir.IntegerType.get_signless(32))
+        if (lengths := unneeded.get(dispatch.entry.value[0])) is None:
+            continue
+        for number, (value, _) in enumerate(dispatch.arguments):
+            if _is_size(value):
+                with ir.InsertionPoint(op), op.location:
+                    size = ops.integer(_ANY_LENGTH) if number in lengths else value
+                    narrow = _cast(size, ir.IntegerType.get_signless(32))
+                op.operands[len(dispatch.workload) + number] = narrow
 
 
 def _narrow_argument(argument: ir.BlockArgument) -> None:

@@ -1,4 +1,4 @@
-"""`select-gpu-kernels`: what IREE cannot be relied on to compile for a GPU becomes scalar code."""
+"""`select-gpu-kernels`: loop nests become kernels for a GPU."""
 
 from __future__ import annotations
 
@@ -11,20 +11,20 @@ from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import executables, ops
 from tf2iree.passes.gpu.narrowing import narrow_sizes
 from tf2iree.passes.gpu.selection import select_kernels
+from tf2iree.passes.gpu.workgroups import THREADS
 
-_THREADS = 128
-"""Vulkan promises workgroups of this size."""
-_MOST_WORKGROUPS = 4096
+_MOST_WORKGROUPS = 65535
+"""Vulkan promises so many along an axis."""
 
 
 @register_pass
 @dataclass(frozen=True)
 class SelectGpuKernels(Pass):
-    """Turns `linalg.generic`, padding and strided copies into kernels of one thread per element.
+    """Turns `linalg.generic`, padding and strided copies into kernels.
 
-    Element-wise producers are fused into each kernel, and a long reduction to few results is split
-    in two stages. Matrix products and convolutions whose sizes are all known stay `linalg`, with
-    their biases and activations, because IREE tiles those well.
+    Products and convolutions are computed in tiles, rows are reduced by teams of threads, and a
+    long reduction to few results takes two kernels. All else has one thread for each element. A
+    kernel takes in the element-wise ops around it.
 
     The workers of every procedure, the lowering's own included, are then spread over threads.
     """
@@ -39,6 +39,6 @@ class SelectGpuKernels(Pass):
         select_kernels(module)
         kernels = list(filter(executables.has_workers, ops.block_ops(module.body)))
         for kernel in kernels:
-            executables.spread_workers(kernel, _THREADS, _MOST_WORKGROUPS)
+            executables.spread_workers(kernel, THREADS, _MOST_WORKGROUPS)
         if self.narrow_sizes:
             narrow_sizes(module, kernels)

@@ -1,4 +1,4 @@
-"""Which ops become kernels, and which IREE compiles or turns into plain copies."""
+"""Which ops become kernels, and which IREE turns into plain copies."""
 
 from __future__ import annotations
 
@@ -12,49 +12,28 @@ from tf2iree.ir import (
     expect,
     pattern,
 )
-from tf2iree.ir.analysis.nests import Nest
-from tf2iree.mlir import ops, types
+from tf2iree.mlir import types
 from tf2iree.passes.gpu import kernels
-from tf2iree.passes.gpu.elements import Elements
 from tf2iree.passes.gpu.forms import GENERATED, can_generate
-from tf2iree.passes.gpu.kinds import is_plain_map, is_product, is_static
 from tf2iree.passes.gpu.tensors import Tensors, real_users
 
 
 def select_kernels(module: ir.Module) -> None:
-    candidates = [op for op in ops.host_ops(module.operation) if can_generate(op)]
-    patterns = [generate_kernel.with_options(kept=_left_to_iree(candidates))]
     # Consumers come first, so that they can fuse their producers.
-    apply_patterns(module, patterns, backwards=True, once=True)
+    apply_patterns(module, [generate_kernel], backwards=True, once=True)
 
 
 @pattern(*GENERATED, where=can_generate)
-def generate_kernel(op: ir.Operation, rewriter: Rewriter, kept: set[ir.Value]) -> None:
+def generate_kernel(op: ir.Operation, rewriter: Rewriter) -> None:
     tensors = Tensors(rewriter)
     is_read = any(real_users(result, rewriter) for result in op.results)
     if not is_read and op.name != "tensor.insert_slice":
         _erase(op, rewriter)
         return
-    expect(op.results[0] not in kept, "IREE tiles it")
     expect(not _needs_no_kernel(op, tensors), "it is a view, a fill or one copy")
-    results = kernels.generate(op, tensors, Elements(op, tensors, kept))
+    results = kernels.generate(op, tensors)
     pairs = zip(results, op.results, strict=True)
     rewriter.replace(op, [xp.to_value(new, old.type) for new, old in pairs])
-
-
-def _left_to_iree(candidates: list[ir.Operation]) -> set[ir.Value]:
-    """The results of products of known size, which IREE tiles, and of what it fuses into them."""
-    kept: set[ir.Value] = set()
-    for op in candidates:
-        if op.name != "linalg.generic" or not is_static(nest := Nest.of(op)):
-            continue
-        follows = any(
-            value in kept and nest.visits_once(n) and len(ops.users(value)) == 1
-            for n, value in enumerate(nest.inputs)
-        )
-        if is_product(nest) or (follows and is_plain_map(nest) and not nest.is_copy):
-            kept.update(op.results)
-    return kept
 
 
 def _needs_no_kernel(op: ir.Operation, tensors: Tensors) -> bool:

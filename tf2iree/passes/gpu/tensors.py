@@ -8,6 +8,7 @@ from typing import NamedTuple
 from iree.compiler import ir
 
 from tf2iree.arrays import Array, Shape, Size, scopes, symbolic
+from tf2iree.arrays.size_values import index_value
 from tf2iree.arrays.values import index_array, scalar_index
 from tf2iree.ir import Rewriter
 from tf2iree.mlir import ops, types
@@ -67,3 +68,19 @@ def scalar_of(value: ir.Value) -> Array:
 def real_users(value: ir.Value, rewriter: Rewriter) -> list[ir.Operation]:
     """The users that need more than the value's sizes."""
     return [user for user in rewriter.users(value) if user.name != "tensor.dim"]
+
+
+def divide(number: Array, divisor: Size) -> tuple[Array, Array]:
+    """In a kernel, the quotient and the remainder of an index that is not negative."""
+    quotient, remainder = unravel(number, (1, divisor))
+    return index_array(quotient), index_array(remainder)
+
+
+def unravel(flat: Array, shape: Shape) -> list[ir.Value]:
+    """The indices of an element, from its position in row-major order."""
+    rest, indices = scalar_index(flat), []
+    for size in reversed(shape[1:]):
+        operands = [rest, index_value(size)]
+        indices.append(ops.create("arith.remui", operands, [rest.type]).result)
+        rest = ops.create("arith.divui", operands, [rest.type]).result
+    return [rest, *reversed(indices)] if shape else []

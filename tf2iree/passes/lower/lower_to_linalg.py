@@ -15,6 +15,7 @@ from tf2iree.errors import CompileError, Diagnostic, SkippedExportWarning
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import exports
+from tf2iree.passes.lower.algorithms import parallel
 from tf2iree.passes.lower.functions import FunctionLowering
 
 
@@ -34,6 +35,9 @@ class LowerToLinalg(Pass):
     name = "tf-lower-to-linalg"
     stage = "lower"
 
+    parallel: bool = False
+    """Scans, sorts, searches and scatters with many threads, as suits a GPU."""
+
     def run(self, module: ir.Module) -> None:
         if not functions.has_tf_ops(module):
             return
@@ -42,7 +46,8 @@ class LowerToLinalg(Pass):
         for function, names in exports.exports(module):
             trace = _Trace(function)
             try:
-                lowering.lower_export(function)
+                with parallel.wanted(self.parallel):
+                    lowering.lower_export(function)
             except CompileError as error:
                 trace.problems = error.diagnostics
             for name in names:

@@ -10,7 +10,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.ir.analysis import effects
 from tf2iree.mlir import ops
-from tf2iree.mlir.checks import MAY_WAIT, is_check
+from tf2iree.mlir.checks import MAY_WAIT, is_check, steps_from_read
 from tf2iree.mlir.global_ops import STORE
 
 
@@ -45,25 +45,11 @@ def _delay(block: ir.Block) -> None:
     body = ops.block_ops(block)
     stop = body[-1]
     for op in reversed(body):
-        if MAY_WAIT in op.attributes and (steps := _own_steps(op)):
+        if MAY_WAIT in op.attributes and (steps := steps_from_read(op)):
             for step in steps:
                 step.move_before(stop)
         elif op.name == "tensor.extract" or not _runs_ahead(op):
             stop = op if op.is_before_in_block(stop) else stop
-
-
-def _own_steps(check: ir.Operation) -> list[ir.Operation]:
-    """The ops from a read to its check, in order; none if anything else needs them."""
-    steps = [check]
-    while steps[0].name != "tensor.extract":
-        producers = [ops.producer(value) for value in steps[0].operands]
-        varying = [op for op in producers if op is None or op.name != "arith.constant"]
-        if len(varying) != 1 or (op := varying[0]) is None or op.block != check.block:
-            return []
-        if len(op.results) != 1 or ops.users(op.result) != steps[:1]:
-            return []
-        steps.insert(0, op)
-    return steps
 
 
 def _runs_ahead(op: ir.Operation) -> bool:

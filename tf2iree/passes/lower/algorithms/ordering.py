@@ -1,4 +1,4 @@
-"""Sorting, grouping and searching, which several families of rules share."""
+"""Sorting and grouping, which several families of rules share."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Operand, Size, sizes
 from tf2iree.arrays.casts import widen
+from tf2iree.passes.lower.algorithms import parallel
+from tf2iree.passes.lower.algorithms.parallel.ordering import sorted_indices
 
 _GOLDEN_RATIO = 0x9E3779B1
 """Its fraction, in 32 bits."""
@@ -22,6 +24,8 @@ def top_indices(
     That runs in a kernel. A heap keeps the best so far, with the last of them at its root, which
     takes O(length log count) steps. The result is in range even if the order is not total.
     """
+    if parallel.pays_for(length):
+        return xp.slice_axis(sorted_indices(rows, length, precedes), 1, 0, count)
 
     def work(row: Array, heap: Buffer) -> None:
         def sift(start: Array | int, index: Array, size: Array | Size) -> None:
@@ -76,17 +80,6 @@ def sort_rows(keys: Array) -> Array:
         return xp.for_loop(0, width, compare, [i < j])[0]
 
     return top_indices(1, count, count, precedes).reshape(count)
-
-
-def bisect(length: Array | Size, lies_before: Callable[[Array], Array]) -> Array:
-    """In a kernel, how many of `range(length)` meet a condition that only a prefix meets."""
-
-    def halve(low: Array, high: Array) -> tuple[Array, Array]:
-        middle = (low + high) >> 1
-        goes_up = lies_before(middle)
-        return xp.where(goes_up, middle + 1, low), xp.where(goes_up, high, middle)
-
-    return xp.while_loop(lambda low, high: low < high, halve, [0, length])[0]
 
 
 def group_rows(keys: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
-from tf2iree.passes.lower.algorithms.ordering import bisect
+from tf2iree.passes.lower.algorithms.bisection import bisect
 from tf2iree.passes.lower.algorithms.scanning import scan
 
 

@@ -12,6 +12,8 @@ from tf2iree.arrays import Array, Buffer, Size, sizes
 from tf2iree.arrays.array import is_tracked
 from tf2iree.arrays.casts import widen
 from tf2iree.arrays.values import as_indices
+from tf2iree.passes.lower.algorithms import parallel
+from tf2iree.passes.lower.algorithms.parallel.scatters import scatter_sorted
 
 Combine: TypeAlias = Callable[[Array, Array], Array]
 
@@ -20,6 +22,14 @@ _COLUMNS_OF_A_WORKER = 256
 
 def overwrite(_old: Array, new: Array) -> Array:
     return new
+
+
+def add_or_set(old: Array, new: Array) -> Array:
+    return old | new if old.kind == "b" else old + new
+
+
+_MERGEABLE = (overwrite, add_or_set, xp.add, xp.subtract, xp.minimum, xp.maximum)
+"""Two updates of one row can become one. Two factors could overflow."""
 
 
 def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = overwrite) -> Array:
@@ -37,7 +47,11 @@ def scatter_rows(x: Array, rows: Array, updates: Array, combine: Combine = overw
             if 0 <= row < height:
                 flat = xp.update_slice(flat, combine(flat[row], update)[None], [row, 0])
         return flat.reshape(*x.shape)
-    span = _COLUMNS_OF_A_WORKER
+    if parallel.pays_for(count) and combine in _MERGEABLE:
+        merge = None if combine is overwrite else xp.add if combine is xp.subtract else combine
+        matrix = scatter_sorted(x.reshape(height, width), rows, updates, combine, merge)
+        return matrix.reshape(*x.shape)
+    span = 1 if parallel.is_wanted() else _COLUMNS_OF_A_WORKER
     workers = sizes.ceil_divide(width, span)
 
     def work(worker: Array, target: Buffer) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Buffer, Shape, dtypes, sizes
 from tf2iree.mlir.types import DType
-from tf2iree.passes.lower.algorithms.ordering import bisect
+from tf2iree.passes.lower.algorithms.bisection import bisect
 from tf2iree.passes.lower.algorithms.philox import WORD, Philox, joined
 from tf2iree.passes.lower.algorithms.scanning import scan
 from tf2iree.passes.lower.registry import rule

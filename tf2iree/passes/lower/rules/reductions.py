@@ -12,6 +12,8 @@ from tf2iree import helpers
 from tf2iree.arrays import Array, Shape, Size, sizes
 from tf2iree.arrays.casts import widen
 from tf2iree.mlir.types import DType
+from tf2iree.passes.lower.algorithms import parallel
+from tf2iree.passes.lower.algorithms.parallel.ordering import index_of_best
 from tf2iree.passes.lower.registry import rule
 
 
@@ -101,17 +103,25 @@ def _euclidean_norm(x: Array, axes: Sequence[int], keepdims: bool = False) -> Ar
     return xp.sqrt(xp.sum(xp.real(wide * xp.conj(wide)), axes, keepdims)).astype(x.dtype)
 
 
-def _search(find: Callable[..., Array]) -> Callable[..., Array]:
+def _search(*, is_max: bool) -> Callable[..., Array]:
+    def find(x: Array, axis: int, dtype: DType) -> Array:
+        axis = xp.normalize_axis(axis, x.ndim)
+        if not parallel.pays_for(x.shape[axis]):
+            return (helpers.arg_max if is_max else helpers.arg_min)(x, axis, dtype, ties="lowest")
+        before, after = x.shape[:axis], x.shape[axis + 1 :]
+        lanes = x.reshape(sizes.product(before), x.shape[axis], sizes.product(after))
+        return index_of_best(lanes, is_max=is_max).astype(dtype).reshape(*before, *after)
+
     def lower(x: Array, axis: Array, *, result_dtype: DType) -> Array:
         is_searched = _reduced_axes(x, axis)
         (size,) = _chosen(x.shape, is_searched, 1)
         xp.require(size > 0, "the axis to search is empty")
         if axis.is_constant:
-            return find(x, axis.as_int(), result_dtype, ties="lowest")
+            return find(x, axis.as_int(), result_dtype)
         is_after = list(itertools.accumulate(is_searched, initial=0))
         after = sizes.product(map(sizes.where, is_after, x.shape, [1] * x.ndim))
         before = sizes.product(map(sizes.where, is_after[1:], [1] * x.ndim, x.shape))
-        found = find(x.reshape(before, size, after), 1, result_dtype, ties="lowest")
+        found = find(x.reshape(before, size, after), 1, result_dtype)
         return found.reshape(*_chosen(x.shape, [1 - each for each in is_searched], x.ndim - 1))
 
     return lower
@@ -125,5 +135,5 @@ rule("Min")(_reduction(xp.min))
 rule("All")(_reduction(xp.all))
 rule("Any")(_reduction(xp.any))
 rule("EuclideanNorm")(_reduction(_euclidean_norm))
-rule("ArgMax")(_search(helpers.arg_max))
-rule("ArgMin")(_search(helpers.arg_min))
+rule("ArgMax")(_search(is_max=True))
+rule("ArgMin")(_search(is_max=False))

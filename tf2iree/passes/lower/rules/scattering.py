@@ -6,13 +6,16 @@ from collections.abc import Callable
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, sizes
+from tf2iree.arrays.checks import require_eventually
 from tf2iree.passes.lower.algorithms.positions import flat_positions
-from tf2iree.passes.lower.algorithms.scatters import Combine, overwrite, rows_needed, scatter_rows
+from tf2iree.passes.lower.algorithms.scatters import (
+    Combine,
+    add_or_set,
+    overwrite,
+    rows_needed,
+    scatter_rows,
+)
 from tf2iree.passes.lower.registry import rule
-
-
-def _add(old: Array, new: Array) -> Array:
-    return old | new if old.kind == "b" else old + new
 
 
 def _tensor_scatter(combine: Combine) -> Callable[..., Array]:
@@ -24,7 +27,7 @@ def _tensor_scatter(combine: Combine) -> Callable[..., Array]:
         positions = flat_positions(indices, x.shape[:depth])
         updates = xp.with_shape(updates, [*positions.shape, *x.shape[depth:]])
         if bad_indices_policy != "IGNORE":
-            xp.require(positions >= 0, "an index is out of range")
+            require_eventually(positions >= 0, "an index is out of range")
         rows = x.reshape(sizes.product(x.shape[:depth]), *x.shape[depth:])
         return scatter_rows(rows, positions, updates, combine).reshape(*x.shape)
 
@@ -39,13 +42,13 @@ def _in_place(combine: Combine) -> Callable[..., Array]:
     return lower
 
 
-scatter_add = rule("TensorScatterAdd", "ScatterNdNonAliasingAdd")(_tensor_scatter(_add))
+scatter_add = rule("TensorScatterAdd", "ScatterNdNonAliasingAdd")(_tensor_scatter(add_or_set))
 rule("TensorScatterUpdate")(_tensor_scatter(overwrite))
 rule("TensorScatterSub")(_tensor_scatter(xp.subtract))
 rule("TensorScatterMin")(_tensor_scatter(xp.minimum))
 rule("TensorScatterMax")(_tensor_scatter(xp.maximum))
 rule("InplaceUpdate")(_in_place(overwrite))
-rule("InplaceAdd")(_in_place(_add))
+rule("InplaceAdd")(_in_place(add_or_set))
 rule("InplaceSub")(_in_place(xp.subtract))
 
 

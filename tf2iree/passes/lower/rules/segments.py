@@ -10,6 +10,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, dtypes
 from tf2iree.arrays.casts import widen
+from tf2iree.arrays.checks import require_eventually
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.arrays.reductions import extremes
 from tf2iree.arrays.values import as_indices
@@ -64,7 +65,7 @@ def _unsorted(reduce: Reduce) -> Callable[..., Array]:
     def lower(x: Array, ids: Array, num_segments: Array) -> Array:
         (count,) = xp.checked_shape(num_segments.as_sizes())
         ids = xp.with_shape(as_indices(ids), x.shape[: ids.ndim])
-        xp.require(ids < count, "a segment id is out of range")
+        require_eventually(ids < count, "a segment id is out of range")
         return reduce(x, ids, count)
 
     return lower

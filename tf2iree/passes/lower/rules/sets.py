@@ -11,7 +11,8 @@ from tf2iree.arrays import Array, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.mlir.types import DType
 from tf2iree.passes.lower.algorithms.axes import for_each_axis
-from tf2iree.passes.lower.algorithms.ordering import bisect, group_rows, sort_rows
+from tf2iree.passes.lower.algorithms.bisection import bisect
+from tf2iree.passes.lower.algorithms.ordering import group_rows, sort_rows
 from tf2iree.passes.lower.algorithms.positions import coordinates
 from tf2iree.passes.lower.algorithms.row_splits import places_in_rows
 from tf2iree.passes.lower.algorithms.scanning import nonzero

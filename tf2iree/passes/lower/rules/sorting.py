@@ -11,7 +11,8 @@ from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.arrays.indexing import take_unchecked
 from tf2iree.mlir.types import DType
-from tf2iree.passes.lower.algorithms.ordering import bisect, comes_before, top_indices
+from tf2iree.passes.lower.algorithms.bisection import bisect
+from tf2iree.passes.lower.algorithms.ordering import comes_before, top_indices
 from tf2iree.passes.lower.registry import rule
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array
-from tf2iree.passes.lower.algorithms.ordering import bisect
+from tf2iree.passes.lower.algorithms.bisection import bisect
 from tf2iree.passes.lower.strings.collector import Writer
 from tf2iree.passes.lower.strings.tensor import Text
 

@@ -9,7 +9,7 @@ import numpy as np
 from tf2iree import arrays as xp
 from tf2iree.arrays import Array, Size, sizes
 from tf2iree.mlir.types import DType
-from tf2iree.passes.lower.algorithms.ordering import bisect
+from tf2iree.passes.lower.algorithms.bisection import bisect
 from tf2iree.passes.lower.registry import string_rule
 from tf2iree.passes.lower.strings import packing
 from tf2iree.passes.lower.strings.collector import (
