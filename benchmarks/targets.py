@@ -97,7 +97,15 @@ TARGETS = {
             "(?:weights|inspect): .* share #": 0.2,
         },
     ),
-    "scaling": Target("Ten times the nodes", at_most={"# times the (?:time|memory)": 12}),
+    "scaling": Target(
+        "Ten times the nodes, inputs, outputs, variables or exports",
+        at_most={"# times the (?:time|memory)": 12},
+    ),
+    "simulated": Target(
+        "ResNet-50, the encoder and ops on a million elements, on the simulated GPU",
+        {"# multiply-adds": 16},
+        {"# waits": 2, "# allocations": 0, "at most # elements": 4096},
+    ),
     "memory": Target(
         "A loaded model, without its activations", at_most={r"loaded \S+ MB \(# times": 1.25}
     ),
@@ -108,6 +116,7 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
     models, results = options.models, options.results or scratch
     present = [name for name in SUITE if (models / name).exists()]
     suite = ["benchmarks.suite", models, "--only"]
+    simulated: list[object] = ["tests.cuda_simulator", sys.executable, "-m", "benchmarks.simulated"]
     large, small = scratch / "resnet50.vmfb", scratch / "mlp.vmfb"
     return {
         "latency": [[*suite, *present, "--json", results / "latency.json"]],
@@ -140,6 +149,7 @@ def commands(options: argparse.Namespace, scratch: Path) -> dict[str, list[list[
             ["benchmarks.recompiling", models / name] for name in ("resnet50", "gpt2_generate")
         ],
         "scaling": [["benchmarks.scaling"]],
+        "simulated": [[*simulated, models / "resnet50", models / "encoder"], simulated],
         "memory": [
             ["tf2iree", "compile", models / "resnet50", "-o", large],
             ["benchmarks.memory", large, "--calls=100"],

@@ -22,7 +22,7 @@ import numpy as np
 import tensorflow as tf
 
 import tf2iree
-from benchmarks.hardware import check
+from benchmarks.hardware import check, peers
 from benchmarks.hardware.features import Features
 from benchmarks.models import SEEDED
 from tf2iree.artifact.description import FunctionDescription
@@ -35,6 +35,7 @@ from tf2iree.tools.sampling import Sampler
 
 SMALL_CALLS = (Sampler(0, 6), Sampler(3, 7, has_negatives=True), Sampler(2, 12))
 ONE_CALL = (Sampler(1, 224),)
+SUITE = ("resnet50", "encoder", "mobilenet_v2", "efficientnet_b0", "lstm")
 
 Files = Iterator[tuple[str, bytes]]
 
@@ -46,9 +47,12 @@ def write_bundle(
 ) -> None:
     """`wheels` are carried in place of the NumPy and the IREE runtime that are installed here."""
     files = [("__main__.py", Path(check.__file__).read_bytes()), *_own_code()]
+    files.append(("peers.py", Path(peers.__file__).read_bytes()))
     files += _wheel_files(wheels) if wheels else _installed_files()
     for name, (folder, samplers) in models.items():
         files += [(f"models/{name}/{file}", data) for file, data in _record(folder, samplers)]
+        if samplers == ONE_CALL:
+            files.append((f"models/{name}/is_timed", b""))
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, data in files:
@@ -119,18 +123,26 @@ def _is_needed(name: str) -> bool:
     return not name.endswith("/") and not any(part in name for part in unwanted)
 
 
-def _save_default_network(folder: Path) -> None:
-    """With a fixed batch, so that IREE's own tiling of products is checked too."""
+def _save_suite(folder: Path) -> list[Path]:
+    """Writes the seeded networks, and ahead of them a large product that shows the peak."""
     keras.utils.set_random_seed(0)
-    signature = [tf.TensorSpec([1, 224, 224, 3])]
-    SEEDED["mobilenet_v2"]().export(folder, input_signature=signature, verbose=False)
+    square = tf.Module()
+    square.serve = tf.function(
+        lambda row: tf.reduce_max(tf.matmul(row + tf.transpose(row), tf.transpose(row) * row), 0),
+        input_signature=[tf.TensorSpec([1, 2048])],
+        autograph=False,
+    )
+    tf.saved_model.save(square, folder / "peak", signatures={})
+    for name in SUITE:
+        SEEDED[name]().export(folder / name, verbose=False)
+    return [folder / name for name in ("peak", *SUITE)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("output", type=Path)
     parser.add_argument(
-        "models", type=Path, nargs="*", help="SavedModels to check, for MobileNetV2"
+        "models", type=Path, nargs="*", help="SavedModels to check, in place of the suite"
     )
     parser.add_argument("--wheels", type=Path, help="a folder of wheels for another Python")
     options = parser.parse_args()
@@ -139,11 +151,8 @@ def main() -> None:
         parser.error(f"there is no wheel in {options.wheels}")
 
     with tempfile.TemporaryDirectory() as scratch:
-        features, network = Path(scratch, "features"), Path(scratch, "mobilenet_v2")
-        tf.saved_model.save(Features(), features)
-        if not options.models:
-            _save_default_network(network)
-        folders = options.models or [network]
+        tf.saved_model.save(Features(), features := Path(scratch, "features"))
+        folders = options.models or _save_suite(Path(scratch))
         models = {f"{n}-{path.name}": (path, ONE_CALL) for n, path in enumerate(folders, 1)}
         write_bundle(options.output, {"0-features": (features, SMALL_CALLS), **models}, wheels)
     print(f"Wrote {options.output}: {format_size(options.output.stat().st_size)}")

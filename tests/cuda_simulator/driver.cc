@@ -51,8 +51,8 @@ thread_local Handle current_context;
 const Kernel *running;
 bool has_faulted;
 uint64_t bytes_loaded, multiply_adds;  // By the running kernel.
-std::atomic<uint64_t> submissions;
-std::map<Handle, uint64_t> &submission_of_event = *new std::map<Handle, uint64_t>;
+std::atomic<uint64_t> commands;  // Launches and copies so far.
+std::map<Handle, uint64_t> &commands_ahead = *new std::map<Handle, uint64_t>;
 
 Status describe(int status, const char **text) {
   static const std::map<int, const char *> names = {
@@ -116,6 +116,7 @@ Status fill(uint64_t address, T value, size_t count) {
 
 Status upload(uint64_t target, uint64_t source, size_t size) {
   if (!is_allocated(target, size)) return kInvalidValue;
+  commands++;
   memmove((void *)target, (void *)source, size);
   return kOk;
 }
@@ -186,7 +187,7 @@ Status launch(const Kernel *kernel, unsigned grid_x, unsigned grid_y, unsigned g
     for (Thread &each : threads) each.ctaid = unravel(blocks, grid);
     block::run(kernel->code, kernel->waits, threads, parameters);
   }
-  simulator_counts.launches++;
+  simulator_counts.launches++, commands++;
   if (kernel->name.rfind("product", 0) == 0) {
     simulator_counts.multiply_adds_of_products += multiply_adds;
     simulator_counts.bytes_loaded_by_products += bytes_loaded;
@@ -203,16 +204,19 @@ Status create_event(Handle *event) {
 
 Status record_event(Handle event, Handle stream) {
   Lock lock(mutex);
-  submission_of_event[event] = ++submissions;
+  commands_ahead[event] = commands;
   return (event & 0xFF) == stream ? kOk : kInvalidHandle;
 }
 
-// IREE has a thread that does this for each submission. If none has followed, the GPU runs dry.
+// IREE has a thread that does this for each submission. If no command has followed, the GPU runs dry.
 Status synchronize_event(Handle event) {
   if (!simulator_counts.latency_in_microseconds) return kOk;
   usleep(simulator_counts.latency_in_microseconds);
   Lock lock(mutex);
-  simulator_counts.waits += submission_of_event[event] == submissions;
+  static uint64_t counted;  // The caller's thread may wait for the same one.
+  if (commands_ahead[event] == commands && counted != commands) {
+    simulator_counts.waits++, counted = commands;
+  }
   return kOk;
 }
 

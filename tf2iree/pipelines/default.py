@@ -12,7 +12,7 @@ from tf2iree.backend.targets.cuda import Cuda
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.registry import register_pass
-from tf2iree.pipelines.standard import SAFEGUARDS
+from tf2iree.pipelines.standard import CODE_FENCES, SAFEGUARDS
 
 _DEFER = "defer-checks"
 _LOWERING = "tf-lower-to-linalg"
@@ -43,7 +43,7 @@ def lowering_steps(target: Target | None) -> list[str | Pass]:
     if isinstance(target, Gpu):
         start = PassManager("tf-to-nn")
         _fit_to_gpu(start)
-        return [*start, "expand-plugin-ops", *ending]
+        return [*start, "expand-plugin-ops", *(n for n in ending if n not in CODE_FENCES)]
     if target is None or target.kernel_isa is None:
         return ["tf-to-nn", "expand-plugin-ops", *ending]
     kernels = PassManager(_KERNELS)
@@ -89,9 +89,10 @@ def _choose_kernels(manager: PassManager, target: Target) -> None:
 
 
 def _last_steps(options: TargetOptions) -> list[str | Pass]:
-    last_passes = options.find_target().last_passes
+    target = options.find_target()
     return [
-        *last_passes,
+        *target.last_passes,
+        *(CODE_FENCES if isinstance(target, Gpu) else ()),  # For the little that is left to IREE.
         "flatten-control-flow",
         "check-iree-input",
         "record-state-use",

@@ -7,15 +7,20 @@ from dataclasses import dataclass
 from tf2iree.framework.base import Pipeline
 from tf2iree.framework.registry import register_pass
 
+CODE_FENCES = (
+    "fence-uniform-sums",
+    "fence-partial-reads",
+    "fence-widened-reads",
+    "fence-nested-pads",
+)
+"""They guard against IREE's own generation of code, and each barrier makes the host wait."""
+
 SAFEGUARDS = (
     "copy-shared-buffers",
     "guard-generated-tensors",
     "fence-updates",
     "guard-carried-tensors",
-    "fence-uniform-sums",
-    "fence-partial-reads",
-    "fence-widened-reads",
-    "fence-nested-pads",
+    *CODE_FENCES,
     "deduplicate-weights",
 )
 """What plain `linalg` needs before IREE gets it."""

@@ -22,6 +22,7 @@ from tf2iree.runtime.spare_buffers import CACHING_ALLOCATOR, SpareBuffers
 GPU_KINDS = ("vulkan", "cuda")
 
 _UNUSABLE = "[below baseline]"
+_CACHE_OF_ALL_HEAPS = "caching"
 _ALIGNMENT = 64
 _MOST_THREADS = 64  # IREE's limit for one pool of workers.
 _SCRATCH_BYTES = 2**20
@@ -166,7 +167,9 @@ def _open_gpu(kind: str, index: int) -> Device:
     try:
         identifier = gpus[index]["device_id"]
         if kind == "cuda":
-            return CudaGpu(driver.create_device(identifier, allocators=[CACHING_ALLOCATOR]), index)
+            return CudaGpu(
+                driver.create_device(identifier, allocators=[_CACHE_OF_ALL_HEAPS]), index
+            )
         # This driver has pools of its own for a call's buffers, and fails behind the cache.
         return Gpu(driver.create_device(identifier))
     except FAILURES as error:

@@ -19,7 +19,7 @@ _PTX_VERSIONS = {60: 76, 70: 76, 75: 76, 80: 76, 86: 76, 89: 78, 120: 87}
 @dataclass(frozen=True)
 class Cuda(Gpu):
     name = "cuda"
-    last_passes = ("cuda-copy-arguments", "select-gpu-kernels")
+    last_passes = ("cuda-copy-arguments", "select-gpu-kernels", "cuda-keep-nan")
     late_passes: ClassVar[Mapping[str, str]] = {"hal": "cuda-skip-empty-grids"}
     architecture: str = "sm_60"
 
