@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import ChainMap
 from collections.abc import Hashable
 
@@ -76,12 +77,21 @@ def _merge_in(block: ir.Block, seen: ChainMap[Hashable, ir.Operation], rewriter:
         name = op.name
         if name in regions.CONTROL_FLOW:
             merged += sum(_merge_in(each, seen.new_child(), rewriter) for each in ops.blocks(op))
-        elif name.startswith("tf.") and rewriter.is_original(op) and effects.is_pure(op):
+        elif name.startswith("tf.") and _may_have_a_twin(op) and _is_mergeable(op, rewriter):
             first = seen.setdefault((effects.computation(op), tuple(op.operands)), op)
             if first is not op:
                 rewriter.replace(op, first.results)
                 merged += 1
     return merged
+
+
+def _may_have_a_twin(op: ir.Operation) -> bool:
+    """A quick test that spares most ops the slow ones: a twin would use the same operands."""
+    return all(len(list(itertools.islice(each.uses, 2))) > 1 for each in op.operands)
+
+
+def _is_mergeable(op: ir.Operation, rewriter: Rewriter) -> bool:
+    return rewriter.is_original(op) and effects.is_pure(op)
 
 
 @register_pass
