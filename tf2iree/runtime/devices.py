@@ -87,6 +87,16 @@ class Gpu(Device):
         return [np.ndarray(view.shape, dtype, memory, at).copy() for view, dtype, at in places]
 
 
+class VulkanGpu(Gpu):
+    def upload(self, array: NDArray[Any], element_type: int) -> Any:
+        """It uploads whole words. IREE writes a ragged end in a way that validators object to."""
+        if array.nbytes % 4 == 0:
+            return super().upload(array, element_type)
+        padded = np.frombuffer(array.tobytes() + bytes(-array.nbytes % 4), np.uint8)
+        buffer = self.allocator.allocate_buffer_copy(_DEVICE_LOCAL, _USAGE, self.hal, padded)
+        return iree.HalBufferView(buffer, array.shape, element_type)
+
+
 class CudaGpu(Gpu):
     _staging_type = _READABLE | _CACHED  # Else it is write-combined, and very slow to read.
     # Pinned memory takes no wait to fill. `cuda-copy-arguments` makes the call fetch it.
@@ -171,7 +181,7 @@ def _open_gpu(kind: str, index: int) -> Device:
                 driver.create_device(identifier, allocators=[_CACHE_OF_ALL_HEAPS]), index
             )
         # This driver has pools of its own for a call's buffers, and fails behind the cache.
-        return Gpu(driver.create_device(identifier))
+        return VulkanGpu(driver.create_device(identifier))
     except FAILURES as error:
         raise InvalidValueError(f"cannot open {kind}:{index}: {reason(error)}") from None
 

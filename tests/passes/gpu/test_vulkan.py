@@ -31,6 +31,13 @@ def test_the_hardware_check_agrees_with_no_package_installed(bundle, validated):
     assert process.stdout.endswith("Everything agrees with TensorFlow.\n")
 
 
+def test_an_argument_may_end_within_a_word(validated, tmp_path):
+    tf2iree.compile(doubler("uint8"), "vulkan").save(tmp_path / "model.vmfb")
+    code = "import sys, tf2iree; print(tf2iree.load(sys.argv[1])([1, 2, 3, 4, 5]))"
+    command = [sys.executable, "-c", code, tmp_path / "model.vmfb"]
+    assert subprocess.check_output(command, env=validated, text=True) == "[ 2  4  6  8 10]\n"
+
+
 def test_every_shader_is_valid(artifacts, tmp_path):
     if not shutil.which("spirv-val"):
         absent("no spirv-val; install spirv-tools")
