@@ -18,6 +18,8 @@ from tf2iree.mlir import ops
 
 Values = Sequence[Any]
 
+_LOOPS = ("scf.for", "scf.while")
+
 
 def while_loop(
     condition: Callable[..., Operand], body: Callable[..., Values], initial: Values
@@ -33,6 +35,10 @@ def while_loop(
         tested = _unpack(carried, before.block.arguments)
         goes_on = asarray(condition(*tested), dtypes.BOOL)
         ops.create("scf.condition", [_predicate(goes_on), *before.block.arguments])
+    if scopes.in_kernel() and any(op.name in _LOOPS for op in ops.block_ops(before.block)):
+        before.discard()
+        after.discard()
+        return _tested_at_the_end(condition, body, _unpack(carried, _pack(carried, initial)))
     steps = {} if scopes.in_kernel() else counting.steps(current, results)
     has_checks = any(op.name.startswith(("util.", "scf.if")) for op in ops.block_ops(before.block))
     if not has_checks and (limits := counting.limits(goes_on, tested, initial, steps)):
@@ -43,6 +49,20 @@ def while_loop(
     before.move_into(op.regions[0])
     after.move_into(op.regions[1])
     return _unpack(carried, op.results)
+
+
+def _tested_at_the_end(
+    condition: Callable[..., Operand], body: Callable[..., Values], initial: Values
+) -> list[Any]:
+    """Carries the condition's value. A loop within a loop's test would become invalid SPIR-V."""
+
+    def with_test(values: Values) -> list[Any]:
+        return [asarray(condition(*values), dtypes.BOOL), *values]
+
+    def step(_: Array, *values: Any) -> list[Any]:
+        return with_test([asarray(each) for each in body(*values)])
+
+    return while_loop(lambda goes_on, *_: goes_on, step, with_test(initial))[1:]
 
 
 def _trace(

@@ -113,3 +113,19 @@ CHECKS = [
         [[7, 2], [0]],
     ),
 ]
+
+# These once gave a shader that was invalid, or none.
+SHADERS = [
+    program(
+        "loop_in_a_loops_test",
+        "return [tf.math.real(tf.linalg.logm(tf.cast(x + 9 * tf.eye(2), tf.complex64)))]",
+        [[2, 2]],
+        [[2, 2]],
+    ),
+    program(
+        "index_from_a_bool",
+        "return [tf.linalg.tridiagonal_solve(x + [[0.0], [9], [0]], y)]",
+        [[3, 4], [4]],
+        [[3, 4], [4]],
+    ),
+]

@@ -18,7 +18,7 @@ from tests.random_graphs import fusions, generator
 from tests.random_graphs.comparing import faults
 from tests.random_graphs.forms import Form
 
-graphs = [*programs.PRODUCTS, *programs.ALGORITHMS, *programs.CHECKS]
+graphs = [*programs.PRODUCTS, *programs.ALGORITHMS, *programs.CHECKS, *programs.SHADERS]
 graphs += [fusions.generate(seed) for seed in range(0, 60, 15)] + [generator.generate(7)]
 print(*faults(graphs, [Form(sys.argv[1], {"target": sys.argv[1]})], reduces=False), end="done")
 """

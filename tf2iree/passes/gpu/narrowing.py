@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from iree.compiler import ir
 
+from tf2iree.ir.analysis.nests import scalar_constant
 from tf2iree.mlir import ops
 from tf2iree.mlir.executables import Dispatch
 from tf2iree.mlir.signatures import update_type
@@ -27,6 +28,8 @@ def narrow_sizes(module: ir.Module, kernels: Sequence[ir.Operation]) -> None:
                 unneeded[ops.symbol_name(kernel)].add(argument.arg_number)
             _narrow_argument(argument)
         update_type(function)
+        for cast in ops.walk(function, "arith.index_cast", "arith.index_castui"):
+            _choose_among_indices(cast)
     for op in ops.walk(module.operation, "flow.dispatch"):
         dispatch = Dispatch.of(op)
         if (lengths := unneeded.get(dispatch.entry.value[0])) is None:
@@ -44,6 +47,24 @@ def _narrow_argument(argument: ir.BlockArgument) -> None:
     with ir.InsertionPoint.at_block_begin(argument.owner), argument.location:
         size = _cast(argument, ir.IndexType.get())
     argument.replace_all_uses_except(size, size.owner.operation)
+
+
+def _choose_among_indices(cast: ir.Operation) -> None:
+    """IREE makes a choice of 0 or 1 a cast from a bool, and has no such cast to an index."""
+    source = cast.operands[0]
+    while ops.is_result_of(source, "arith.extui"):
+        source = source.owner.operands[0]
+    if str(source.type) == "i1":
+        condition, choices = source, list[float | None]([1, 0])
+    elif ops.is_result_of(source, "arith.select"):
+        condition, *sides = source.owner.operands
+        choices = [scalar_constant(each) for each in sides]
+    else:
+        return
+    if _is_size(cast.result) and {*choices} == {0, 1}:
+        with ir.InsertionPoint(cast), cast.location:
+            operands = [condition, *(ops.integer(1 if each else 0) for each in choices)]
+            ops.replace(cast, ops.create("arith.select", operands, [cast.result.type]).results)
 
 
 def _is_size(value: ir.Value) -> bool:
