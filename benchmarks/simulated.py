@@ -26,11 +26,11 @@ ELEMENTS = 1_000_000
 OPS: dict[str, Callable[[Any, Any], Any]] = {
     "scatter": lambda x, ids: tf.tensor_scatter_nd_update(x, ids[:, None], x),
     "segment_sum": lambda x, ids: tf.math.unsorted_segment_sum(x, ids, 3),
-    "where": lambda x, _: tf.where(x > 0),
-    "argmax": lambda x, _: tf.argmax(x),
-    "top_k": lambda x, _: tf.math.top_k(x, 10).indices,
-    "sort": lambda x, _: tf.sort(x),
-    "cumsum": lambda x, _: tf.cumsum(x),
+    "where": lambda x, ids: tf.where(x > 0),
+    "argmax": lambda x, ids: tf.argmax(x),
+    "top_k": lambda x, ids: tf.math.top_k(x, 10).indices,
+    "sort": lambda x, ids: tf.sort(x),
+    "cumsum": lambda x, ids: tf.cumsum(x),
 }
 
 
