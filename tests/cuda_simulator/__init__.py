@@ -13,10 +13,10 @@ from pathlib import Path
 HERE = Path(__file__).parent
 
 
-def environment(folder):
+def environment(folder: Path) -> dict[str, str]:
     """Builds the library in a folder, and gives the variables under which a process uses it."""
-    command = ["g++", "-std=c++17", "-O1", "-shared", "-fPIC", "-pthread", HERE / "driver.cc"]
-    subprocess.run([*command, "-o", folder / "libcuda.so", "-ldl"], check=True)
+    command = ["g++", "-std=c++17", "-O1", "-shared", "-fPIC", "-pthread", str(HERE / "driver.cc")]
+    subprocess.run([*command, "-o", str(folder / "libcuda.so"), "-ldl"], check=True)
     return os.environ | {
         "LD_LIBRARY_PATH": str(folder),
         "CUDA_VISIBLE_DEVICES": "-1",  # TensorFlow, the oracle, must not take it for a GPU.

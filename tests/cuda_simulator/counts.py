@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+from collections.abc import Iterator
 
 _LATENCY_IN_MICROSECONDS = 50_000
 
@@ -24,7 +25,7 @@ class Counts(ctypes.Structure):
 
 
 @contextlib.contextmanager
-def counting():
+def counting() -> Iterator[Counts]:
     """Gives the counts, which are filled in when the block ends."""
     live, counts = Counts.in_dll(ctypes.CDLL("libcuda.so"), "simulator_counts"), Counts()
     ctypes.pointer(live)[0] = Counts(latency_in_microseconds=_LATENCY_IN_MICROSECONDS)
