@@ -141,11 +141,12 @@ def _compile_one(
     target = plan.options.find_target()
     entry = None if flags or isinstance(target, LibraryTarget) else find_entry(module, target)
     if entry and (reused := entry.take()):
+        del module
+        _release_memory(len(reused))
         return Artifact(reused)
     with job_for(module, target, flags) as job:
         del module
-        if job.size > _WORTH_COLLECTING:
-            _release_memory()
+        _release_memory(job.size)
         announce(plan.manager.instruments, "iree-compile")
         if isinstance(target, LibraryTarget):
             return build_library(job, target, show_log=bool(flags))
@@ -162,8 +163,10 @@ def _compile_fleet(module: ir.Module, plans: Sequence[_Plan], flags: Sequence[st
     return Artifact(fleet.artifact())
 
 
-def _release_memory() -> None:
-    """Gives our weights back to the system, before IREE makes its own copies."""
+def _release_memory(size: int) -> None:
+    """Gives our weights back to the system, ahead of the next copy of them."""
+    if size <= _WORTH_COLLECTING:
+        return
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

@@ -82,6 +82,63 @@ def test_weights_that_iree_may_read_are_not_taken_for_the_old_ones(runs, layers)
         compiled(traced(lambda x, w=w: layers(x, w)))
 
 
+def _in_a_loop(x, w):
+    def step(state, rows):
+        return tf.tanh(state @ w + tf.gather(w, tf.argmax(rows, 1)))
+
+    return tf.foldl(step, x[:, 0], tf.reduce_mean(x[:, 1], 0))
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        lambda x, w: tf.gather(w, tf.argmax(x[:, 0, 0], 1)),
+        lambda x, w: tf.sin(x[:, 0, 0, :, None] * w),
+        lambda x, w: (
+            tf.sin(x[:, 0, 0, :, None] * w) + tf.cos(x[:, 0, 0, :1] * w.ravel())[:, :1, None]
+        ),
+        lambda x, w: tf.slice(w, [tf.shape(x)[0], 0], [1, 32]),
+        _in_a_loop,
+    ],
+    ids=["gathered", "in a formula", "in two shapes", "sliced", "in a loop"],
+)
+def test_large_weights_may_change_whatever_reads_them(runs, monkeypatch, layers):
+    def with_weights(seed):
+        return traced(lambda x: layers(x, *weights(seed, (32, 32))))
+
+    compiled(with_weights(0))
+    reused = compiled(with_weights(1))
+    assert len(runs) == 1
+    monkeypatch.setenv("TF2IREE_CACHE", "off")
+    assert reused == compiled(with_weights(1))
+
+
+class Accumulator(tf.Module):
+    def __init__(self, start):
+        self.total = tf.Variable(start)
+
+    @tf.function(input_signature=[tf.TensorSpec([12, 32])])
+    def add(self, x):
+        return self.total.assign_add(x)
+
+
+def test_a_variable_may_start_from_other_values(runs):
+    for start in weights(0, (12, 32), (12, 32)):
+        loaded = tf2iree.compile(Accumulator(start), cpu="x86-64-v3").load()
+        np.testing.assert_array_equal(loaded.add(X[0, 0]), start + X[0, 0])
+    assert len(runs) == 1
+
+
+def test_a_regularisation_loss_may_change(runs):
+    def loss_of(w):
+        return tf.function(lambda: tf.reduce_sum(tf.square(w)), input_signature=[])
+
+    for w in weights(0, (32, 32), (32, 32)):
+        loaded = tf2iree.compile(loss_of(w), cpu="x86-64-v3").load()
+        np.testing.assert_allclose(loaded(), np.square(w).sum(), rtol=1e-5)
+    assert len(runs) == 1
+
+
 def test_weights_that_were_equal_may_come_to_differ(runs):
     first, second = weights(0, (32, 32), (32, 32))
     for a, b in [(first, first), (first, second)]:
@@ -96,13 +153,14 @@ def test_a_damaged_entry_is_replaced(runs, tmp_path):
     assert len(runs) == 2
 
 
-def test_a_weight_needs_exactly_one_place():
+def test_a_weight_needs_places_of_its_own():
     weight = np.arange(64, dtype=np.uint8)
-    prints = [Fingerprint.of(weight)]
-    assert cut_template(bytes(64) + weight.tobytes() + b"end", prints) == b"[64]\n%send" % bytes(64)
-    assert cut_template(weight.tobytes() * 2, prints) is None
-    assert cut_template(bytes(128), prints) is None
-    assert cut_template(weight.tobytes(), [*prints, Fingerprint.of(weight[:8])]) is None
+    data, prints = weight.tobytes(), [Fingerprint.of(weight)]
+    assert cut_template(bytes(64) + data + b"end", prints, 64) == b"[[64]]\n%send" % bytes(64)
+    assert cut_template(data * 2, prints, 63) == b"[[0, 64]]\n"
+    assert cut_template(data * 2, prints, 64) is None
+    assert cut_template(bytes(128), prints, 0) is None
+    assert cut_template(data, [*prints, Fingerprint.of(weight[:8])], 0) is None
 
 
 def test_the_least_recently_used_go_first(tmp_path, monkeypatch):

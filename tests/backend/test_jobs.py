@@ -1,5 +1,6 @@
 """The work that IREE is spared makes no difference to what it compiles."""
 
+import gc
 import shlex
 import subprocess
 import tempfile
@@ -7,6 +8,7 @@ import tempfile
 import numpy as np
 import pytest
 import tensorflow as tf
+from iree.compiler import ir
 
 import tf2iree
 from tests.random_graphs.prelude import recurrent, trained
@@ -37,6 +39,49 @@ def test_outlined_kernels_give_the_same_bytes(precision):
     options = {"cpu": CPU, "precision": precision}
     by_hand = tf2iree.compile(network, iree_flags=AS_BY_HAND, **options)
     assert tf2iree.compile(network, **options) == by_hand
+
+
+def test_withheld_weights_give_the_same_bytes(monkeypatch):
+    random = np.random.default_rng(0)
+    dtypes = [np.float16, tf.bfloat16.as_numpy_dtype, np.float64, np.complex64]
+    dtypes += [np.int8, np.uint8, np.int32, np.uint32, np.int64, bool]
+    tables = [random.integers(0, 100, (300, 256)).astype(dtype) for dtype in dtypes]
+    model, matrix = tf.Module(), trained(0, [256, 256])
+    model.total = tf.Variable(trained(1, [300, 256]))
+
+    def run(rows):
+        state = tf.gather(model.total, rows)
+        while tf.reduce_sum(tf.abs(state)) > 1000:
+            state = state @ matrix / 4
+        model.total.assign_add(tf.ones([300, 256]))
+        return state, tf.constant(matrix), [tf.gather(table, rows) for table in tables]
+
+    model.run = tf.function(run, input_signature=[tf.TensorSpec([None], tf.int32)])
+    by_hand = tf2iree.compile(model, cpu=CPU, iree_flags=AS_BY_HAND)
+    sizes, run_tool = [], driver.run_tool
+
+    def measured(tool, file, *more):
+        sizes.append(file.stat().st_size)
+        return run_tool(tool, file, *more)
+
+    monkeypatch.setattr(driver, "run_tool", measured)
+    assert tf2iree.compile(model, cpu=CPU) == by_hand
+    assert max(sizes) < len(by_hand) / 4
+
+
+def test_a_compilation_keeps_no_module_alive():
+    @tf.function(input_signature=[tf.TensorSpec([None, None])])
+    def with_sizes(x):
+        return tf.shape(x), tf.cast(tf.shape(x), tf.float32) * x[0, 0]
+
+    def contexts():
+        gc.collect()
+        return ir.Context._get_live_count()
+
+    tf2iree.compile(product)
+    before = contexts()
+    tf2iree.compile(with_sizes)
+    assert contexts() == before
 
 
 @pytest.mark.parametrize("name", ["a b", "it's, {odd}", 'a"b'])

@@ -37,6 +37,11 @@ class Scope:
     capture: Callable[[ir.Value], ir.Value] | None = None
     """At the root of a function of its own: passes an outer `index` in as an argument."""
     emitted: dict[Hashable, Any] = field(default_factory=dict)
+    inner: list[Scope] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.parent is not None:
+            self.parent.inner.append(self)
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
@@ -51,6 +56,15 @@ class Scope:
                 return scope.emitted[key]
         self.emitted[key] = emit()
         return self.emitted[key]
+
+    def forget(self) -> None:
+        """Drops what was emitted here and within, so that the module can be freed.
+
+        A size knows its scope, and Python cannot collect a cycle through a NumPy array of sizes.
+        """
+        self.emitted.clear()
+        while self.inner:
+            self.inner.pop().forget()
 
     @contextmanager
     def entered(self, point: ir.InsertionPoint | None = None) -> Iterator[None]:
@@ -78,8 +92,12 @@ def in_kernel() -> bool:
 @contextmanager
 def building(point: ir.InsertionPoint) -> Iterator[None]:
     """Makes arrays emit their ops at `point`, which lies in a function."""
-    with Scope(point).entered():
-        yield
+    scope = Scope(point)
+    try:
+        with scope.entered():
+            yield
+    finally:
+        scope.forget()
 
 
 def root() -> Scope:

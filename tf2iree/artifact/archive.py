@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import lzma
 import mmap
 import struct
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, BinaryIO, NamedTuple, cast
 
 ZIP_FAILURES = (
     zipfile.BadZipFile,
@@ -73,9 +72,9 @@ def read_members(data: mmap.mmap) -> dict[str, memoryview]:
     return members
 
 
-def renew_checksums(file: io.BytesIO) -> None:
-    """Makes the checksums fit members that were changed in place."""
-    members, data = zipfile.ZipFile(file), file.getbuffer()
+def renew_checksums(file: BinaryIO, data: memoryview) -> None:
+    """Makes the checksums fit members that were changed in place. `data` is the file's bytes."""
+    members = zipfile.ZipFile(file)
     position = members.start_dir
     for entry in members.infolist():
         checksum = zlib.crc32(_member(data, entry))

@@ -21,6 +21,7 @@ from iree.compiler.tools.binaries import find_tool
 from tf2iree.artifact.manifest import PARAMETER_FILE
 from tf2iree.backend import kernel_files, late_passes, stream_phase
 from tf2iree.backend.parameters import append_member, take_parameters, write_parameters
+from tf2iree.backend.withheld_weights import WithheldWeights
 from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
 from tf2iree.mlir.diagnostics import op_named_in
 
@@ -75,19 +76,24 @@ class IreeJob:
         pipelines: Mapping[str, str] | None = None,
         *,
         outlines: bool = False,
+        withholds: bool = False,
     ) -> None:
         """Writes the module to a scratch folder.
 
         IREE is stopped after each phase that `pipelines` has one for, and resumed. With `outlines`,
-        the module loses the code of its kernels to files of their own.
+        the module loses the code of its kernels to files of their own. With `withholds`, it loses
+        its weights too, if IREE is stopped after `vm`; such a job cannot `run_to` a phase.
         """
         self._stops = late_passes.Stops.of(module, flags, pipelines or {})
         self._folder = tempfile.TemporaryDirectory(prefix="tf2iree-")
         self.flags = [*_COMMON_FLAGS, *flags]
         self.parameters = Path(self._folder.name, "parameters.irpa")
+        self._withheld: WithheldWeights | None = None
         try:
             if values := take_parameters(module):
                 write_parameters(values, self.parameters)
+            if withholds and "vm" in self._stops.pipelines:
+                self._withheld = WithheldWeights(module, Path(self._folder.name, "weights"))
             if outlines:
                 self.flags += kernel_files.outline_kernels(module, Path(self._folder.name))
             self.input = write_input(module, Path(self._folder.name))
@@ -108,6 +114,8 @@ class IreeJob:
 
     def run(self, *, show_log: bool = False) -> bytes:
         output = self._compile(self._stops, {}, show_log)
+        if self._withheld:
+            self._withheld.restore(output)
         if self.parameters.exists() and zipfile.is_zipfile(output):
             append_member(output, PARAMETER_FILE, self.parameters)
         return output.read_bytes()
@@ -118,6 +126,8 @@ class IreeJob:
 
     def _compile(self, stops: late_passes.Stops, end: Mapping[str, str], show_log: bool) -> Path:
         def compile_file(file: Path, more: Mapping[str, str]) -> Path:
+            if self._withheld and more.get("compile-from") == "vm":
+                self._withheld.mark(file)
             flags = [*self.flags, *(f"--{name}={value}" for name, value in {**end, **more}.items())]
             return run_tool("iree-compile", file, flags, show_log)
 

@@ -8,8 +8,9 @@ from iree.compiler import ir
 
 from tf2iree.backend.driver import IreeJob
 from tf2iree.backend.targets import TargetOptions
-from tf2iree.backend.targets.base import Target
+from tf2iree.backend.targets.base import NO_EVALUATION, Target
 from tf2iree.backend.targets.cpu import Cpu
+from tf2iree.backend.targets.libraries import LibraryTarget
 from tf2iree.framework.manager import PassManager
 from tf2iree.mlir import ops
 
@@ -37,7 +38,9 @@ def job_for(module: ir.Module, target: Target, flags: Sequence[str] = ()) -> Ire
     if flags:
         return IreeJob(module, [*own, *flags], target.late_passes)
     own += [f"--iree-plugin=-{name}" for name in _idle_plugins(module, target)]
-    return IreeJob(module, own, target.late_passes, outlines=isinstance(target, Cpu))
+    outlines = isinstance(target, Cpu)
+    withholds = NO_EVALUATION in own and not isinstance(target, LibraryTarget)
+    return IreeJob(module, own, target.late_passes, outlines=outlines, withholds=withholds)
 
 
 def _idle_plugins(module: ir.Module, target: Target) -> list[str]:

@@ -32,16 +32,15 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
         return ir.Attribute.parse(f"dense<> : {type_}")
     if can_inline and array.size > 1 and not any(array.strides):
         array = array.flat[:1]  # One element stands for a splat.
-    data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
     if can_inline and array.size <= _LARGEST_INLINE:
-        return ir.DenseElementsAttr.get(data, type=type_)
-    return _blob(data, type_)
+        return ir.DenseElementsAttr.get(_as_bytes(array), type=type_)
+    return blob_attribute(array, type_)
 
 
 def _strings_attribute(array: NDArray[Any]) -> ir.Attribute:
     type_ = types.tensor_type(array.shape, types.element_type(object))
     if array.size > _LARGEST_INLINE:
-        return _blob(packed_strings.pack(array), type_)
+        return blob_attribute(packed_strings.pack(array), type_)
 
     def spell(item: bytes | list[Any]) -> str:
         if isinstance(item, list):
@@ -51,7 +50,13 @@ def _strings_attribute(array: NDArray[Any]) -> ir.Attribute:
     return ir.Attribute.parse(f"dense<{spell(array.tolist()) if array.size else ''}> : {type_}")
 
 
-def _blob(data: NDArray[np.uint8], type_: ir.Type) -> ir.Attribute:
+def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def blob_attribute(array: NDArray[Any], type_: ir.Type) -> ir.Attribute:
+    """Gives a `dense_resource` with the array's bytes, however few."""
+    data = _as_bytes(array)
     # Bytecode that asks for more alignment than `malloc` gives fails to parse now and then.
     attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data

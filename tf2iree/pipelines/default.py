@@ -18,6 +18,7 @@ _DEFER = "defer-checks"
 _LOWERING = "tf-lower-to-linalg"
 _KERNELS = "select-cpu-kernels"
 _BUFFERS = "plan-cpu-buffers"
+_RESULTS = "store-constant-results"
 _FOR_THE_KERNELS = ("widen-half-floats", "find-quantized-layers")
 
 
@@ -26,8 +27,9 @@ _FOR_THE_KERNELS = ("widen-half-floats", "find-quantized-layers")
 class TfToIree(TargetOptions, Pipeline):
     """The whole way from `tf` IR to IREE's input for one target. `tf2iree.compile` runs it.
 
-    `widen-half-floats`, `find-quantized-layers`, `select-cpu-kernels` and `plan-cpu-buffers` are in
-    it only for a CPU with AVX-512, AVX2 or NEON, and for WebAssembly.
+    `widen-half-floats`, `find-quantized-layers`, `select-cpu-kernels`, `plan-cpu-buffers` and
+    `store-constant-results` are in it only for a CPU with AVX-512, AVX2 or NEON, and for
+    WebAssembly.
     """
 
     name = "tf-to-iree"
@@ -48,7 +50,8 @@ def lowering_steps(target: Target | None) -> list[str | Pass]:
         return ["tf-to-nn", "expand-plugin-ops", *ending]
     kernels = PassManager(_KERNELS)
     _choose_kernels(kernels, target)
-    return ["tf-to-nn", *_FOR_THE_KERNELS, "expand-plugin-ops", *kernels, _BUFFERS, *ending]
+    ahead = ["tf-to-nn", *_FOR_THE_KERNELS, "expand-plugin-ops"]
+    return [*ahead, *kernels, _BUFFERS, *ending, _RESULTS]
 
 
 def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
@@ -83,7 +86,7 @@ def _choose_kernels(manager: PassManager, target: Target) -> None:
     if target.kernel_isa:
         manager.configure(_KERNELS, isa=target.kernel_isa, features=target.kernel_features)
         return
-    for name in (*_FOR_THE_KERNELS, _KERNELS, _BUFFERS):
+    for name in (*_FOR_THE_KERNELS, _KERNELS, _BUFFERS, _RESULTS):
         if name in manager:
             manager.remove(name)
 

@@ -38,6 +38,7 @@ _OPTIONAL_PASSES = (
     "deduplicate-weights",
     "plan-cpu-buffers",
     "select-cpu-kernels",
+    "store-constant-results",
     "tf-fuse-dilated-convolutions",
     "tf-merge-identical-exports",
 )

@@ -1,4 +1,4 @@
-"""Looks a module up by all that IREE's output depends on, which leaves its kernels' weights out."""
+"""Looks a module up by all that IREE's output depends on, which leaves its weights out."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from tf2iree.arrays.at_load import CONTENT_KEY
 from tf2iree.backend.cache.store import MOST_BYTES, Store
 from tf2iree.backend.cache.templates import WORD, Fingerprint, cut_template, fill_template
 from tf2iree.backend.targets.base import NO_EVALUATION, Target
-from tf2iree.mlir import aliasing, ops, tensors, types
-from tf2iree.mlir.weights import bytes_of, find_weights
+from tf2iree.mlir import aliasing, ops, types
+from tf2iree.mlir.weights import Weight, bytes_of, held_tensors
 from tf2iree.passes.exports.move_weights_to_parameters import PARAMETERS
 
 _OPAQUE_USERS = ("flow.dispatch", "util.optimization_barrier")
+_LARGEST_IN_A_KERNEL = 256
 _LEAST_BYTES_OF_CODES = 256
 _LARGEST_ENTRY = MOST_BYTES // 8
 
@@ -30,9 +31,13 @@ class Entry:
     """The place of one module in the cache."""
 
     def __init__(
-        self, store: Store, key: str, weights: Mapping[Fingerprint, NDArray[np.uint8]]
+        self,
+        store: Store,
+        key: str,
+        weights: Mapping[Fingerprint, NDArray[np.uint8]],
+        largest_kept: int,
     ) -> None:
-        self._store, self._key = store, key
+        self._store, self._key, self._largest_kept = store, key, largest_kept
         self._fingerprints, self._weights = list(weights), list(weights.values())
 
     def take(self) -> memoryview | None:
@@ -44,7 +49,7 @@ class Entry:
     def keep(self, artifact: bytes) -> None:
         if len(artifact) - sum(each.size for each in self._fingerprints) > _LARGEST_ENTRY:
             return
-        if template := cut_template(artifact, self._fingerprints):
+        if template := cut_template(artifact, self._fingerprints, self._largest_kept):
             self._store.write(self._key, template)
 
 
@@ -54,15 +59,16 @@ def find_entry(module: ir.Module, target: Target) -> Entry | None:
         return None
     flags, outline = target.iree_flags(module), ops.clone_module(module)
     weights = _take_opaque_weights(outline) if NO_EVALUATION in flags else {}
-    others = {each.value: each.size for each in find_weights(outline)}
-    if sum(others.values()) > _LARGEST_ENTRY:
+    kept = {each.value: each.size for each in held_tensors(outline) if not each.is_splat}
+    if sum(kept.values()) > _LARGEST_ENTRY:
         return None
     for op in ops.block_ops(outline.body):
         if CONTENT_KEY in op.attributes:
             del op.attributes[CONTENT_KEY]
     outline.operation.write_bytecode(code := io.BytesIO())
     settings = repr([_versions(), target, flags, target.late_passes])
-    return Entry(store, hashlib.sha256(settings.encode() + code.getvalue()).hexdigest(), weights)
+    key = hashlib.sha256(settings.encode() + code.getvalue()).hexdigest()
+    return Entry(store, key, weights, max(kept.values(), default=0))
 
 
 def _take_opaque_weights(module: ir.Module) -> dict[Fingerprint, NDArray[np.uint8]]:
@@ -72,54 +78,42 @@ def _take_opaque_weights(module: ir.Module) -> dict[Fingerprint, NDArray[np.uint
     """
     values: dict[ir.Attribute, Fingerprint] = {}
     weights: dict[Fingerprint, NDArray[np.uint8]] = {}
-    holders: dict[Fingerprint, list[ir.Operation]] = {}
-    for op, value in _stored_tensors(module):
-        if value not in values:
-            values[value] = Fingerprint.of(data := bytes_of(value))
-            weights[values[value]] = data
-        holders.setdefault(values[value], []).append(op)
+    holders: dict[Fingerprint, list[Weight]] = {}
+    for holder in filter(_is_stored, held_tensors(module)):
+        if holder.value not in values:
+            values[holder.value] = Fingerprint.of(data := bytes_of(holder.value))
+            weights[values[holder.value]] = data
+        holders.setdefault(values[holder.value], []).append(holder)
     opaque = [
         each
         for each in weights
-        if all(_is_opaque(op) and _looks_trained(op, each) for op in holders[each])
+        if all(_is_opaque(holder) and _looks_trained(holder, each) for holder in holders[each])
     ]
     for number, each in enumerate(opaque):
-        for op in holders[each]:
+        for op, key, _ in holders[each]:
             with op.context, op.location:
-                op.attributes["value"] = ir.IntegerAttr.get(ir.IndexType.get(), number)
+                op.attributes[key] = ir.IntegerAttr.get(ir.IndexType.get(), number)
     return {each: weights[each] for each in opaque}
 
 
-def _stored_tensors(module: ir.Module) -> list[tuple[ir.Operation, ir.Attribute]]:
-    """Gives the host's constants and initial values that IREE stores byte for byte."""
-    held = [
-        (op, op.attributes[key])
-        for op in ops.host_ops(module.operation)
-        for key in ("value", "initial_value")
-        if key in op.attributes
-    ]
-    return [(op, value) for op, value in held if _is_stored(value)]
+def _is_stored(weight: Weight) -> bool:
+    """Whether IREE stores it byte for byte."""
+    is_bool = types.dtype_of(weight.value.type) == np.bool
+    return weight.size >= WORD.itemsize and not weight.is_splat and not is_bool
 
 
-def _is_stored(value: ir.Attribute) -> bool:
-    if not tensors.is_tensor_attribute(value) or types.dtype_of(value.type) in (None, np.bool):
-        return False
-    elements = tensors.tensor_value(value)
-    is_splat = isinstance(value, ir.DenseElementsAttr) and value.is_splat
-    return elements.nbytes >= WORD.itemsize and not is_splat
-
-
-def _is_opaque(op: ir.Operation) -> bool:
-    if op.name != "arith.constant":
-        return False
-    users = [use.op.name for use in aliasing.uses(op.result)]
+def _is_opaque(weight: Weight) -> bool:
+    """None of IREE's folders reads a blob, but a small one may be moved into a kernel."""
+    if weight.is_blob and weight.size > _LARGEST_IN_A_KERNEL:
+        return True
+    users = [use.op.name for result in weight.op.results for use in aliasing.uses(result)]
     return bool(users) and all(name in _OPAQUE_USERS for name in users)
 
 
-def _looks_trained(op: ir.Operation, weight: Fingerprint) -> bool:
+def _looks_trained(weight: Weight, fingerprint: Fingerprint) -> bool:
     """Zeros, and a few sizes or indices, are not trained, and their bytes lie in many places."""
-    is_float = isinstance(op.result.type.element_type, ir.FloatType)
-    return weight.probe != 0 and (is_float or weight.size >= _LEAST_BYTES_OF_CODES)
+    is_float = isinstance(weight.value.type.element_type, ir.FloatType)
+    return fingerprint.probe != 0 and (is_float or weight.size >= _LEAST_BYTES_OF_CODES)
 
 
 @functools.cache

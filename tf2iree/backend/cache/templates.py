@@ -37,31 +37,34 @@ class Fingerprint:
         digest = hashlib.sha256(weight.data).digest()
         return cls(weight.size, digest, position * _ALIGNMENT, int(words[position]))
 
-    def find(self, artifact: memoryview, words: NDArray[np.uint32]) -> int | None:
-        """Gives its offset, if it has exactly one."""
+    def find(self, artifact: memoryview, words: NDArray[np.uint32]) -> list[int]:
+        """Gives its offsets. It has several if IREE has stored it under several shapes."""
         candidates = np.flatnonzero(words == self.probe) * _ALIGNMENT - self.probe_offset
         if len(candidates) > _MOST_CANDIDATES:
-            return None
-        found = [
+            return []
+        return [
             start
             for start in candidates.tolist()
             if start >= 0
             and hashlib.sha256(artifact[start : start + self.size]).digest() == self.digest
         ]
-        return found[0] if len(found) == 1 else None
 
 
-def cut_template(artifact: bytes, weights: Sequence[Fingerprint]) -> bytes | None:
+def cut_template(
+    artifact: bytes, weights: Sequence[Fingerprint], largest_kept: int
+) -> bytes | None:
     """Gives a line with the weights' offsets, and then all the other bytes.
 
-    There is no template unless each weight has a place of its own.
+    There is no template unless each weight has places of its own. One that would fit in a constant
+    that stays, of up to `largest_kept` bytes, may have only one.
     """
     whole = memoryview(artifact)
     words = np.ascontiguousarray(_aligned_words(whole))
-    starts = [start for each in weights if (start := each.find(whole, words)) is not None]
-    if len(starts) < len(weights):
+    starts = [each.find(whole, words) for each in weights]
+    found = list(zip(weights, starts, strict=True))
+    if not all(starts) or any(len(own) > 1 and each.size <= largest_kept for each, own in found):
         return None
-    spans = sorted((start, start + each.size) for start, each in zip(starts, weights, strict=True))
+    spans = sorted((start, start + each.size) for each, own in found for start in own)
     edges = [0, *itertools.chain(*spans), len(artifact)]
     if edges != sorted(edges):
         return None
@@ -72,11 +75,12 @@ def cut_template(artifact: bytes, weights: Sequence[Fingerprint]) -> bytes | Non
 def fill_template(template: bytes, weights: Sequence[NDArray[np.uint8]]) -> memoryview:
     line, _, rest = template.partition(b"\n")
     artifact, others = io.BytesIO(), io.BytesIO(rest)
-    for start, number in sorted((start, n) for n, start in enumerate(json.loads(line))):
+    places = [(start, number) for number, own in enumerate(json.loads(line)) for start in own]
+    for start, number in sorted(places):
         artifact.write(others.read(start - artifact.tell()))
         artifact.write(weights[number].data)
     artifact.write(others.read())
-    renew_checksums(artifact)
+    renew_checksums(artifact, artifact.getbuffer())
     return artifact.getbuffer()
 
 
