@@ -55,6 +55,14 @@ def test_a_pipeline_for_another_target_is_fitted_to_this_one(planned, options):
     assert pipeline == PassManager(f"tf-to-iree{{{chosen}}}")
 
 
+@pytest.mark.parametrize("planned", ["cuda", "vulkan"])
+def test_a_pipeline_for_a_gpu_loses_its_gpu_passes_on_a_cpu(planned):
+    pipeline = PassManager(f"tf-to-iree{{target={planned}}}")
+    fit_to_target(pipeline, TargetOptions(cpu="x86_64"))
+    plain = PassManager("tf-to-iree{cpu=x86_64}")
+    assert sorted(map(repr, pipeline)) == sorted(map(repr, plain))
+
+
 def test_leftover_ops_never_reach_iree(dense_model):
     with pytest.raises(tf2iree.CompileError, match=r"MatMul +at network/hidden/MatMul.*lower-to"):
         tf2iree.compile(dense_model, pipeline="tf-simplify")

@@ -35,6 +35,11 @@ def network(seed):
     return traced(layers)
 
 
+def with_weights(layers, seed):
+    """They are no default of an argument, since that would be part of the cache's key."""
+    return traced(lambda x: layers(x, *weights(seed, (32, 32))))
+
+
 @pytest.fixture
 def runs(tmp_path, monkeypatch):
     """Turns the cache on, and gains an item each time IREE compiles."""
@@ -78,8 +83,7 @@ def test_another_target_does_not(runs):
 )
 def test_weights_that_iree_may_read_are_not_taken_for_the_old_ones(runs, layers):
     for seed in range(2):
-        (w,) = weights(seed, (32, 32))
-        compiled(traced(lambda x, w=w: layers(x, w)))
+        compiled(with_weights(layers, seed))
 
 
 def _in_a_loop(x, w):
@@ -103,14 +107,11 @@ def _in_a_loop(x, w):
     ids=["gathered", "in a formula", "in two shapes", "sliced", "in a loop"],
 )
 def test_large_weights_may_change_whatever_reads_them(runs, monkeypatch, layers):
-    def with_weights(seed):
-        return traced(lambda x: layers(x, *weights(seed, (32, 32))))
-
-    compiled(with_weights(0))
-    reused = compiled(with_weights(1))
+    compiled(with_weights(layers, 0))
+    reused = compiled(with_weights(layers, 1))
     assert len(runs) == 1
     monkeypatch.setenv("TF2IREE_CACHE", "off")
-    assert reused == compiled(with_weights(1))
+    assert reused == compiled(with_weights(layers, 1))
 
 
 class Accumulator(tf.Module):
@@ -141,8 +142,12 @@ def test_a_regularisation_loss_may_change(runs):
 
 def test_weights_that_were_equal_may_come_to_differ(runs):
     first, second = weights(0, (32, 32), (32, 32))
-    for a, b in [(first, first), (first, second)]:
-        compiled(traced(lambda x, a=a, b=b: tf.tanh(tf.reduce_mean(x, [1, 2]) @ a) @ b))
+
+    def layers(a, b):
+        return traced(lambda x: tf.tanh(tf.reduce_mean(x, [1, 2]) @ a) @ b)
+
+    compiled(layers(first, first))
+    compiled(layers(first, second))
 
 
 def test_a_damaged_entry_is_replaced(runs, tmp_path):

@@ -44,17 +44,8 @@ def _constant(number: int) -> ir.Value:
     return ops.integer((number - _LEAST) % 2**64 + _LEAST)
 
 
-def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
-    return ops.create(f"arith.{name}", [a, b], [a.type]).result
-
-
 def _compare(predicate: str, a: ir.Value, b: Size) -> ir.Value:
-    operands, bit = [a, index_value(b)], ir.IntegerType.get_signless(1)
-    return ops.create("arith.cmpi", operands, [bit], predicate=CmpIPredicate[predicate]).result
-
-
-def _select(condition: ir.Value, a: ir.Value, b: ir.Value) -> ir.Value:
-    return ops.create("arith.select", [condition, a, b], [a.type]).result
+    return ops.compare(CmpIPredicate[predicate], a, index_value(b))
 
 
 def _polynomial(size: Symbolic) -> ir.Value:
@@ -63,11 +54,11 @@ def _polynomial(size: Symbolic) -> ir.Value:
     term = Symbolic({monomial: size.terms[monomial]}) if monomial else size.terms[()]
     if len(size.terms) > 1:
         rest = Symbolic({key: factor for key, factor in size.terms.items() if key != monomial})
-        return _binary("addi", index_value(rest), index_value(term))
+        return ops.binary("addi", index_value(rest), index_value(term))
     factors = [scopes.current().once(atom, functools.partial(_atom, atom)) for atom in monomial]
     if size.terms[monomial] != 1:
         factors.insert(0, index_value(size.terms[monomial]))
-    product = functools.reduce(functools.partial(_binary, "muli"), factors)
+    product = functools.reduce(functools.partial(ops.binary, "muli"), factors)
     if len(factors) > 1 and _has_misread_bound(size.terms[monomial], monomial):
         product.owner.attributes["overflowFlags"] = ir.Attribute.parse("#arith.overflow<nsw>")
     return product
@@ -111,7 +102,7 @@ def _is_positive(size: Size) -> ir.Value:
 
 def _atom(atom: Atom) -> ir.Value:
     if atom.operation == "positive":
-        return _select(_is_positive(atom.operands[0]), index_value(1), index_value(0))
+        return ops.select(_is_positive(atom.operands[0]), index_value(1), index_value(0))
     values = [index_value(operand) for operand in atom.operands]
     match atom.operation:
         case "value":
@@ -123,23 +114,23 @@ def _atom(atom: Atom) -> ir.Value:
         case "same":
             return values[0]
         case "min" | "max":
-            return _binary(f"{atom.operation}si", *values)
+            return ops.binary(f"{atom.operation}si", *values)
         case "zero":
-            return _select(_compare("eq", values[0], 0), index_value(1), index_value(0))
+            return ops.select(_compare("eq", values[0], 0), index_value(1), index_value(0))
         case "where":
-            return _select(_compare("ne", values[0], 0), *values[1:])
+            return ops.select(_compare("ne", values[0], 0), *values[1:])
         case "broadcast":
-            return functools.reduce(lambda a, b: _select(_compare("eq", a, 1), b, a), values)
+            return functools.reduce(lambda a, b: ops.select(_compare("eq", a, 1), b, a), values)
     return _floor_divide(*atom.operands)
 
 
 def _floor_divide(dividend: Size, divisor: Size) -> ir.Value:
     a, b = index_value(dividend), index_value(divisor)
     if isinstance(divisor, Symbolic):  # A check reports a zero; the process must survive it.
-        b = _select(_compare("eq", b, 0), index_value(1), b)
-    quotient = _binary("divsi", a, b)
+        b = ops.select(_compare("eq", b, 0), index_value(1), b)
+    quotient = ops.binary("divsi", a, b)
     if symbolic.is_natural(dividend) and symbolic.is_natural(divisor):
         return quotient
-    sign = _select(_compare("slt", b, 0), index_value(-1), index_value(1))
-    was_rounded_up = _compare("slt", _binary("muli", _binary("remsi", a, b), sign), 0)
-    return _select(was_rounded_up, _binary("subi", quotient, index_value(1)), quotient)
+    sign = ops.select(_compare("slt", b, 0), index_value(-1), index_value(1))
+    was_rounded_up = _compare("slt", ops.binary("muli", ops.binary("remsi", a, b), sign), 0)
+    return ops.select(was_rounded_up, ops.binary("subi", quotient, index_value(1)), quotient)

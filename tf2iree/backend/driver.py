@@ -10,10 +10,11 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from iree.compiler import ir
 from iree.compiler.tools.binaries import find_tool
@@ -55,15 +56,20 @@ def run_iree(module: ir.Module, flags: Sequence[str]) -> bytes:
 
 def write_input(module: ir.Module, folder: Path) -> Path:
     """Streams bytecode to a file in a temporary folder, with no copy of all the weights at once."""
-    path = folder / "input.mlirbc"
+    with _scratch_file(path := folder / "input.mlirbc") as file:
+        module.operation.write_bytecode(file)
+    return path
+
+
+@contextmanager
+def _scratch_file(path: Path) -> Iterator[BinaryIO]:
     try:
         with path.open("wb") as file:
-            module.operation.write_bytecode(file)
+            yield file
     except OSError as error:
         raise FileError(
             f"cannot write '{path}': {error.strerror}; set TMPDIR to a folder with room"
         ) from None
-    return path
 
 
 class IreeJob:
@@ -93,7 +99,8 @@ class IreeJob:
             if values := take_parameters(module):
                 write_parameters(values, self.parameters)
             if withholds and "vm" in self._stops.pipelines:
-                self._withheld = WithheldWeights(module, Path(self._folder.name, "weights"))
+                with _scratch_file(Path(self._folder.name, "weights")) as file:
+                    self._withheld = WithheldWeights(module, file)
             if outlines:
                 self.flags += kernel_files.outline_kernels(module, Path(self._folder.name))
             self.input = write_input(module, Path(self._folder.name))

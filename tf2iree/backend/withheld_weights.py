@@ -11,7 +11,7 @@ import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from iree.compiler import ir
@@ -34,13 +34,13 @@ class _Span(NamedTuple):
 class WithheldWeights:
     """Those of one module. IREE must have been told to evaluate no constants."""
 
-    def __init__(self, module: ir.Module, file: Path) -> None:
-        """Moves the module's large weights to the file."""
-        self._file, self._marker = file, secrets.token_bytes(32)
+    def __init__(self, module: ir.Module, stored: BinaryIO) -> None:
+        """Moves the module's large weights to an open file."""
+        self._file, self._marker = Path(stored.name), secrets.token_bytes(32)
         self._spans: list[_Span] = []
         self._marked: list[int] = []
         names: dict[ir.Attribute, ir.Attribute] = {}
-        with module.context, file.open("wb") as stored:
+        with module.context:
             for weight in filter(_is_worth_withholding, find_weights(module)):
                 if weight.value not in names:
                     name = f"dense_resource<tf2iree_withheld_{len(names)}> : {weight.value.type}"

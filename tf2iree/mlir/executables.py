@@ -213,11 +213,11 @@ def spread_workers(executable: ir.Operation, threads: int, most_workgroups: int)
         if ops.attribute(op, "dimension"):
             continue
         with ir.InsertionPoint(op), op.location:
-            value = _binary("muli", ops.recreate(op, []).result, ops.integer(threads))
+            value = ops.binary("muli", ops.recreate(op, []).result, ops.integer(threads))
             if op.name.endswith(".id"):
                 axis = ir.Attribute.parse("#gpu.dim<x>")
                 thread = ops.create("gpu.thread_id", [], [value.type], dimension=axis).result
-                value = _binary("addi", value, thread)
+                value = ops.binary("addi", value, thread)
         ops.replace(op, [value])
 
 
@@ -227,8 +227,8 @@ def _count_workgroups(export: ir.Operation, workers_each: int, most: int) -> Non
         op.erase()
     with ir.InsertionPoint(block):
         one = ops.integer(1)
-        needed = _binary("ceildivui", block.arguments[0], ops.integer(workers_each))
-        count = _binary("minui", _binary("maxui", needed, one), ops.integer(most))
+        needed = ops.binary("ceildivui", block.arguments[0], ops.integer(workers_each))
+        count = ops.binary("minui", ops.binary("maxui", needed, one), ops.integer(most))
         ops.create("stream.return", [count, one, one])
 
 
@@ -236,7 +236,3 @@ def _skip_codegen(function: ir.Operation, settings: str = "") -> None:
     function.attributes["translation_info"] = ir.Attribute.parse(
         f"#iree_codegen.translation_info<pipeline = #iree_codegen.no_pipeline{settings}>"
     )
-
-
-def _binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
-    return ops.create(f"arith.{name}", [a, b], [a.type]).result

@@ -9,7 +9,7 @@ from iree.compiler import ir
 
 from tf2iree.errors import Diagnostic
 from tf2iree.mlir.attributes import from_attribute, to_attribute
-from tf2iree.mlir.predicates import CmpIPredicate
+from tf2iree.mlir.predicates import CmpFPredicate, CmpIPredicate
 
 HOST_REGION_OWNERS = ("func.", "util.", "scf.", "tf.")
 """The ops whose regions hold the host's code, and not a kernel's."""
@@ -48,11 +48,24 @@ def integer(value: int, type_: ir.Type | None = None) -> ir.Value:
     return create("arith.constant", [], [type_], value=ir.IntegerAttr.get(type_, value)).result
 
 
+def binary(name: str, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Creates an `arith` op, such as `addi`, whose result has the type of its operands."""
+    return create(f"arith.{name}", [a, b], [a.type]).result
+
+
+def compare(predicate: CmpIPredicate | CmpFPredicate, a: ir.Value, b: ir.Value) -> ir.Value:
+    """Compares two scalars."""
+    name = "arith.cmpf" if isinstance(predicate, CmpFPredicate) else "arith.cmpi"
+    return create(name, [a, b], [ir.IntegerType.get_signless(1)], predicate=predicate).result
+
+
 def equal(a: ir.Value, b: ir.Value) -> ir.Value:
-    """Compares two scalar integers."""
-    return create(
-        "arith.cmpi", [a, b], [ir.IntegerType.get_signless(1)], predicate=CmpIPredicate.eq
-    ).result
+    """Compares two integers."""
+    return compare(CmpIPredicate.eq, a, b)
+
+
+def select(condition: ir.Value, then: ir.Value, otherwise: ir.Value) -> ir.Value:
+    return create("arith.select", [condition, then, otherwise], [then.type]).result
 
 
 def clone_module(module: ir.Module) -> ir.Module:

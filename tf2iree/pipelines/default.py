@@ -9,6 +9,7 @@ from tf2iree.backend.record_target import RecordTarget
 from tf2iree.backend.targets import TargetOptions
 from tf2iree.backend.targets.base import Gpu, Target
 from tf2iree.backend.targets.cuda import Cuda
+from tf2iree.backend.targets.vulkan import Vulkan
 from tf2iree.framework.base import Pass, Pipeline
 from tf2iree.framework.manager import PassManager
 from tf2iree.framework.registry import register_pass
@@ -62,16 +63,16 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
         _choose_kernels(manager, target)
     if isinstance(target, Gpu):
         _fit_to_gpu(manager)
+    elif any(isinstance(each, Gpu) for each in planned):
+        _fit_to_cpu(manager)
     if not planned:  # A list written by hand, which has not left these out on purpose.
         if _KERNELS in manager and _BUFFERS not in manager:
             manager.insert_after(_KERNELS, _BUFFERS)
         manager.append([n for n in ("protect-variables", *SAFEGUARDS) if n not in manager])
-    for name in Cuda.last_passes:  # Those that this target needs are put back below.
-        if name in manager:
-            manager.remove(name)
+    gpu_passes = PassManager([*Cuda.last_passes, *Vulkan.last_passes])
+    _remove(manager, [each.name for each in gpu_passes])  # This target's are put back below.
     for step in PassManager(_last_steps(options)):
-        if step.name in manager:
-            manager.remove(step.name)
+        _remove(manager, [step.name])
         manager.append(step)
 
 
@@ -82,11 +83,21 @@ def _fit_to_gpu(manager: PassManager) -> None:
         manager.insert_before("protect-variables", _DEFER)
 
 
+def _fit_to_cpu(manager: PassManager) -> None:
+    if _LOWERING in manager:
+        manager.configure(_LOWERING, parallel=False)
+    _remove(manager, [_DEFER])
+
+
 def _choose_kernels(manager: PassManager, target: Target) -> None:
     if target.kernel_isa:
         manager.configure(_KERNELS, isa=target.kernel_isa, features=target.kernel_features)
         return
-    for name in (*_FOR_THE_KERNELS, _KERNELS, _BUFFERS, _RESULTS):
+    _remove(manager, [*_FOR_THE_KERNELS, _KERNELS, _BUFFERS, _RESULTS])
+
+
+def _remove(manager: PassManager, names: Sequence[str]) -> None:
+    for name in names:
         if name in manager:
             manager.remove(name)
 

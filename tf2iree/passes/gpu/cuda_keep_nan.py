@@ -31,13 +31,5 @@ class KeepNan(Pass):
             if isinstance(op.result.type, ir.FloatType):
                 a, b = op.operands
                 with ir.InsertionPoint(op), op.location:
-                    extreme = _select(_WINS[op.name], (a, b), a, b)
-                    ops.replace(op, [_select(CmpFPredicate.UNO, (b, b), b, extreme)])
-
-
-def _select(
-    predicate: CmpFPredicate, compared: tuple[ir.Value, ir.Value], then: ir.Value, other: ir.Value
-) -> ir.Value:
-    bit = ir.IntegerType.get_signless(1)
-    holds = ops.create("arith.cmpf", compared, [bit], predicate=predicate).result
-    return ops.create("arith.select", [holds, then, other], [then.type]).result
+                    extreme = ops.select(ops.compare(_WINS[op.name], a, b), a, b)
+                    ops.replace(op, [ops.select(ops.compare(CmpFPredicate.UNO, b, b), b, extreme)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -38,10 +39,7 @@ def _may_be_zero(count: ir.Value) -> bool:
 
 
 def _skip_if_empty(dispatch: ir.Operation, counts: list[ir.Value]) -> None:
-    least = counts[0]
-    for count in counts[1:]:
-        least = ops.create("arith.minui", [least, count], [least.type]).result
-    bit, operands = ir.IntegerType.get_signless(1), [least, ops.integer(0)]
-    has_work = ops.create("arith.cmpi", operands, [bit], predicate=CmpIPredicate.ne).result
+    least = functools.reduce(functools.partial(ops.binary, "minui"), counts)
+    has_work = ops.compare(CmpIPredicate.ne, least, ops.integer(0))
     with ir.InsertionPoint(ops.create("scf.if", [has_work], regions=2).regions[0].blocks.append()):
         dispatch.move_before(ops.create("scf.yield"))

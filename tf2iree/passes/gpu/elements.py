@@ -41,39 +41,41 @@ class Elements:
         self.reduction: ir.Operation | None = None
         """One that the root follows element by element. Its loops are the kernel's."""
         self._fused: set[ir.Value] = set()
-        buffers = len(_tensor_operands(root))
-        queue = [
-            _Consumer(root, runs_once=True, is_in_step=_is_map(root) and _writes_in_order(root))
-        ]
-        for consumer, runs_once, is_in_step in queue:
-            for value, reads_once in _tensor_operands(consumer).items():
-                producer = ops.producer(value)
-                if producer is None or value in self._fused:
-                    continue
-                more = len(_tensor_operands(producer)) - 1 if can_generate(producer) else None
-                if more is None or len(queue) >= _MOST_FUSED:
-                    continue
-                if more > 0 and buffers + more > _MOST_BUFFERS:
-                    continue
-                is_private = (
-                    _is_only_user(consumer, value, tensors) and producer.block == root.block
-                )
-                is_only_use = is_private and runs_once and reads_once
-                stays_in_step = is_only_use and is_in_step and _reads_in_order(consumer, value)
-                if stays_in_step and self.reduction is None and _is_reduction(producer):
-                    self.reduction = producer
-                    queue.append(_Consumer(producer, runs_once=True, is_in_step=False))
-                elif (
-                    _is_free(producer)
-                    or (is_only_use and _is_map(producer))
-                    or (is_private and producer.name == "tensor.pad" and _is_reduction(consumer))
-                ):
-                    self._fused.add(value)
-                    in_step = stays_in_step and _is_map(producer) and _writes_in_order(producer)
-                    queue.append(_Consumer(producer, is_only_use, in_step))
-                else:
-                    continue
-                buffers += more
+        self._buffers = len(_tensor_operands(root))
+        is_in_step = _is_map(root) and _writes_in_order(root)
+        queue = [_Consumer(root, runs_once=True, is_in_step=is_in_step)]
+        for consumer in queue:
+            for value, reads_once in _tensor_operands(consumer.op).items():
+                if len(queue) < _MOST_FUSED and self._has_room_for(value):
+                    queue += self._take(value, consumer, reads_once=reads_once)
+
+    def _has_room_for(self, value: ir.Value) -> bool:
+        """Whether the kernel could compute the value, and bind what it is computed from."""
+        producer = ops.producer(value)
+        if producer is None or value in self._fused or not can_generate(producer):
+            return False
+        more = _more_buffers(producer)
+        return more <= 0 or self._buffers + more <= _MOST_BUFFERS
+
+    def _take(self, value: ir.Value, consumer: _Consumer, *, reads_once: bool) -> list[_Consumer]:
+        """Takes the value's producer in and gives it, unless that would repeat work."""
+        producer, user = value.owner.operation, consumer.op
+        is_private = _is_only_user(user, value, self._tensors) and producer.block == self.root.block
+        is_only_use = is_private and consumer.runs_once and reads_once
+        is_in_step = is_only_use and consumer.is_in_step and _reads_in_order(user, value)
+        if is_in_step and self.reduction is None and _is_reduction(producer):
+            self.reduction = producer
+        elif (
+            _is_free(producer)
+            or (is_only_use and _is_map(producer))
+            or (is_private and producer.name == "tensor.pad" and _is_reduction(user))
+        ):
+            self._fused.add(value)
+        else:
+            return []
+        self._buffers += _more_buffers(producer)
+        stays_in_step = is_in_step and _is_map(producer) and _writes_in_order(producer)
+        return [_Consumer(producer, is_only_use, stays_in_step)]
 
     def finish(self, indices: Indices, value: ir.Value) -> ir.Value:
         """Gives an element of the root's result, from that of the kernel's own nest."""
@@ -144,7 +146,7 @@ class Elements:
             mapping[op.result] = self.at(tensor, [self._mapped(i, mapping) for i in indices])
             return
         if _widens_bfloat16(op):
-            mapping[op.result] = _widened(self._mapped(op.operands[0], mapping))
+            mapping[op.result] = _widened_by_bits(self._mapped(op.operands[0], mapping))
             return
         copy = ops.recreate(op, [self._mapped(value, mapping) for value in op.operands])
         mapping.update(zip(op.results, copy.results, strict=True))
@@ -170,6 +172,11 @@ class Elements:
 
 def _is_only_user(op: ir.Operation, value: ir.Value, tensors: Tensors) -> bool:
     return set(real_users(value, tensors.rewriter)) == {op}
+
+
+def _more_buffers(producer: ir.Operation) -> int:
+    """Its operands take the place of its result."""
+    return len(_tensor_operands(producer)) - 1
 
 
 def _tensor_operands(op: ir.Operation) -> dict[ir.Value, bool]:
@@ -217,7 +224,7 @@ def _widens_bfloat16(op: ir.Operation) -> bool:
     return is_from_bfloat16 and isinstance(op.result.type, ir.F32Type)
 
 
-def _widened(bfloat16: ir.Value) -> ir.Value:
+def _widened_by_bits(bfloat16: ir.Value) -> ir.Value:
     """Widens a `bfloat16` by its bits.
 
     For Vulkan, IREE would cancel `extf` against the rounding before it.

@@ -95,13 +95,13 @@ def _product(tiles: Tiles, split: Split) -> Array:
 
 
 def _teams(split: Split) -> Teams:
-    """The largest operand decides which threads are neighbours."""
+    """The first operand that the last parallel loop moves through decides who are neighbours."""
     loops = split.loops
     moving = {n for n, size in loops.points.extents.items() if size != 1}
     last = max(moving, default=None)
     operands = range(len(loops.nest.inputs))
-    largest = max(operands, key=lambda n: last in loops.moving(n), default=None)
-    return Teams(split, largest is not None and loops.steps_along_rows(largest))
+    leading = max(operands, key=lambda n: last in loops.moving(n), default=None)
+    return Teams(split, leading is not None and loops.steps_along_rows(leading))
 
 
 def _run(name: str, schedule: Schedule, loops: Loops) -> Array:

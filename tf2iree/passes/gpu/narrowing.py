@@ -63,8 +63,8 @@ def _choose_among_indices(cast: ir.Operation) -> None:
         return
     if _is_size(cast.result) and {*choices} == {0, 1}:
         with ir.InsertionPoint(cast), cast.location:
-            operands = [condition, *(ops.integer(1 if each else 0) for each in choices)]
-            ops.replace(cast, ops.create("arith.select", operands, [cast.result.type]).results)
+            then, otherwise = (ops.integer(1 if each else 0) for each in choices)
+            ops.replace(cast, [ops.select(condition, then, otherwise)])
 
 
 def _is_size(value: ir.Value) -> bool:
