@@ -24,6 +24,8 @@ from tf2iree.backend import kernel_files, late_passes, stream_phase
 from tf2iree.backend.parameters import append_member, take_parameters, write_parameters
 from tf2iree.backend.withheld_weights import WithheldWeights
 from tf2iree.errors import CompileError, Diagnostic, FileError, InvalidValueError
+from tf2iree.framework.manager import PassManager
+from tf2iree.mlir.context import new_context
 from tf2iree.mlir.diagnostics import op_named_in
 
 KEEP_FLOAT64 = "--iree-input-demote-f64-to-f32=false"
@@ -33,7 +35,8 @@ _ERROR_LINE = re.compile(
     r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
     re.MULTILINE,
 )
-_STREAM_REMEDIES = [("failed to solve for timepoint coverage", "stream-hide-waits")]
+_MISMATCHED_MEMORY = "type mismatch for bb argument"
+_UNSOLVED_WAITS = "failed to solve for timepoint coverage"
 _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
 
@@ -154,8 +157,8 @@ def compile_with_stops(
     """
     resume: dict[str, str] = {}
     if stops.guards_sizes:
-        flow = compile_file(file, {"compile-to": "flow", "emit-mlir-bytecode": "true"})
-        file, resume = _lower_to_stream(flow, flags, show_log), {"compile-from": "stream"}
+        file = _lower_to_stream(file, flags, compile_file, show_log)
+        resume = {"compile-from": "stream"}
     for phase, pipeline in stops.pipelines.items():
         text = compile_file(file, {**resume, "compile-to": phase})
         file, resume = file.with_name("input.mlir"), {"compile-from": phase}
@@ -163,13 +166,32 @@ def compile_with_stops(
     return compile_file(file, resume)
 
 
-def _lower_to_stream(flow: Path, flags: Sequence[str], show_log: bool) -> Path:
-    """Runs IREE's `stream` phase with `stream-guard-sizes` in it."""
+def _lower_to_stream(
+    source: Path,
+    flags: Sequence[str],
+    compile_file: Callable[[Path, Mapping[str, str]], Path],
+    show_log: bool,
+) -> Path:
+    """Compiles up to the end of IREE's `stream` phase, with `stream-guard-sizes` in it."""
     first, second = stream_phase.halves(flags)
-    file = flow.with_name("input.mlir")
-    laid_out = run_tool("iree-opt", flow.replace(file), first, show_log)
+    file = source.with_name("input.mlir")
+
+    def lower_to_flow() -> None:
+        compile_file(source, {"compile-to": "flow", "emit-mlir-bytecode": "true"}).replace(file)
+
+    def copy_jump_operands() -> None:
+        module = ir.Module.parse(source.read_bytes(), new_context())
+        PassManager("copy-jump-operands").run(module)
+        write_input(module, source.parent)
+        lower_to_flow()
+
+    def hide_waits() -> None:
+        late_passes.rewrite(file.replace(file.with_name("output")), file, "stream-hide-waits")
+
+    lower_to_flow()
+    laid_out = run_tool("iree-opt", file, first, show_log, {_MISMATCHED_MEMORY: copy_jump_operands})
     late_passes.rewrite(laid_out, file, "stream-guard-sizes")
-    return run_tool("iree-opt", file, second, show_log, _STREAM_REMEDIES).replace(file)
+    return run_tool("iree-opt", file, second, show_log, {_UNSOLVED_WAITS: hide_waits}).replace(file)
 
 
 def run_tool(
@@ -177,9 +199,9 @@ def run_tool(
     file: Path,
     flags: Sequence[str],
     show_log: bool,
-    remedies: Sequence[tuple[str, str]] = (),
+    remedies: Mapping[str, Callable[[], None]] | None = None,
 ) -> Path:
-    """Gives the tool's output. After an error in `remedies`, it runs that pass and tries again."""
+    """Gives the tool's output. After an error in `remedies`, it mends the file and tries again."""
     output = file.with_name("output")
     command = iree_command(str(file), *flags, "-o", str(output), tool=tool)
     process = subprocess.run(
@@ -190,9 +212,9 @@ def run_tool(
     if process.returncode == 0 and output.exists():
         return output
     status, log = process.returncode, process.stderr
-    for message, remedy in remedies:
+    for message, remedy in (remedies or {}).items():
         if message in log:
-            late_passes.rewrite(file.replace(output), file, remedy)
+            remedy()
             return run_tool(tool, file, flags, show_log)
     diagnostics = list(dict.fromkeys(map(_diagnostic, _ERROR_LINE.finditer(log))))
     if status >= 0 and not diagnostics:
