@@ -81,10 +81,18 @@ class Oracle:
 
     @functools.cached_property
     def traced(self):
+        with _without_grappler():
+            return self._traced_results()
+
+    @functools.cached_property
+    def optimized(self):
+        """As a loaded model runs: an op that only a loop's dead ops need cannot fail."""
+        return self._traced_results()
+
+    def _traced_results(self):
         function, variables = self.graph.instantiate()
         traced = tf.function(function, input_signature=self.graph.signature, autograph=False)
-        with _without_grappler():
-            return self._results(traced, variables)
+        return self._results(traced, variables)
 
     def _results(self, function, variables):
         """Each call as its inputs, its results, and for each result which elements count."""
@@ -128,11 +136,18 @@ def _fault(oracle, models):
     """Eager execution is quick. Where a trace does otherwise, as in `map_fn`, that is right too."""
     for threads, model in models.items():
         ours = model[f"{oracle.graph.name}.run"]
-        if fault := _difference(oracle.graph, ours, oracle.eager):
-            model.variables.reset()
-            if _difference(oracle.graph, ours, oracle.traced):
-                return f"With threads={threads} and {fault}"
+        fault = _difference(oracle.graph, ours, oracle.eager)
+        if fault and not _agrees_with_a_trace(oracle, model, ours):
+            return f"With threads={threads} and {fault}"
     return ""
+
+
+def _agrees_with_a_trace(oracle, model, ours):
+    for kind in ("traced", "optimized"):
+        model.variables.reset()
+        if not _difference(oracle.graph, ours, getattr(oracle, kind)):
+            return True
+    return False
 
 
 def _difference(graph, ours, calls):

@@ -21,6 +21,7 @@ SAFEGUARDS = (
     "fence-updates",
     "guard-carried-tensors",
     *CODE_FENCES,
+    "await-readers",
     "deduplicate-weights",
 )
 """What plain `linalg` needs before IREE gets it."""
