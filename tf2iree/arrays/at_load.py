@@ -10,7 +10,7 @@ from iree.compiler import ir
 from tf2iree.arrays import scopes
 from tf2iree.arrays.array import Array
 from tf2iree.arrays.values import emit_return, from_value, to_value
-from tf2iree.mlir import exports, global_ops, ops
+from tf2iree.mlir import exports, global_ops, ops, tensor_ops
 
 CONTENT_KEY = "tf2iree.content_key"
 """It is no part of the global's name, so that new weights give the same artifact around them."""
@@ -57,6 +57,4 @@ def _hide_constants(function: ir.Operation) -> None:
     """Keeps IREE from folding the function's ops."""
     for op in ops.block_ops(ops.body(function)):
         if op.name == "arith.constant" and isinstance(op.result.type, ir.ShapedType):
-            with ir.InsertionPoint.after(op):
-                barrier = ops.create("util.optimization_barrier", [op.result], [op.result.type])
-            op.result.replace_all_uses_except(barrier.result, barrier)
+            tensor_ops.hide_constant(op)

@@ -39,6 +39,10 @@ class Use(NamedTuple):
         return self.op.operands[self.position]
 
 
+def is_tensor(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.RankedTensorType)
+
+
 def tensor_control_flow(function: ir.Operation) -> list[ir.Operation]:
     """The loops and branches that hand tensors on."""
     found = ops.walk(function, "scf.if", *LOOPS)

@@ -17,6 +17,13 @@ def constant_op(value: ir.Attribute) -> ir.Value:
     return _flow_bitcast(parts, value.type)
 
 
+def hide_constant(op: ir.Operation) -> None:
+    """Puts a barrier between a constant and its users, so that IREE cannot fold them."""
+    with ir.InsertionPoint.after(op):
+        barrier = ops.create("util.optimization_barrier", [op.result], [op.result.type])
+    op.result.replace_all_uses_except(barrier.result, barrier)
+
+
 def change_sign(value: ir.Value, type_: ir.Type) -> ir.Value:
     """The same integers, as a type that is unsigned or signless."""
     # IREE puts a `tensor.bitcast` of one element in a dispatch, which it cannot compile.

@@ -33,7 +33,7 @@ def tensor_attribute(array: NDArray[Any], *, signless: bool = False) -> ir.Attri
     if can_inline and array.size > 1 and not any(array.strides):
         array = array.flat[:1]  # One element stands for a splat.
     if can_inline and array.size <= _LARGEST_INLINE:
-        return ir.DenseElementsAttr.get(_as_bytes(array), type=type_)
+        return ir.DenseElementsAttr.get(as_bytes(array), type=type_)
     return blob_attribute(array, type_)
 
 
@@ -50,13 +50,13 @@ def _strings_attribute(array: NDArray[Any]) -> ir.Attribute:
     return ir.Attribute.parse(f"dense<{spell(array.tolist()) if array.size else ''}> : {type_}")
 
 
-def _as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
 def blob_attribute(array: NDArray[Any], type_: ir.Type) -> ir.Attribute:
     """Gives a `dense_resource` with the array's bytes, however few."""
-    data = _as_bytes(array)
+    data = as_bytes(array)
     # Bytecode that asks for more alignment than `malloc` gives fails to parse now and then.
     attribute = ir.DenseResourceElementsAttr.get_from_buffer(data, "weights", type_, alignment=16)
     _blobs(attribute.context)[_blob_name(attribute)] = data

@@ -54,7 +54,7 @@ def held_tensors(module: ir.Module) -> list[Weight]:
 
 
 def bytes_of(value: ir.Attribute) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(tensors.tensor_value(value)).reshape(-1).view(np.uint8)
+    return tensors.as_bytes(tensors.tensor_value(value))
 
 
 def _is_tensor(value: ir.Attribute) -> bool:

@@ -9,7 +9,7 @@ from iree.compiler import ir
 
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.mlir import ops, tensors
+from tf2iree.mlir import ops, tensor_ops, tensors
 from tf2iree.mlir.weights import Weight, held_tensors
 
 
@@ -32,9 +32,8 @@ class StoreConstantResults(Pass):
             if value not in blobs:
                 blobs[value] = tensors.blob_attribute(tensors.tensor_value(value), value.type)
             op.attributes[key] = blobs[value]
-            with ir.InsertionPoint.after(op), op.location:
-                barrier = ops.create("util.optimization_barrier", [op.result], [value.type])
-            op.result.replace_all_uses_except(barrier.result, barrier)
+            with op.location:
+                tensor_ops.hide_constant(op)
 
 
 def _is_learnt_result(constant: Weight) -> bool:

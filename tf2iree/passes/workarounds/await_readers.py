@@ -11,7 +11,7 @@ from tf2iree.arrays.copies import wait_for
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, VIEWS_AND_SLICES, Use
+from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, VIEWS_AND_SLICES, Use, is_tensor
 
 _HOST_STEPS = ("func.call", "scf.", "tensor.extract", "util.")
 """How the names start of the ops at which IREE may end a batch of work."""
@@ -56,7 +56,7 @@ def _readers(tensor: ir.Value) -> Iterator[ir.Operation]:
         op = user
         while not op.parent.name.startswith(("func.", "util.")) and not _is_host_flow(op.parent):
             op = op.parent
-        if not _is_host_step(op) and len(op.results) and _is_tensor(op.results[0]):
+        if not _is_host_step(op) and len(op.results) and is_tensor(op.results[0]):
             yield op
 
 
@@ -78,7 +78,7 @@ def _is_needed_by(reader: ir.Operation, update: ir.Operation) -> bool:
     pending, seen = list(update.operands), set[ir.Value]()
     while pending:
         op = ops.producer(value := pending.pop())
-        if op is None or value in seen or not _is_tensor(value):
+        if op is None or value in seen or not is_tensor(value):
             continue
         seen.add(value)
         if op == reader:
@@ -97,7 +97,3 @@ def _is_host_flow(op: ir.Operation) -> bool:
     return op.name.startswith("scf.") and (
         op.parent.name.startswith(("func.", "util.")) or _is_host_flow(op.parent)
     )
-
-
-def _is_tensor(value: ir.Value) -> bool:
-    return isinstance(value.type, ir.RankedTensorType)

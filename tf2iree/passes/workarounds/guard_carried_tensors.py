@@ -12,7 +12,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.ir.analysis import effects
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import Use, size_fixing_uses
+from tf2iree.mlir.aliasing import Use, is_tensor, size_fixing_uses
 
 _FENCE = "flow.tensor.tie_shape"
 _BARRIER = "util.optimization_barrier"
@@ -65,7 +65,7 @@ def _take_over(op: ir.Operation) -> None:
     """The host also waits for the other tensors, since the ops that make them may read a list."""
     arrivals = [(each.arguments, ir.InsertionPoint.at_block_begin(each)) for each in ops.blocks(op)]
     for values, point in (*arrivals, (op.results, ir.InsertionPoint.after(op))):
-        tensors = list(filter(_is_tensor, values))
+        tensors = list(filter(is_tensor, values))
         lists = [each for each in tensors if any(map(_touches_a_part, aliasing.uses(each)))]
         if not lists:
             continue
@@ -82,16 +82,12 @@ def _keep_a_branch(op: ir.Operation) -> None:
 
     The sides get barriers of different types, since IREE merges blocks that look alike.
     """
-    tensors = filter(_is_tensor, op.results)
+    tensors = filter(is_tensor, op.results)
     if op.name == "scf.if" and not all(each.type.has_static_shape for each in tensors):
         for side, width in zip(ops.blocks(op), (32, 64), strict=True):
             with ir.InsertionPoint.at_block_begin(side), op.location:
                 zero = ops.integer(0, ir.IntegerType.get_signless(width))
                 ops.create(_BARRIER, [zero], [zero.type])
-
-
-def _is_tensor(value: ir.Value) -> bool:
-    return isinstance(value.type, ir.RankedTensorType)
 
 
 def _touches_a_part(use: Use) -> bool:
@@ -101,7 +97,7 @@ def _touches_a_part(use: Use) -> bool:
 def _handed_on(op: ir.Operation) -> list[Use]:
     jumps = [op, *map(ops.terminator, ops.blocks(op))]
     uses = (Use(jump, n) for jump in jumps for n in range(len(jump.operands)))
-    return [use for use in uses if _is_tensor(use.value)]
+    return [use for use in uses if is_tensor(use.value)]
 
 
 def _guard(use: Use) -> None:
@@ -127,7 +123,7 @@ def _may_be_constant(value: ir.Value) -> bool:
     pending, seen = [value], {value}
     while pending:
         op = ops.producer(value := pending.pop())
-        is_hidden_tensor = ops.is_result_of(value, _BARRIER) and _is_tensor(value)
+        is_hidden_tensor = ops.is_result_of(value, _BARRIER) and is_tensor(value)
         if op is None or op.name.startswith(("scf.", "flow.dispatch")):
             return False
         if not is_hidden_tensor and not effects.is_pure(op):
