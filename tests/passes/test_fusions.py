@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from array_programs import build_module
-from random_graphs import forms, fusions, plumbing
+from random_graphs import forms, fusions, plumbing, state
 from random_graphs.comparing import faults
 from random_graphs.graph import Graph
 from random_graphs.prelude import integers, trained
@@ -141,6 +141,10 @@ def test_random_programs_agree_in_the_plain_form():
 
 def test_loops_and_branches_hand_on_tensors_of_any_size():
     check(map(plumbing.generate, range(8)), forms.tuned("avx2", threads=(1,)))
+
+
+def test_variables_and_tables_keep_their_own_values():
+    check(map(state.generate, range(208, 216)), forms.tuned("avx2", threads=(3,)))
 
 
 def test_cells_keep_their_values_apart_in_the_kernel():

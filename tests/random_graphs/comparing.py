@@ -65,8 +65,11 @@ def _bisected(modules, form, error):
         return
     blamed = [[name] for name in names if re.search(rf"{name}\b", str(error))]
     rest = [name for name in names if [name] not in blamed]
-    for part in filter(None, [*blamed, rest] if blamed else [names[::2], names[1::2]]):
-        yield from _compiled({name: modules[name] for name in part}, [form])
+    parts = filter(None, [*blamed, rest] if blamed else [names[::2], names[1::2]])
+    found = [each for part in parts for each in _compiled({n: modules[n] for n in part}, [form])]
+    yield from found
+    if not any(isinstance(outcome, str) for _, _, outcome in found):
+        yield form, names[0], f"Only in one model with {', '.join(names[1:])}: {error}"
 
 
 class Oracle:

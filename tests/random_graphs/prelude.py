@@ -91,3 +91,14 @@ def listed(x):
 
 def blank_list(length, item_shape):
     return tf.TensorArray(tf.float32, length, element_shape=item_shape, clear_after_read=False)
+
+
+def with_row(x, index, row):
+    """An update that IREE may make in place."""
+    return tf.ensure_shape(listed(x).write(index, row).stack(), x.shape)
+
+
+def not_inlined(function):
+    if tf.executing_eagerly():
+        return function
+    return tf.function(function, autograph=False, experimental_attributes={"_noinline": True})
