@@ -68,7 +68,8 @@ def fit_to_target(manager: PassManager, options: TargetOptions) -> None:
     if not planned:  # A list written by hand, which has not left these out on purpose.
         if _KERNELS in manager and _BUFFERS not in manager:
             manager.insert_after(_KERNELS, _BUFFERS)
-        manager.append([n for n in ("protect-variables", *SAFEGUARDS) if n not in manager])
+        needed = ("inline-calls", "protect-variables", *SAFEGUARDS)
+        manager.append([name for name in needed if name not in manager])
     gpu_passes = PassManager([*Cuda.last_passes, *Vulkan.last_passes])
     _remove(manager, [each.name for each in gpu_passes])  # This target's are put back below.
     for step in PassManager(_last_steps(options)):

@@ -126,6 +126,7 @@ class TfToNn(Pipeline):
         "tf-simplify",
         "tf-lower-to-linalg",
         "iree-tf-saved-model-adopt-exports",
+        "inline-calls",
         "protect-variables",
         "optimize",
     )

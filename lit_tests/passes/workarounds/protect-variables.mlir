@@ -59,3 +59,14 @@ func.func @take_snapshot() {
   util.global.store %v, @snapshot : tensor<4xf32>
   return
 }
+
+util.global private mutable @reset = dense<0.0> : tensor<2xf32>
+
+// CHECK-LABEL: func.func @store_a_constant
+func.func @store_a_constant() -> tensor<2xf32> {
+  // CHECK: %[[COPY:.*]] = linalg.generic
+  // CHECK: util.global.store %[[COPY]], @reset
+  %start = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  util.global.store %start, @reset : tensor<2xf32>
+  return %start : tensor<2xf32>
+}

@@ -87,7 +87,7 @@ class _Inliner:
                 call.attributes[key] = ir.FlatSymbolRefAttr.get(callee)
                 self.expand(callee)
             else:
-                calls += _inline(call, self._functions[callee])
+                calls += inline_call(call, self._functions[callee])
 
     def _stays(self, name: str) -> bool:
         function = self._functions[name]
@@ -163,8 +163,8 @@ def _calls(op: ir.Operation) -> list[ir.Operation]:
     return ops.walk(op, "func.call", *effects.CALLS)
 
 
-def _inline(call: ir.Operation, callee: ir.Operation) -> list[ir.Operation]:
-    """Returns the calls that the callee's body brings with it."""
+def inline_call(call: ir.Operation, callee: ir.Operation) -> list[ir.Operation]:
+    """Puts a copy of the callee's body in a call's place, and returns the calls within it."""
     type_ = exports.function_type(callee)
     if (len(call.operands), len(call.results)) != (len(type_.inputs), len(type_.results)):
         why = f"its operands or results are not those of '{ops.symbol_name(callee)}'"

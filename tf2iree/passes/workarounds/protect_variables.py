@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -28,8 +28,8 @@ class ProtectVariables(Pass):
     - where it is loaded, if it is updated ahead of a run-time check, or updated and not assigned;
     - where it is stored or initialised, if a variable that is updated in place would share it.
 
-    A constant is copied where a loop or a branch may hand it on in place of a variable's value.
-    IREE would find no lifetime that fits both, and fail.
+    A constant is copied where it is stored, and where a loop or a branch may hand it on in place of
+    a variable's value. IREE would find no lifetime that fits all its uses, and fail.
 
     The usual update, which follows its checks and goes back to its variable, copies nothing.
     """
@@ -48,7 +48,7 @@ class ProtectVariables(Pass):
         functions = ops.functions(module).values()
         in_place = set()
         for function in functions:
-            for use in _constants_beside_variables(function):
+            for use in _constants_beside_variables(function, variables):
                 with use.op.location:
                     use.op.operands[use.position] = _copy(use.value, ir.InsertionPoint(use.op))
             for load in _exposed_loads(function):
@@ -63,33 +63,40 @@ class ProtectVariables(Pass):
                     store.operands[0] = _copy(store.operands[0], ir.InsertionPoint(store))
 
 
-def _constants_beside_variables(function: ir.Operation) -> list[aliasing.Use]:
-    """Where a loop or a branch takes a constant that may meet a loaded or stored value."""
+def _constants_beside_variables(
+    function: ir.Operation, variables: Container[str]
+) -> list[aliasing.Use]:
+    """Where a constant is stored, or is handed on to where it may meet a loaded or stored value."""
     results = [result for op in aliasing.tensor_control_flow(function) for result in op.results]
-    if not results:
-        return []
-    stored = aliasing.buffers(store.operands[0] for store in ops.walk(function, STORE))
+    stores = ops.walk(function, STORE)
+    stored = aliasing.buffers(store.operands[0] for store in stores)
     groups = [aliasing.buffers([each]) for each in results if isinstance(each.type, ir.ShapedType)]
     shared = {each for group in groups if group & stored or _loads(group) for each in group}
-    constants = _possible_constants(function) if shared else set()
-    return [
+    if not stores and not shared:
+        return []
+    constants = _possible_constants(function, variables)
+    handed_on = [
         aliasing.Use(op, position)
         for op in ops.host_ops(function)
         if op.name in aliasing.FORWARDERS
         for position, value in enumerate(op.operands)
         if value in constants and not shared.isdisjoint(aliasing.buffers([value]))
     ]
+    return handed_on + [aliasing.Use(op, 0) for op in stores if op.operands[0] in constants]
 
 
-def _possible_constants(function: ir.Operation) -> set[ir.Value]:
+def _possible_constants(function: ir.Operation, variables: Container[str]) -> set[ir.Value]:
     """The tensors that IREE may fold: those made of constants, and the likes of `x - x`."""
     found: set[ir.Value] = set()
     for op in ops.host_ops(function):
-        if op.name.startswith(("arith.constant", "linalg.", "tensor.", "flow.tensor.")):
+        if op.name == LOAD:
+            may_fold = accessed(op) not in variables
+        else:
             read = [value for each in (op, *ops.walk(op)) for value in each.operands]
             varying = [x for x in read if isinstance(x.type, ir.ShapedType) and x not in found]
-            if not varying or (op.name == "linalg.generic" and varying == varying[:1] * 2):
-                found.update(x for x in op.results if isinstance(x.type, ir.ShapedType))
+            may_fold = not varying or (op.name == "linalg.generic" and varying == varying[:1] * 2)
+        if may_fold:
+            found.update(x for x in op.results if isinstance(x.type, ir.ShapedType))
     return found
 
 
