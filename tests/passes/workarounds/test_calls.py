@@ -1,10 +1,10 @@
-"""What guards an update in place also holds across a call of a `_noinline` function."""
+"""Updates and variables behave the same across a call of a `_noinline` function."""
 
 import numpy as np
 import tensorflow as tf
 
 import tf2iree
-from tests.random_graphs.prelude import not_inlined, trained, with_row
+from tests.random_graphs.prelude import exchange, not_inlined, trained, with_row
 
 SPEC = tf.TensorSpec([4, 3])
 
@@ -36,3 +36,17 @@ def test_an_update_does_not_overtake_a_reader_in_a_call():
     for _ in range(200):
         for ours, wanted in zip(model(x), expected, strict=True):
             np.testing.assert_allclose(ours, wanted, atol=1e-4)
+
+
+def test_a_call_within_a_call_can_get_the_old_value_of_a_variable():
+    module = tf.Module()
+    module.v = tf.Variable(1.0)
+
+    def step(x):
+        return not_inlined(lambda old: old * 10 + module.v)(exchange(module.v, x))
+
+    module.run = tf.function(
+        lambda x: not_inlined(step)(x), input_signature=[tf.TensorSpec([])], autograph=False
+    )
+    model = tf2iree.compile(module).load()
+    assert [model.run(2.0), model.run(3.0)] == [12, 23]

@@ -157,20 +157,27 @@ class _Threader:
         self._symbols.add(ops.symbol_name(copy))
         block = ops.body(copy)
         arguments = list(block.arguments)
-        initial = {arguments[first]: arguments[first] for first in places if first is not None}
+        # An argument becomes the variable's first value, which must not be taken for its handle.
+        handle_at = {
+            first: block.add_argument(arguments[first].type, copy.location)
+            for first in dict.fromkeys(places)
+            if first is not None
+        }
         for argument, first, value in zip(arguments, places, values, strict=True):
             if first is not None:
+                argument.replace_all_uses_with(handle_at[first])
                 argument.set_type(_any_shape(value))
-                if argument != arguments[first]:
-                    argument.replace_all_uses_with(arguments[first])
+        initial = {handle: arguments[first] for first, handle in handle_at.items()}
         state = dict(initial)
         self._thread(ops.block_ops(block), state)
         written = _changed(initial, [state])
         regions.set_yielded(block, [*regions.yielded(block), *(state[each] for each in written)])
+        for _ in handle_at:
+            block.erase_argument(len(arguments))
         if "res_attrs" in copy.attributes:
             del copy.attributes["res_attrs"]
         update_type(copy)
-        return ops.symbol_name(copy), [arguments.index(each) for each in written]
+        return ops.symbol_name(copy), [arguments.index(initial[each]) for each in written]
 
 
 def _changed(before: State, afters: Sequence[Mapping[ir.Value, ir.Value]]) -> list[ir.Value]:
