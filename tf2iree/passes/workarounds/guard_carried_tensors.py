@@ -32,8 +32,9 @@ class GuardCarriedTensors(Pass):
     - It takes a tensor's size from any user, even one that runs only if the size is right. A user
       that fixes an unknown size gets a copy.
     - It turns a branch that only chooses between two tensors into a choice for each element, as if
-      their unknown sizes were equal. It can also crash on a side that only hands on a filled
-      tensor. Each side gets an op that keeps it from being empty.
+      their unknown sizes were equal. It merges sides that do the same to different tensors, and may
+      then find a "circular dependency". It can also crash on a side that only hands on a filled
+      tensor. Each side gets an op of its own.
     """
 
     name = "guard-carried-tensors"
@@ -82,8 +83,7 @@ def _keep_a_branch(op: ir.Operation) -> None:
 
     The sides get barriers of different types, since IREE merges blocks that look alike.
     """
-    tensors = filter(is_tensor, op.results)
-    if op.name == "scf.if" and not all(each.type.has_static_shape for each in tensors):
+    if op.name == "scf.if":
         for side, width in zip(ops.blocks(op), (32, 64), strict=True):
             with ir.InsertionPoint.at_block_begin(side), op.location:
                 zero = ops.integer(0, ir.IntegerType.get_signless(width))
