@@ -100,3 +100,14 @@ def test_each_way_gives_its_own_sizes_and_values(name, twins):
         ours, theirs = (tf.nest.flatten(getattr(twin, name)(*inputs)) for twin in twins)
         for actual, expected in zip(ours, theirs, strict=True):
             np.testing.assert_array_equal(actual, expected.numpy(), strict=True)
+
+
+def test_the_sides_of_a_branch_may_do_the_same_to_different_tensors():
+    @tf.function(input_signature=[tf.TensorSpec([3]), tf.TensorSpec([], tf.int32)], autograph=False)
+    def run(x, n):
+        y = x * 3
+        return tf.cond(n > 1, lambda: x * 2, lambda: y * 2), y * 2
+
+    model, x = tf2iree.compile(run).load(), np.float32([1, 2, 3])
+    np.testing.assert_array_equal(model(x, 2), [x * 2, x * 6])
+    np.testing.assert_array_equal(model(x, 0), [x * 6, x * 6])
