@@ -66,6 +66,7 @@ class _Writer:
                 self.constant(),
                 pick([f"{a} - {b}", f"{a}[::-1]", f"tf.cumsum({a})"]),
                 f"{a} * 2",
+                f"with_row(with_row({a}, {at}, {row}), {pick([0, 1, f'abs({index} - 1)'])}, {row})",
                 f"with_row({a}, {at}, {row})",
                 f"with_row({a}, {pick([0, 1])}, {row})",
                 f"tf.tensor_scatter_nd_add({a}, [[{at}]], [{row}])",

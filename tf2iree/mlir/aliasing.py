@@ -22,8 +22,6 @@ VIEWS_AND_SLICES = (*VIEWS, "tensor.extract_slice")
 LOOPS = ("scf.for", "scf.while")
 FORWARDERS = (*LOOPS, "scf.condition", "scf.yield")
 """Ops that hand their operands on under new names."""
-REMADE_FOR_EACH_WRITE = ("arith.constant", "linalg.fill", "tensor.empty")
-"""Each update of one of these gets a buffer of its own."""
 _BOUNDS_AND_STEP = 3
 """The operands of an `scf.for` ahead of its initial values."""
 _LENDING = ("arith.select", "flow.tensor.tie_shape", "func.call", "util.optimization_barrier")
@@ -41,6 +39,13 @@ class Use(NamedTuple):
 
 def is_tensor(value: ir.Value) -> bool:
     return isinstance(value.type, ir.RankedTensorType)
+
+
+def is_remade_for_each_write(value: ir.Value) -> bool:
+    """Whether each update of the tensor gets its own buffer, as when all elements are equal."""
+    if ops.is_result_of(value, "arith.constant"):
+        return getattr(value.owner.attributes["value"], "is_splat", False)
+    return ops.is_result_of(value, "linalg.fill", "tensor.empty")
 
 
 def tensor_control_flow(function: ir.Operation) -> list[ir.Operation]:

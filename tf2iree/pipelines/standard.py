@@ -19,6 +19,7 @@ SAFEGUARDS = (
     "copy-shared-buffers",
     "guard-generated-tensors",
     "fence-updates",
+    "fence-adjacent-fills",
     "guard-carried-tensors",
     *CODE_FENCES,
     "await-readers",

@@ -11,7 +11,7 @@ from tf2iree.arrays.copies import wait_for
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, VIEWS_AND_SLICES, Use, is_tensor
+from tf2iree.mlir.aliasing import VIEWS_AND_SLICES, Use, is_tensor
 
 _HOST_STEPS = ("func.call", "scf.", "tensor.extract", "util.")
 """How the names start of the ops at which IREE may end a batch of work."""
@@ -41,7 +41,7 @@ class AwaitReaders(Pass):
 
 def _readers_at_risk(update: Use) -> list[ir.Operation]:
     tensor = aliasing.origin(update.value)
-    if ops.is_result_of(tensor, *REMADE_FOR_EACH_WRITE):
+    if aliasing.is_remade_for_each_write(tensor):
         return []
     readers = dict.fromkeys(_readers(tensor))
     return [each for each in readers if _may_be_overtaken(each, update.op)]

@@ -11,7 +11,8 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, Use
+from tf2iree.mlir.aliasing import Use, is_remade_for_each_write
+from tf2iree.passes.workarounds.constants import may_be_constant
 
 
 @register_pass
@@ -21,7 +22,7 @@ class CopySharedBuffers(Pass):
 
     IREE overwrites a value at its last use, and does not see that the use may run again, or that
     a loop or a branch has given the buffer a second name. It then answers wrongly. The copy is made
-    once, where the value enters the loop or leaves the branch.
+    once, where the value enters the loop or leaves the branch. A constant is copied at each step.
     """
 
     name = "copy-shared-buffers"
@@ -59,8 +60,11 @@ def _is_shared(origin: ir.Value, use: Use) -> bool:
     producer = ops.producer(origin)
     maker = producer or origin.owner.owner.operation
     is_forwarded = use.op.name in aliasing.FORWARDERS
-    if maker.name in REMADE_FOR_EACH_WRITE:
+    if is_remade_for_each_write(origin):
         return is_forwarded
+    # IREE moves a constant out of its loop, so that all the steps get the same copy.
+    if any(op.name in aliasing.LOOPS for op in _nesting(use.op)[:-1]) and may_be_constant(origin):
+        return True
     # IREE may yet find a fresh value equal to another, after it has simplified both.
     if is_forwarded and not _continues_a_buffer(origin):
         return True
@@ -81,7 +85,7 @@ def _continues_a_buffer(value: ir.Value) -> bool:
     """Whether it is carried by a loop or a branch, or is an update of another value."""
     op = ops.producer(value)
     updated = [use.value for use in aliasing.overwritten(op)] if op is not None else []
-    is_update = any(not ops.is_result_of(each, *REMADE_FOR_EACH_WRITE) for each in updated)
+    is_update = not all(map(is_remade_for_each_write, updated))
     return is_update or bool(aliasing.sources(value))
 
 

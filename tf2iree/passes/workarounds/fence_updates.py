@@ -11,7 +11,7 @@ from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
-from tf2iree.mlir.aliasing import REMADE_FOR_EACH_WRITE, Use
+from tf2iree.mlir.aliasing import Use, is_remade_for_each_write
 
 _INSERT = "tensor.insert_slice"
 
@@ -30,7 +30,7 @@ class FenceUpdates(Pass):
 
     def run(self, module: ir.Module) -> None:
         targets = (aliasing.origin(insert.operands[1]) for insert in ops.walk(module, _INSERT))
-        if not all(ops.is_result_of(each, _INSERT, *REMADE_FOR_EACH_WRITE) for each in targets):
+        if not all(ops.is_result_of(x, _INSERT) or is_remade_for_each_write(x) for x in targets):
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in ops.functions(module).values():
             for insert in _inserts_at_risk(function):
@@ -52,7 +52,7 @@ def _inserts_at_risk(function: ir.Operation) -> list[ir.Operation]:
 
 def _has_other_uses(target: Use) -> bool:
     tensor = aliasing.origin(target.value)
-    return not ops.is_result_of(tensor, *REMADE_FOR_EACH_WRITE) and any(
+    return not is_remade_for_each_write(tensor) and any(
         use != target and use.op.name != "util.optimization_barrier"
         for use in aliasing.uses(tensor)
     )

@@ -10,9 +10,9 @@ from tf2iree import arrays
 from tf2iree.arrays.copies import fence_off, opaque_copy, sealed_copy, wait_for
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
-from tf2iree.ir.analysis import effects
 from tf2iree.mlir import aliasing, ops
 from tf2iree.mlir.aliasing import Use, is_tensor, size_fixing_uses
+from tf2iree.passes.workarounds.constants import may_be_constant
 
 _FENCE = "flow.tensor.tie_shape"
 _BARRIER = "util.optimization_barrier"
@@ -103,7 +103,7 @@ def _handed_on(op: ir.Operation) -> list[Use]:
 def _guard(use: Use) -> None:
     point = ir.InsertionPoint(use.op)
     with use.op.location:
-        if _may_be_constant(use.value) or _is_repeated(use):
+        if may_be_constant(use.value) or _is_repeated(use):
             use.op.operands[use.position] = opaque_copy(use.value, point)
         elif _may_be_fenced(aliasing.origin(use.value)):
             with arrays.building(point):
@@ -113,26 +113,6 @@ def _guard(use: Use) -> None:
 def _is_repeated(use: Use) -> bool:
     earlier = list(use.op.operands)[: use.position]
     return aliasing.origin(use.value) in map(aliasing.origin, earlier)
-
-
-def _may_be_constant(value: ir.Value) -> bool:
-    """Whether IREE may find the value to be a constant.
-
-    IREE computes at load what depends on no argument, variable or opaque number.
-    """
-    pending, seen = [value], {value}
-    while pending:
-        op = ops.producer(value := pending.pop())
-        is_hidden_tensor = ops.is_result_of(value, _BARRIER) and is_tensor(value)
-        if op is None or op.name.startswith(("scf.", "flow.dispatch")):
-            return False
-        if not is_hidden_tensor and not effects.is_pure(op):
-            return False
-        used = {each for inner in (op, *ops.walk(op)) for each in inner.operands}
-        fresh = {each for each in used - seen if not ops.is_inside(each, op)}
-        seen |= fresh
-        pending += fresh
-    return True
 
 
 def _may_be_fenced(value: ir.Value) -> bool:
