@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from iree.compiler import ir
@@ -22,7 +24,9 @@ class FenceUpdates(Pass):
     """Puts a barrier on a value that is inserted into a tensor with other uses.
 
     IREE has a dispatch write its result straight to where it is inserted, even if that dispatch or
-    a later one still reads the old elements, as in `x[1] = x[1, ::-1]`.
+    a later one still reads the old elements, as in `x[1] = x[1, ::-1]`. To that end it also moves
+    ahead all that the tensor is made from. So the value gets a barrier too where an update among
+    those ops could pass one of its readers.
     """
 
     name = "fence-updates"
@@ -33,7 +37,7 @@ class FenceUpdates(Pass):
         if not all(ops.is_result_of(x, _INSERT) or is_remade_for_each_write(x) for x in targets):
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in ops.functions(module).values():
-            for insert in _inserts_at_risk(function):
+            for insert in dict.fromkeys([*_inserts_at_risk(function), *_hasty_inserts(function)]):
                 with arrays.building(ir.InsertionPoint(insert)), insert.location:
                     insert.operands[0] = arrays.values.fenced(insert.operands[0])
 
@@ -45,17 +49,35 @@ def _inserts_at_risk(function: ir.Operation) -> list[ir.Operation]:
     """
     found: dict[ir.Value, ir.Operation] = {}
     for insert in (op for op in ops.host_ops(function) if op.name == _INSERT):
-        if aliasing.origin(insert.operands[1]) in found or _has_other_uses(Use(insert, 1)):
+        if aliasing.origin(insert.operands[1]) in found or _other_uses(Use(insert, 1)):
             found[insert.result] = insert
     return [insert for insert in found.values() if not _is_dispatched_alone(insert)]
 
 
-def _has_other_uses(target: Use) -> bool:
+def _hasty_inserts(function: ir.Operation) -> Iterator[ir.Operation]:
+    """Yields the inserts that would take an update with them as they move, but not its readers."""
+    inserts = [op for op in ops.host_ops(function) if op.name == _INSERT]
+    for block in dict.fromkeys(insert.block for insert in inserts):
+        block_ops = ops.block_ops(block)
+        bits = {op: 1 << n for n, op in enumerate(block_ops)}  # A set of ops is a sum of these.
+        needs: dict[ir.Value, int] = {}
+        at_risk = 0
+        for op in block_ops:
+            used = (value for each in (op, *ops.walk(op)) for value in each.operands)
+            needed = functools.reduce(int.__or__, (needs.get(value, 0) for value in used), 0)
+            needs.update(dict.fromkeys(op.results, needed | bits[op]))
+            moved = needed & ~needs.get(op.operands[0], 0) if op.name == _INSERT else 0
+            if moved & at_risk and not _is_dispatched_alone(op):
+                yield op
+            readers = [use.op for each in aliasing.overwritten(op) for use in _other_uses(each)]
+            if any(not bits.get(reader, 0) & needed for reader in readers):
+                at_risk |= bits[op]
+
+
+def _other_uses(target: Use) -> list[Use]:
     tensor = aliasing.origin(target.value)
-    return not is_remade_for_each_write(tensor) and any(
-        use != target and use.op.name != "util.optimization_barrier"
-        for use in aliasing.uses(tensor)
-    )
+    uses = () if is_remade_for_each_write(tensor) else aliasing.uses(tensor)
+    return [use for use in uses if use != target and use.op.name != "util.optimization_barrier"]
 
 
 def _is_dispatched_alone(insert: ir.Operation) -> bool:
