@@ -35,7 +35,7 @@ _ERROR_LINE = re.compile(
     r"^(?P<file>.*?):(?P<line>\d+)(?::\d+)?: error: (?P<location>loc\(.*?\): )?(?P<message>.*)",
     re.MULTILINE,
 )
-_MISMATCHED_MEMORY = "type mismatch for bb argument"
+_MISMATCHED_MEMORY = ("type mismatch for bb argument", "global type mismatch")
 _UNSOLVED_WAITS = "failed to solve for timepoint coverage"
 _MOST_ERRORS_SHOWN = 5
 _LONGEST_MESSAGE = 400
@@ -189,7 +189,8 @@ def _lower_to_stream(
         late_passes.rewrite(file.replace(file.with_name("output")), file, "stream-hide-waits")
 
     lower_to_flow()
-    laid_out = run_tool("iree-opt", file, first, show_log, {_MISMATCHED_MEMORY: copy_jump_operands})
+    remedies = dict.fromkeys(_MISMATCHED_MEMORY, copy_jump_operands)
+    laid_out = run_tool("iree-opt", file, first, show_log, remedies)
     late_passes.rewrite(laid_out, file, "stream-guard-sizes")
     return run_tool("iree-opt", file, second, show_log, {_UNSOLVED_WAITS: hide_waits}).replace(file)
 

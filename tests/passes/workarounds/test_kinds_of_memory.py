@@ -54,3 +54,19 @@ def test_a_constant_may_be_assigned_and_returned():
         for ours, expected in zip(model[name](x), getattr(module, name)(x), strict=True):
             np.testing.assert_allclose(ours, expected, rtol=1e-5, err_msg=name)
         np.testing.assert_allclose(model.variables["v"], module.v.numpy(), rtol=1e-5, err_msg=name)
+
+
+def test_a_part_of_a_returned_variable_may_meet_what_iree_folds_to_a_constant():
+    module = tf.Module()
+    module.v = tf.Variable(np.zeros((2, 3), np.int32))
+
+    @tf.function(input_signature=[tf.TensorSpec([2, 3], tf.int32), tf.TensorSpec([], tf.int32)])
+    def run(x, n):
+        new = module.v[:, 1].assign([7, 8]).read_value()
+        joined = tf.cond(n > 1, lambda: tf.concat([-x[:1], new[1:]], 0), lambda: x * 3)
+        return tf.cond(n > 1, lambda: joined, lambda: joined - joined), new
+
+    module.run = run
+    model, x = tf2iree.compile(module).load(), np.ones((2, 3), np.int32)
+    for n in (2, 0):
+        np.testing.assert_array_equal(model.run(x, n), run(x, n))

@@ -19,8 +19,9 @@ class CopyJumpOperands(Pass):
 
     IREE chooses a kind of memory for each tensor by its uses. It may choose one for a tensor that
     is also returned, say, and another for the block's argument, and then fails with a "type
-    mismatch for bb argument". `guard-carried-tensors` prevents the common cases. This pass runs
-    only after that failure, since a loop then copies all that it carries at each step.
+    mismatch" for that argument or for a variable. `guard-carried-tensors` prevents the common
+    cases. This pass runs only after that failure, since a loop then copies all that it carries at
+    each step.
     """
 
     name = "copy-jump-operands"
