@@ -10,7 +10,7 @@ from array_programs import build_module
 from random_graphs import forms, fusions, plumbing, state
 from random_graphs.comparing import faults
 from random_graphs.graph import Graph
-from random_graphs.prelude import integers, trained
+from random_graphs.prelude import integers, recurrent, trained
 
 import tf2iree
 from tf2iree.ir import statistics
@@ -242,3 +242,19 @@ def test_winograd_has_an_option_and_a_flag(cli, tmp_path):
         flags = ["--cpu=x86-64-v3", "--no-winograd"]
         assert cli("compile", tmp_path / "model", "-o", tmp_path / "out", *flags).status == 0
     assert (record.rewrites["select_winograd"], record.rewrites["select_convolution"]) == (0, 2)
+
+
+@pytest.mark.parametrize("isa", ["avx512", "avx2"])
+def test_a_layer_can_read_the_wide_panels_of_a_recurrence(isa):
+    inner, outer = trained(0, [104, 208], 0.1), trained(1, [104, 208], 0.1)
+
+    @tf.function(input_signature=[tf.TensorSpec([1, 20, 104])], autograph=False)
+    def run(x):
+        states, _ = recurrent(x, outer, inner, backwards=False)
+        return states[0] @ inner
+
+    with statistics.recording() as record:
+        model = tf2iree.compile(run, **forms.tuned(isa).options).load()
+    assert record.rewrites["select_recurrence"] == 1
+    x = trained(2, [1, 20, 104])
+    np.testing.assert_allclose(model(x), run(x), atol=1e-4)

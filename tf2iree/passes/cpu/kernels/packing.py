@@ -130,13 +130,23 @@ class Packer:
         return Tile.choose(isa, rows, columns, has_even_rows=has_even_rows, panel=panel)
 
     def pack(
-        self, codes: Codes, tile: Tile, dot: Dot | None = None, *, run: int | None = None
+        self,
+        codes: Codes,
+        tile: Tile,
+        dot: Dot | None = None,
+        *,
+        run: int | None = None,
+        stays_in_cache: bool = False,
     ) -> PackedMatrices:
-        """Packs `[matrices, depth, columns]`, which a kernel reads `run` rows at a time."""
+        """Packs `[matrices, depth, columns]`, which a kernel reads `run` rows at a time.
+
+        Weights that stay in the cache get panels as wide as the tile, since one stream from there
+        is faster than several.
+        """
         earlier = self._earlier(codes, dot)
         if earlier and tile.width % earlier.cells.panels.width == (run or 0) % earlier.span == 0:
             return earlier
-        width = self._panel_vectors(tile) * tile.lanes
+        width = tile.width if stays_in_cache else self._panel_vectors(tile) * tile.lanes
         table = functools.partial(
             Table.of, width=width, lanes=tile.lanes, at_load=self.packs_at_load
         )

@@ -101,7 +101,7 @@ class _Block:
         Product.whole(tile, self._stop - self._first, depth, columns).emit(
             self._kernel,
             Matrix(self._held[source] + self._first * depth, depth, depth),
-            self._packer.pack(weights, tile, run=depth).bind(self._kernel),
+            self._packer.pack(weights, tile, run=depth, stays_in_cache=True).bind(self._kernel),
             Sink.storing(self._hold(value) + self._first * columns, columns),
         )
 
