@@ -61,6 +61,12 @@ def fence_off(tensor: ir.Value, point: ir.InsertionPoint) -> None:
         user.operands[position] = hidden
 
 
+def fence_operand(op: ir.Operation, position: int) -> None:
+    """Puts a barrier between a tensor and one of its users."""
+    with building(ir.InsertionPoint(op)), op.location:
+        op.operands[position] = fenced(op.operands[position])
+
+
 def wait_for(tensor: ir.Value, point: ir.InsertionPoint) -> None:
     """Makes the host wait until the device has computed the tensor."""
     with point:

@@ -114,6 +114,11 @@ def walk(root: ir.Module | ir.Operation, *names: str) -> list[ir.Operation]:
     return [op for op in found if op.name in wanted] if wanted else found
 
 
+def used_values(op: ir.Operation) -> list[ir.Value]:
+    """The operands of an op and of all the ops within it, once for each use."""
+    return [value for each in (op, *walk(op)) for value in each.operands]
+
+
 def host_ops(root: ir.Operation) -> list[ir.Operation]:
     """Like `walk`, but it does not enter loop nests and executables."""
     found: list[ir.Operation] = []

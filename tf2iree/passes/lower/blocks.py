@@ -127,7 +127,7 @@ class BlockLowering:
 
     def _clone(self, op: ir.Operation) -> Sequence[ir.Value]:
         """Copies an op of another dialect as it is, with its operands in their old types."""
-        used = {value for each in (op, *ops.walk(op)) for value in each.operands}
+        used = set(ops.used_values(op))
         new = {value: self._as_before(value) for value in used if value in self._lowered}
         copy = op.clone(ir.InsertionPoint.current).operation
         for each in (copy, *ops.walk(copy)):

@@ -36,7 +36,7 @@ def hoist_invariants(loop: ir.Operation, rewriter: Rewriter) -> None:
 
 
 def _is_invariant(op: ir.Operation, loop: ir.Operation) -> bool:
-    used = [value for each in (op, *ops.walk(op)) for value in each.operands]
+    used = ops.used_values(op)
     return not any(ops.is_inside(value, loop) and not ops.is_inside(value, op) for value in used)
 
 

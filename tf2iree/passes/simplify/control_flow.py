@@ -97,7 +97,7 @@ def _needed_positions(loop: ir.Operation) -> set[int]:
         if any(map(ops.is_used, others))
     ]
     for op in filter(effects.has_effect, ops.block_ops(body)):
-        unvisited += _inputs(op)
+        unvisited += ops.used_values(op)
     needed, visited = set(), set()
     while unvisited:
         value = unvisited.pop()
@@ -106,9 +106,5 @@ def _needed_positions(loop: ir.Operation) -> set[int]:
             unvisited.append(following[positions[value]])
         elif value in producers and producers[value] not in visited:
             visited.add(producers[value])
-            unvisited += _inputs(producers[value])
+            unvisited += ops.used_values(producers[value])
     return needed
-
-
-def _inputs(op: ir.Operation) -> list[ir.Value]:
-    return [operand for each in (op, *ops.walk(op)) for operand in each.operands]

@@ -22,7 +22,7 @@ def may_be_constant(value: ir.Value) -> bool:
             return False
         if not is_hidden_tensor and not effects.is_pure(op):
             return False
-        used = {each for inner in (op, *ops.walk(op)) for each in inner.operands}
+        used = set(ops.used_values(op))
         fresh = {each for each in used - seen if not ops.is_inside(each, op)}
         seen |= fresh
         pending += fresh

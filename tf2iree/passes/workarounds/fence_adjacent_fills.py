@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree import arrays
+from tf2iree.arrays.copies import fence_operand
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.mlir import aliasing, ops
@@ -30,8 +30,7 @@ class FenceAdjacentFills(Pass):
 
     def run(self, module: ir.Module) -> None:
         for insert in filter(_may_be_joined_backwards, ops.host_ops(module.operation)):
-            with arrays.building(ir.InsertionPoint(insert)), insert.location:
-                insert.operands[0] = arrays.values.fenced(insert.operands[0])
+            fence_operand(insert, 0)
 
 
 def _may_be_joined_backwards(second: ir.Operation) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree import arrays
+from tf2iree.arrays.copies import fence_operand
 from tf2iree.framework.base import Pass
 from tf2iree.framework.registry import register_pass
 from tf2iree.ir.analysis.nests import Nest
@@ -39,8 +39,7 @@ class FenceUniformSums(Pass):
                     varying.update(op.results if _hands_on_variety(op, varying) else ())
                 elif (nest := Nest.of(op)).reductions:
                     if _needs_fence(nest, varying):
-                        with arrays.building(ir.InsertionPoint(op)), op.location:
-                            op.operands[0] = arrays.values.fenced(op.operands[0])
+                        fence_operand(op, 0)
                         varying.add(op.operands[0])
                     if any(_varies(x, varying) for x in Nest.of(op).inputs):
                         varying.update(op.results)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from iree.compiler import ir
 
-from tf2iree import arrays
+from tf2iree.arrays.copies import fence_operand
 from tf2iree.framework.base import Pass
 from tf2iree.framework.native import run_native
 from tf2iree.framework.registry import register_pass
@@ -38,8 +38,7 @@ class FenceUpdates(Pass):
             run_native("func.func(cse)", module)  # IREE will merge equal values too.
         for function in ops.functions(module).values():
             for insert in dict.fromkeys([*_inserts_at_risk(function), *_hasty_inserts(function)]):
-                with arrays.building(ir.InsertionPoint(insert)), insert.location:
-                    insert.operands[0] = arrays.values.fenced(insert.operands[0])
+                fence_operand(insert, 0)
 
 
 def _inserts_at_risk(function: ir.Operation) -> list[ir.Operation]:
@@ -63,8 +62,7 @@ def _hasty_inserts(function: ir.Operation) -> Iterator[ir.Operation]:
         needs: dict[ir.Value, int] = {}
         at_risk = 0
         for op in block_ops:
-            used = (value for each in (op, *ops.walk(op)) for value in each.operands)
-            needed = functools.reduce(int.__or__, (needs.get(value, 0) for value in used), 0)
+            needed = functools.reduce(int.__or__, (needs.get(x, 0) for x in ops.used_values(op)), 0)
             needs.update(dict.fromkeys(op.results, needed | bits[op]))
             moved = needed & ~needs.get(op.operands[0], 0) if op.name == _INSERT else 0
             if moved & at_risk and not _is_dispatched_alone(op):

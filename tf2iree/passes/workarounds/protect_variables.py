@@ -92,7 +92,7 @@ def _possible_constants(function: ir.Operation, variables: Container[str]) -> se
         if op.name == LOAD:
             may_fold = accessed(op) not in variables
         else:
-            read = [value for each in (op, *ops.walk(op)) for value in each.operands]
+            read = ops.used_values(op)
             varying = [x for x in read if isinstance(x.type, ir.ShapedType) and x not in found]
             may_fold = not varying or (op.name == "linalg.generic" and varying == varying[:1] * 2)
         if may_fold:

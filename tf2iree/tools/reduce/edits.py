@@ -52,7 +52,7 @@ def cut(module: ir.Module, function: ir.Operation, start: int, stop: int) -> Non
     rewriter, block = Rewriter(module), ops.body(function)
     removed, end = working_ops(function)[start:stop], ops.terminator(block)
     given = [result for op in removed for result in op.results]
-    taken = [value for op in removed for each in (op, *ops.walk(op)) for value in each.operands]
+    taken = [value for op in removed for value in ops.used_values(op)]
     inputs = {value: _as_argument(value, rewriter) for value in given if _is_data(value)}
     candidates = dict.fromkeys([*end.operands, *filter(_is_computed_in(block), taken)])
     results = [
